@@ -1,0 +1,38 @@
+"""Lets any chat model keep a long conversation without inventing its past."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .core.report import Report
+from .errors import BudgetError, ConversationMemoryError, InputError, ProviderError, StoreError
+from .memory import Memory
+from .runtime.request import Prepared
+from .verify import Verdict, verify
+
+if TYPE_CHECKING:
+    from .llm.client import ChatClient
+
+__all__ = [
+    "BudgetError",
+    "ChatClient",
+    "ConversationMemoryError",
+    "InputError",
+    "Memory",
+    "Prepared",
+    "ProviderError",
+    "Report",
+    "StoreError",
+    "Verdict",
+    "verify",
+]
+
+# Names whose modules are slow to import, and which many programs never use.
+_LAZY = {
+    "ChatClient": ".llm.client",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name], __name__), name)

@@ -1,0 +1,103 @@
+"""Messages as the core sees them, whatever wire format they came in. Analysis is lazy and kept."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from ..verify.bonds import EARLIER, bonds
+from ..verify.sentences import Span, split_sentences
+from . import cues
+from .structured import read_structured
+from .terms import content_terms
+
+Role = Literal["system", "user", "assistant", "tool"]
+
+
+class Sentence:
+    def __init__(self, source: str, span: Span) -> None:
+        self.span = span
+        self.text = source[span[0] : span[1]]
+
+    @cached_property
+    def kinds(self) -> frozenset[str]:
+        return cues.kinds_of(self.text)
+
+    @cached_property
+    def weight(self) -> float:
+        return sum(cues.WEIGHTS[kind] for kind in sorted(self.kinds))
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(content_terms(self.text))
+
+    @cached_property
+    def asks(self) -> bool:
+        return cues.asks(self.text)
+
+
+class Speech:
+    """What one message said aloud. Every offset in the package points into `text`."""
+
+    def __init__(self, said: str, speech_field: str | None = None) -> None:
+        self.text, self.structured = read_structured(said, speech_field)
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.blake2b(self.text.encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        spans = _line_spans(self.text) if self.structured else split_sentences(self.text)
+        return [Sentence(self.text, span) for span in spans]
+
+    @cached_property
+    def needs(self) -> list[set[int]]:
+        if self.structured:
+            return [{EARLIER} for _ in self.sentences]
+        return bonds(self.text, [sentence.span for sentence in self.sentences])
+
+    @cached_property
+    def is_backchannel(self) -> bool:
+        return cues.is_backchannel(self.text)
+
+    def with_needs(self, indexes: Iterable[int]) -> list[int]:
+        """These sentences, and those of this message that they need, in order."""
+        found, waiting = {EARLIER}, list(indexes)
+        while waiting:
+            if (index := waiting.pop()) not in found:
+                found.add(index)
+                waiting.extend(self.needs[index])
+        return sorted(found - {EARLIER})
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Message:
+    """`role` places it in a turn. A "tool" message may still hold speech, which is then the user's."""
+
+    role: Role
+    tokens: int
+    speech: Speech
+    name: str | None = None
+    time: str | None = None
+    calls_tools: bool = False
+    leads_on: bool = False  # such as a reasoning item, which is invalid without what follows it
+    result_tokens: tuple[int, ...] = ()  # the size of each tool result that may be cut
+
+    @property
+    def side(self) -> Literal["user", "assistant"]:
+        return "assistant" if self.role == "assistant" else "user"
+
+    @property
+    def speaker(self) -> tuple[str, str | None]:
+        return self.side, self.name
+
+
+def _line_spans(text: str) -> list[Span]:
+    spans, start = [], 0
+    for line in text.split("\n"):
+        if line:
+            spans.append((start, start + len(line)))
+        start += len(line) + 1
+    return spans

@@ -1,0 +1,105 @@
+"""What one request carried, and what became of every turn."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from ..errors import InputError
+from .condensing import RejectedLine
+from .rendering import Quote, quotable
+
+Part = Literal["system", "tools", "record", "notes", "window", "recall", "context"]
+Fate = Literal["window", "noted", "condensed", "dropped"]
+
+
+@dataclass(frozen=True)
+class TurnReport:
+    number: int  # counted from 1
+    fate: Fate
+    recalled: bool
+
+
+@dataclass(frozen=True)
+class CondenserUsage:
+    """The condenser's work for this conversation since its previous report, in the counter's tokens."""
+
+    calls: int = 0
+    failures: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Report:
+    """seen = in_window + noted + condensed + dropped. Its repr holds no conversation text."""
+
+    budget: int  # the limit that applied, after any safety margin or learned limit
+    tokens: Mapping[Part, int]
+    seen: int
+    rounds_dropped: int  # earlier tool rounds of the newest turn that were left out
+    results_cut: int
+    record: tuple[Quote, ...] = field(repr=False)
+    notes: tuple[Quote, ...] = field(repr=False)
+    recall: tuple[Quote, ...] = field(repr=False)
+    rejected: tuple[RejectedLine, ...]
+    condenser: CondenserUsage
+    _window_turns: frozenset[int] = field(repr=False)
+    _texts: Callable[[], Mapping[Part, Sequence[str]]] = field(repr=False, compare=False)
+
+    @property
+    def total_tokens(self) -> int:
+        return sum(self.tokens.values())
+
+    @property
+    def in_window(self) -> int:
+        return self._counts["window"]
+
+    @property
+    def noted(self) -> int:
+        return self._counts["noted"]
+
+    @property
+    def condensed(self) -> int:
+        return self._counts["condensed"]
+
+    @property
+    def dropped(self) -> int:
+        return self.seen - len(self._fates)
+
+    @cached_property
+    def turns(self) -> tuple[TurnReport, ...]:
+        recalled = {quote.turn for quote in self.recall}
+        numbers = range(1, self.seen + 1)
+        return tuple(TurnReport(n, self._fates.get(n, "dropped"), n in recalled) for n in numbers)
+
+    def probe(self, phrase: str) -> Part | None:
+        """The first part of the request that carries the phrase, whatever its case and spacing, or None."""
+        if not isinstance(phrase, str) or not phrase.strip():
+            raise InputError("probe() needs a phrase to look for.")
+        pattern = phrase_pattern(phrase)
+        for part, texts in self._texts().items():
+            if any(pattern.search(quotable(text)) for text in texts):
+                return part
+        return None
+
+    @cached_property
+    def _fates(self) -> dict[int, Fate]:
+        fates: dict[int, Fate] = {quote.turn: "condensed" for quote in self.record}
+        fates.update({quote.turn: "noted" for quote in self.notes})
+        fates.update(dict.fromkeys(self._window_turns, "window"))
+        return fates
+
+    @cached_property
+    def _counts(self) -> Counter[Fate]:
+        return Counter(self._fates.values())
+
+
+def phrase_pattern(phrase: str) -> re.Pattern[str]:
+    """Matches whole words and figures, so that "$49" is not found in "$490" or "$49.50"."""
+    text = quotable(phrase)
+    before = r"(?<![A-Za-z0-9])(?<!\d[.,](?=\d))" if text[0].isalnum() else ""
+    after = r"(?![A-Za-z0-9])(?!(?<=\d)[.,]\d)" if text[-1].isalnum() else ""
+    return re.compile(before + re.escape(text) + after, re.IGNORECASE)

@@ -1,0 +1,1 @@
+"""Wire formats: how each provider writes messages, read for the core and written back."""

@@ -1,0 +1,112 @@
+"""OpenAI chat completions."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..core.message import Role
+from ..errors import InputError
+from .base import (
+    AUDIO_TOKENS,
+    FILE_TOKENS,
+    IMAGE_TOKENS,
+    SMALL_IMAGE_TOKENS,
+    Dialect,
+    Reading,
+    Wire,
+    as_json,
+    without_reasoning,
+)
+
+SCHEMA_FIELDS = ("tools", "functions", "response_format")
+REPLY_LIMIT_FIELDS = ("max_completion_tokens", "max_tokens")
+
+_ROLES: dict[str, Role] = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "assistant": "assistant",
+    "tool": "tool",
+    "function": "tool",
+}
+_FRAMING = 4  # three tokens of markup, and the role
+_MEDIA = {"image": IMAGE_TOKENS, "audio": AUDIO_TOKENS} | dict.fromkeys(
+    ("file", "document", "video"), FILE_TOKENS
+)
+_UNSPOKEN_FIELDS = ("tool_calls", "function_call", "tool_call_id", "reasoning_content", "reasoning")
+
+
+class ChatDialect(Dialect):
+    def read(self, message: Wire) -> Reading:
+        wire_role = message.get("role")
+        if not isinstance(wire_role, str) or wire_role not in _ROLES:
+            raise InputError(f"its role must be one of {', '.join(_ROLES)}")
+        reading = Reading(_ROLES[wire_role], extra_tokens=_FRAMING)
+        said = _read_content(message.get("content"), reading)
+        if reading.role == "tool":
+            reading.results = said
+        else:
+            reading.texts += said
+        if len(message) > 2 or "content" not in message:
+            said = said + _read_other_fields(message, reading)
+        if reading.role == "user":
+            reading.speech = "\n\n".join(said)
+        elif reading.role == "assistant":
+            reading.speech = without_reasoning("\n\n".join(said))
+            reading.calls_tools = bool(message.get("tool_calls") or message.get("function_call"))
+        return reading
+
+    def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
+        content = message["content"]
+        if isinstance(content, str):
+            return {**message, "content": cut(content)}
+        parts = [
+            {**part, "text": cut(part["text"])} if part.get("type") == "text" else part for part in content
+        ]
+        return {**message, "content": parts}
+
+
+def _read_content(content: Any, reading: Reading) -> list[str]:
+    if content is None or isinstance(content, str):
+        return [content] if content else []
+    if not isinstance(content, list) or not all(isinstance(part, dict) for part in content):
+        raise InputError("its content must be a string, a list of content parts, or None")
+    said = []
+    for part in content:
+        kind = str(part.get("type"))
+        if kind == "text" or (kind == "refusal" and reading.role == "assistant"):
+            if not isinstance(part.get(kind), str):
+                raise InputError(f'a {kind} part needs a string in "{kind}"')
+            said.append(part[kind])
+        elif isinstance(image := part.get("image_url"), dict) and image.get("detail") == "low":
+            reading.extra_tokens += SMALL_IMAGE_TOKENS
+        elif media := [tokens for name, tokens in _MEDIA.items() if name in kind]:
+            reading.extra_tokens += media[0]
+        else:
+            reading.texts.append(as_json(part))
+    return said
+
+
+def _read_other_fields(message: Wire, reading: Reading) -> list[str]:
+    """Count what stands beside the content, and return any of it that was spoken."""
+    if (name := message.get("name")) is not None:
+        if not isinstance(name, str):
+            raise InputError("its name must be a string")
+        reading.name = name
+        reading.texts.append(name)
+        reading.extra_tokens += 1
+    if isinstance(time := message.get("time") or message.get("timestamp"), str):
+        reading.time = time
+    for value in filter(None, map(message.get, _UNSPOKEN_FIELDS)):
+        reading.texts.append(value if isinstance(value, str) else as_json(value))
+    said = []
+    if isinstance(refusal := message.get("refusal"), str):
+        said.append(refusal)
+        reading.texts.append(refusal)
+    if isinstance(audio := message.get("audio"), dict):
+        reading.extra_tokens += AUDIO_TOKENS
+        if isinstance(transcript := audio.get("transcript"), str):
+            said.append(transcript)
+    return said
+
+
+CHAT = ChatDialect()

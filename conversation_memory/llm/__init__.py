@@ -1,0 +1,1 @@
+"""The outside model: token counting, the HTTP client, retries and overflow errors."""

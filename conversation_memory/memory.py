@@ -1,0 +1,156 @@
+"""The front door: short sync and async drivers around the engine."""
+
+import functools
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any, Literal, TypeVar, overload
+
+from .core.report import Report
+from .dialects.chat import CHAT
+from .errors import InputError
+from .llm.counting import custom_counter
+from .runtime.engine import Engine, Settings
+from .runtime.flow import Model, arun, run
+from .runtime.models import condenser_for
+from .runtime.request import Prepared, chat_request, check_budget, message_list
+from .runtime.wrapping import WrappedFunction
+
+T = TypeVar("T")
+
+
+class Memory:
+    """Keeps requests within a token budget, standing in for old turns with words that were really said.
+
+    One instance serves any number of conversations, threads and tasks.
+
+    Args:
+        budget: The most prompt tokens in a request.
+        condenser: What shortens the oldest notes: "auto" (the wrapped client's or the conversation's
+            model, if there is one), "rules" (whole sentences only, and no model call), or a model.
+        background: Whether to condense off the request path. False suits scripts and tests.
+        recall: Whether to bring back evicted passages that bear on the newest message.
+        counter: A function from a string to its number of tokens, in place of tiktoken.
+        speech_field: In messages that are JSON, the field that holds what was said; dots reach inside.
+        on_report: Called with each request's report.
+    """
+
+    def __init__(
+        self,
+        *,
+        budget: int,
+        condenser: Literal["auto", "rules"] | Model = "auto",
+        background: bool = True,
+        recall: bool = True,
+        counter: Callable[[str], int] | None = None,
+        speech_field: str | None = None,
+        on_report: Callable[[Report], object] | None = None,
+    ) -> None:
+        _require(
+            callable(condenser) or condenser in ("auto", "rules"),
+            'condenser must be "auto", "rules" or a model.',
+        )
+        _require(isinstance(background, bool), "background must be True or False.")
+        _require(isinstance(recall, bool), "recall must be True or False.")
+        _require(counter is None or callable(counter), "counter must be a function from a string to an int.")
+        _require(isinstance(speech_field, str | None), "speech_field must be the name of a JSON field.")
+        _require(
+            on_report is None or callable(on_report), "on_report must be a function that takes a report."
+        )
+        settings = Settings(
+            budget=check_budget(budget),
+            condenser=condenser if isinstance(condenser, str) else condenser_for(condenser),
+            background=background,
+            recall=recall,
+            counter=custom_counter(counter) if counter else None,
+            speech_field=speech_field,
+            on_report=on_report,
+        )
+        self._engine = Engine(settings)
+
+    @property
+    def budget(self) -> int:
+        return self._engine.settings.budget
+
+    def prepare(
+        self,
+        messages: Iterable[Any],
+        tools: Iterable[Any] | None = None,
+        context: str | None = None,
+        pin: Iterable[int] = (),
+        budget: int | None = None,
+        *,
+        model: str | None = None,
+        response_format: object = None,
+    ) -> Prepared:
+        """The messages to send in place of the whole history, and a report on them.
+
+        `tools` and `response_format` are only counted. `context` is text for this call alone. `pin` lists
+        the indexes of messages that must stay. `model` chooses the vocabulary and the safety margin.
+        """
+        params = {"tools": tools, "model": model, "response_format": response_format}
+        return run(
+            self._engine.prepare(chat_request(messages, params, context=context, pin=pin, budget=budget))
+        )
+
+    async def aprepare(
+        self,
+        messages: Iterable[Any],
+        tools: Iterable[Any] | None = None,
+        context: str | None = None,
+        pin: Iterable[int] = (),
+        budget: int | None = None,
+        *,
+        model: str | None = None,
+        response_format: object = None,
+    ) -> Prepared:
+        """`prepare`, without blocking the event loop. The condenser may be async."""
+        params = {"tools": tools, "model": model, "response_format": response_format}
+        request = chat_request(messages, params, context=context, pin=pin, budget=budget)
+        return await arun(self._engine.prepare(request))
+
+    def wrap(self, function: Callable[..., T]) -> Callable[..., T]:
+        """`function` with memory. It finds `messages=`, else the first positional argument.
+
+        The result also takes `context`, `pin` and `budget`, unless `function` has parameters of those names.
+        """
+        wrapped = WrappedFunction(self._engine, function)
+
+        @functools.wraps(function, updated=())
+        def with_memory(*args: Any, **kwargs: Any) -> Any:
+            return run(wrapped.call(args, kwargs))
+
+        return with_memory
+
+    @overload
+    def awrap(self, function: Callable[..., Awaitable[T]]) -> Callable[..., Awaitable[T]]: ...
+
+    @overload
+    def awrap(self, function: Callable[..., T]) -> Callable[..., Awaitable[T]]: ...
+
+    def awrap(self, function: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
+        """`wrap`, for an async function."""
+        wrapped = WrappedFunction(self._engine, function)
+
+        @functools.wraps(function, updated=())
+        async def with_memory(*args: Any, **kwargs: Any) -> Any:
+            return await arun(wrapped.call(args, kwargs))
+
+        return with_memory
+
+    def forget(self, messages: Iterable[Any]) -> None:
+        """Drop everything that was derived from these messages, and any condensing still under way."""
+        self._engine.forget("", CHAT, message_list(messages))
+
+
+def engine_for(memory: Memory | None, options: dict[str, Any]) -> Engine:
+    """For adapters, which take either a Memory or the options to make one."""
+    if memory is None:
+        _require("budget" in options, "Pass budget=, the most prompt tokens in a request, or memory=.")
+        return Memory(**options)._engine
+    _require(isinstance(memory, Memory), "memory must be a Memory.")
+    _require(not options, f"Pass either memory= or Memory's options ({', '.join(options)}), not both.")
+    return memory._engine
+
+
+def _require(condition: bool, message: str) -> None:
+    if not condition:
+        raise InputError(message)

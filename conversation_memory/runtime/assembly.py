@@ -1,0 +1,189 @@
+"""Writes a plan out as wire messages, counts what was written, and reports on it."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
+from functools import partial
+from typing import TypeVar
+
+from ..core.excerpt import Count
+from ..core.plan import Demands, Plan, plan_request
+from ..core.rendering import JOINER, defuse
+from ..core.report import CondenserUsage, Part, Report
+from ..dialects.base import Reading, Wire, as_json, plain
+from ..errors import BudgetError, InputError
+from .reader import Reader
+from .request import Prepared, Request, check_pins
+from .tracks import Track
+
+T = TypeVar("T")
+
+_REPLY_FRAMING = 3
+_MOST_REPLANS = 8
+
+
+@dataclass(frozen=True)
+class Front:
+    """What stands ahead of the history and never changes: instructions and schemas."""
+
+    wires: list[Wire]
+    texts: list[str]
+    schemas: list[str]
+    system_tokens: int
+    schema_tokens: int
+
+
+def read_front(request: Request, reader: Reader) -> Front:
+    wires, texts = [], list(request.system)
+    tokens = sum(reader.count(text) + 4 for text in texts)
+    for position, message in enumerate(request.messages):
+        wire, reading = reader.parse(message, position)
+        if reading.role != "system":
+            break
+        wires.append(wire)
+        texts += reading.texts
+        tokens += reader.size(reading)
+    try:
+        schemas = [as_json(schema) for schema in request.schemas]
+    except (TypeError, ValueError, RecursionError):
+        raise InputError("tools and the output schema must be JSON data or pydantic models.") from None
+    return Front(wires, texts, schemas, tokens, sum(map(reader.count, schemas)))
+
+
+class Assembly:
+    """One request, planned and written while its track is held."""
+
+    def __init__(self, request: Request, reader: Reader, front: Front, track: Track, budget: int) -> None:
+        if not isinstance(request.context, str | None):
+            raise InputError("context must be a string.")
+        self._reader, self._front, self._track, self._budget = reader, front, track, budget
+        self._history = track.derived.history
+        self._context = defuse(request.context or "")
+        if self._context and not self._history.turn_starts:
+            raise InputError("context travels with the newest user message, and messages holds none.")
+        offset = len(front.wires)
+        pins = check_pins(request.pin, len(request.messages))
+        self._pins = frozenset(pin - offset for pin in pins if pin >= offset)
+        self._fixed = front.system_tokens + front.schema_tokens + _REPLY_FRAMING
+
+    def write(self, *, recall: bool) -> None:
+        """A counter need not add up over joined texts, so the result is counted, and replanned if over."""
+        context = self._reader.count(self._context + JOINER) if self._context else 0
+        demands = Demands(self._budget, self._fixed, context, self._pins, recall)
+        for _ in range(_MOST_REPLANS):
+            self._plan = plan_request(self._track.derived, demands)
+            self._changed = self._changes(self._plan)
+            self._total = self._fixed + sum(map(self._size, self._plan.kept))
+            if self._total <= self._budget:
+                return
+            demands = replace(demands, context=2 * demands.context - context + self._total - self._budget)
+        raise BudgetError(self._total, self._budget)
+
+    def prepared(self) -> Prepared:
+        wires = [self._changed.get(index) or self._track.wires[index] for index in self._plan.kept]
+        return Prepared([plain(wire) for wire in [*self._front.wires, *wires]], self._report())
+
+    def _changes(self, plan: Plan) -> dict[int, Wire]:
+        dialect, wires, history = self._reader.dialect, self._track.wires, self._history
+        changed: dict[int, Wire] = {}
+        if (cap := plan.result_cap) is not None:
+            cut = partial(cut_to, cap=cap, count=self._reader.count)
+            for index in plan.kept:
+                if index not in self._pins and max(history.messages[index].result_tokens, default=0) > cap:
+                    changed[index] = dialect.cut_results(wires[index], cut)
+        self._cut = dict(changed)
+        head = history.turn_starts[-1] if history.turn_starts else 0
+        for index, text in (
+            (head, self._context),
+            (head, plan.recall.text),
+            (plan.start, plan.digest.block.text),
+        ):
+            if text:
+                changed[index] = dialect.open_with(changed.get(index, wires[index]), text)
+        return changed
+
+    def _size(self, index: int) -> int:
+        if index in self._changed:
+            return self._reader.size(self._reader.dialect.read(self._changed[index]))
+        return self._history.messages[index].tokens
+
+    def _report(self) -> Report:
+        plan, front, history, track = self._plan, self._front, self._history, self._track
+        block, first_noted = plan.digest.block, plan.digest.first_noted
+        record = tuple(quote for quote in block.quotes if quote.turn <= first_noted)
+        notes = block.quotes[len(record) :]
+        # Record and notes are one block, whose tokens are divided by their lengths.
+        record_tokens = (
+            block.tokens
+            * sum(len(quote.text) for quote in record)
+            // sum(len(quote.text) for quote in block.quotes)
+            if record
+            else 0
+        )
+        tokens: dict[Part, int] = {
+            "system": front.system_tokens
+            + sum(history.messages[index].tokens for index in history.instructions),
+            "tools": front.schema_tokens,
+            "record": record_tokens,
+            "notes": block.tokens - record_tokens,
+            "window": 0,
+            "recall": plan.recall.tokens,
+            "context": self._reader.count(self._context) if self._context else 0,
+        }
+        tokens["window"] = self._total - sum(tokens.values())
+        window = [self._cut.get(index) or track.wires[index] for index in plan.kept]
+        dialect, context = self._reader.dialect, self._context
+
+        def texts() -> dict[Part, Sequence[str]]:
+            readings = [dialect.read(wire) for wire in window]
+            return {
+                "system": [*front.texts, *_texts(readings, system=True)],
+                "tools": front.schemas,
+                "record": [quote.text for quote in record],
+                "notes": [quote.text for quote in notes],
+                "window": _texts(readings, system=False),
+                "recall": [quote.text for quote in plan.recall.quotes],
+                "context": [context],
+            }
+
+        pinned = (
+            index for index in plan.kept if index < plan.start and history.messages[index].role != "system"
+        )
+        seen = len(history.turn_starts)
+        in_window = {*map(history.turn_of, pinned), *range(max(0, history.turn_of(plan.start)), seen)}
+        return Report(
+            budget=self._budget,
+            tokens=tokens,
+            seen=seen,
+            rounds_dropped=plan.rounds_dropped,
+            results_cut=len(self._cut),
+            record=record,
+            notes=notes,
+            recall=plan.recall.quotes,
+            rejected=tuple(_drain(track.rejected)),
+            condenser=CondenserUsage(*map(sum, zip(*map(astuple, _drain(track.usage)), strict=True))),
+            _window_turns=frozenset(turn + 1 for turn in in_window),
+            _texts=texts,
+        )
+
+
+def cut_to(text: str, cap: int, count: Count) -> str:
+    """The start and end of a tool result around a marker, in at most `cap` tokens if the marker fits."""
+    size, keep, cut = count(text), len(text), text
+    while size > cap and keep:
+        keep = min(keep - 1, int(keep * cap / size * 0.95))
+        tail = keep // 4
+        cut = f"{text[: keep - tail]}\n[{len(text) - keep} characters cut]\n{text[len(text) - tail :]}"
+        size = count(cut)
+    return cut
+
+
+def _texts(readings: list[Reading], *, system: bool) -> list[str]:
+    chosen = [reading for reading in readings if (reading.role == "system") == system]
+    return [text for reading in chosen for text in (*reading.texts, *reading.results, reading.speech)]
+
+
+def _drain(items: list[T]) -> list[T]:
+    """The condenser may append meanwhile; only what was taken is removed."""
+    taken = items[:]
+    del items[: len(taken)]
+    return taken

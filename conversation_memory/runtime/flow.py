@@ -1,0 +1,175 @@
+"""Sync and async share one logic: a flow is a generator that yields steps, and a driver carries them out."""
+
+import asyncio
+import contextvars
+import inspect
+import threading
+from collections.abc import AsyncIterable, Callable, Generator, Iterable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any, TypeVar, assert_never
+
+from ..errors import InputError
+
+T = TypeVar("T")
+
+# From chat messages to a string or an iterator of strings, or, for the async methods, their async kin.
+Model = Callable[[list[dict[str, Any]]], Any]
+
+
+@dataclass(frozen=True)
+class Wait:
+    """Blocking work, which the async driver keeps off the event loop."""
+
+    work: Callable[[], Any]
+
+
+@dataclass(frozen=True)
+class Call:
+    """The caller's own function. The async driver awaits its result if that is awaitable."""
+
+    work: Callable[[], Any]
+
+
+@dataclass(frozen=True)
+class Ask:
+    """A model's whole reply. It runs apart from the caller's context, whose callbacks must not see it."""
+
+    model: Model
+    messages: list[dict[str, Any]]
+    timeout: float
+
+
+@dataclass(frozen=True)
+class Spawn:
+    """A flow that nobody waits for, and that does not keep the process alive."""
+
+    flow: "Flow[None]"
+
+
+Step = Wait | Call | Ask | Spawn
+Flow = Generator[Step, Any, T]
+
+_tasks: set[asyncio.Task[None]] = set()  # the event loop itself holds tasks only weakly
+
+
+def run(flow: Flow[T]) -> T:
+    resume: Callable[[Any], Step] = flow.send
+    outcome: Any = None
+    try:
+        while True:
+            try:
+                step = resume(outcome)
+            except StopIteration as done:
+                return done.value  # type: ignore[no-any-return]
+            try:
+                resume, outcome = flow.send, _perform(step)
+            except Exception as error:
+                resume, outcome = flow.throw, error
+    finally:
+        flow.close()
+
+
+async def arun(flow: Flow[T]) -> T:
+    resume: Callable[[Any], Step] = flow.send
+    outcome: Any = None
+    try:
+        while True:
+            try:
+                step = resume(outcome)
+            except StopIteration as done:
+                return done.value  # type: ignore[no-any-return]
+            try:
+                resume, outcome = flow.send, await _aperform(step)
+            except Exception as error:
+                resume, outcome = flow.throw, error
+    finally:
+        flow.close()
+
+
+def _perform(step: Step) -> Any:
+    match step:
+        case Wait(work):
+            return work()
+        case Call(work):
+            return not_async(work())
+        case Ask(model, messages, timeout):
+            return _in_daemon(lambda: _joined(not_async(model(messages)))).result(timeout)
+        case Spawn(flow):
+            return _in_daemon(lambda: run(flow))
+    assert_never(step)
+
+
+async def _aperform(step: Step) -> Any:
+    match step:
+        case Wait(work):
+            return await asyncio.to_thread(work)
+        case Call(work):
+            result = work()
+            return await result if inspect.isawaitable(result) else result
+        case Ask(model, messages, timeout):
+            asking = asyncio.create_task(_ask(model, messages), context=contextvars.Context())
+            return await asyncio.wait_for(asking, timeout)
+        case Spawn(flow):
+            task = asyncio.create_task(arun(flow), context=contextvars.Context())
+            _tasks.add(task)
+            return task.add_done_callback(_tasks.discard)
+    assert_never(step)
+
+
+async def _ask(model: Model, messages: list[dict[str, Any]]) -> str:
+    # Whether a model is async shows only in what it returns, so it is called where it may block.
+    calling = _in_daemon(lambda: model(messages))
+    try:
+        reply = await asyncio.wrap_future(calling)
+    except asyncio.CancelledError:
+        calling.add_done_callback(_abandon_result)
+        raise
+    if inspect.isawaitable(reply):
+        reply = await reply
+    if isinstance(reply, AsyncIterable):
+        reply = [piece async for piece in reply]
+    return reply if isinstance(reply, str) else await asyncio.wrap_future(_in_daemon(lambda: _joined(reply)))
+
+
+def not_async(result: T) -> T:
+    if inspect.isawaitable(result) or inspect.isasyncgen(result):
+        _abandon(result)
+        raise InputError("An async function needs the async methods, such as aprepare, awrap and aask.")
+    return result
+
+
+def _abandon(result: object) -> None:
+    if inspect.iscoroutine(result):
+        result.close()
+
+
+def _abandon_result(done: Future[Any]) -> None:
+    if not done.cancelled() and done.exception() is None:
+        _abandon(done.result())
+
+
+def _joined(reply: object) -> str:
+    if isinstance(reply, str):
+        return reply
+    pieces: list[Any] = (
+        list(reply) if isinstance(reply, Iterable) and not isinstance(reply, dict) else [reply]
+    )
+    if not all(isinstance(piece, str) for piece in pieces):
+        raise InputError("A model must return a string or an iterator of strings.")
+    return "".join(pieces)
+
+
+def _in_daemon(work: Callable[[], T]) -> Future[T]:
+    """Executors join their threads at exit, which a hung model would then hold up."""
+    future: Future[T] = Future()
+
+    def carry_out() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error)
+
+    threading.Thread(target=carry_out, name="conversation-memory", daemon=True).start()
+    return future

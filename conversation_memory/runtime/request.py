@@ -1,0 +1,80 @@
+"""One request as every way in hands it to the engine, and what comes back."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..core.report import Report
+from ..dialects.base import Dialect, Wire
+from ..dialects.chat import CHAT, REPLY_LIMIT_FIELDS, SCHEMA_FIELDS
+from ..errors import InputError
+from .flow import Model
+
+PER_CALL_OPTIONS = ("context", "pin", "budget")
+
+
+@dataclass(frozen=True)
+class Condenser:
+    """A model that may shorten notes. Failures are counted per `key`."""
+
+    model: Model
+    key: Hashable
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: list[Any] = field(repr=False)
+    dialect: Dialect = CHAT
+    system: tuple[str, ...] = field(default=(), repr=False)  # instructions that travel beside the messages
+    schemas: tuple[object, ...] = field(default=(), repr=False)  # tools and output formats, to be counted
+    context: str | None = field(default=None, repr=False)
+    pin: Iterable[int] = ()
+    budget: int | None = None
+    model: str | None = None
+    endpoint: str = ""  # with `model`, names the server whose limits are learned
+    reply_tokens: int = 0
+    scope: str = ""  # salts every cache key: nothing derived crosses from one scope to another
+    condenser: Condenser | None = None  # what condenser="auto" means for this request
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """`messages` is what to send. The caller's own list is its transcript, and is left as it was."""
+
+    messages: list[Wire] = field(repr=False)
+    report: Report
+
+
+def message_list(messages: object) -> list[Any]:
+    if isinstance(messages, list):
+        return messages
+    if isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
+        raise InputError(f"messages must be a list of chat messages, not {type(messages).__name__}.")
+    return list(messages)
+
+
+def chat_request(messages: object, params: Mapping[str, Any], **fields: Any) -> Request:
+    """A request from the other parameters of a chat completions call."""
+    model = params.get("model")
+    limits = [params.get(name) for name in REPLY_LIMIT_FIELDS]
+    return Request(
+        message_list(messages),
+        schemas=tuple(filter(None, map(params.get, SCHEMA_FIELDS))),
+        model=model if isinstance(model, str) else None,
+        reply_tokens=next((limit for limit in limits if isinstance(limit, int)), 0),
+        **fields,
+    )
+
+
+def check_budget(budget: object) -> int:
+    if isinstance(budget, bool) or not isinstance(budget, int) or budget < 1:
+        raise InputError("budget must be a positive whole number: the most prompt tokens in a request.")
+    return budget
+
+
+def check_pins(pin: object, length: int) -> frozenset[int]:
+    """Indexes into the caller's list; negative ones count from its end."""
+    pins = list(pin) if isinstance(pin, Iterable) else [] if pin is None else [None]
+    if not all(type(index) is int and -length <= index < length for index in pins):
+        raise InputError(f"pin must be a list of indexes into the {length} messages, such as pin=[1].")
+    return frozenset(index % length for index in pins if index is not None)

@@ -1,0 +1,54 @@
+"""Puts memory in front of any function that takes chat messages."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from ..dialects.base import Wire
+from ..errors import InputError
+from .engine import Engine
+from .flow import Flow
+from .models import chat_client_of, condenser_for
+from .request import PER_CALL_OPTIONS, chat_request
+
+
+class WrappedFunction:
+    def __init__(self, engine: Engine, function: Callable[..., Any]) -> None:
+        if not callable(function):
+            raise InputError(
+                "wrap takes a function of chat messages. For an SDK client, use "
+                "conversation_memory_adapters.openai.wrap."
+            )
+        self._engine, self._function = engine, function
+        # An option that the function names itself is the function's.
+        self._options = [name for name in PER_CALL_OPTIONS if name not in _parameters(function)]
+        self._client = chat_client_of(function)
+
+    def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Flow[Any]:
+        options = {name: kwargs.pop(name) for name in self._options if name in kwargs}
+        by_name = "messages" in kwargs
+        if not by_name and not args:
+            raise InputError("Pass the messages as messages=, or as the first positional argument.")
+        params = kwargs
+        # Any other function may do more than call a model, so it is never used as the condenser.
+        if client := self._client:
+            params = {"model": client.model, **client.params, **kwargs}
+            options.update(endpoint=client.base_url, condenser=condenser_for(client))
+        else:
+            options.update(endpoint=f"function {id(self._function)}")
+
+        def send(messages: list[Wire]) -> Any:
+            if by_name:
+                return self._function(*args, **{**kwargs, "messages": messages})
+            return self._function(messages, *args[1:], **kwargs)
+
+        return self._engine.call(
+            chat_request(kwargs["messages"] if by_name else args[0], params, **options), send
+        )
+
+
+def _parameters(function: Callable[..., Any]) -> set[str]:
+    try:
+        return set(inspect.signature(function).parameters)
+    except (TypeError, ValueError):
+        return set()

@@ -1,0 +1,39 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.chat_server import ChatServer
+
+os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(Path(__file__).parents[1] / ".cache" / "tiktoken"))
+os.environ.update(
+    LANGSMITH_TRACING="false",
+    LANGCHAIN_TRACING_V2="false",
+    OPENAI_AGENTS_DISABLE_TRACING="1",
+    PYDANTIC_AI_NO_VERSION_CHECK="1",
+    HF_HUB_DISABLE_TELEMETRY="1",
+)
+# A developer's own settings must not point the commands under test at a real endpoint or database.
+for name in list(os.environ):
+    if name.startswith("CONVERSATION_MEMORY_") and not name.startswith(
+        ("CONVERSATION_MEMORY_LIVE", "CONVERSATION_MEMORY_TEST")
+    ):
+        del os.environ[name]
+os.environ.pop("OPENAI_API_KEY", None)
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def server():
+    with ChatServer() as running:
+        yield running
+
+
+@pytest.fixture
+def live_url():
+    return os.environ.get("CONVERSATION_MEMORY_LIVE_URL") or pytest.skip("no live model was given")
