@@ -1,0 +1,1 @@
+"""Measurements that users can run on their own model, budget and text."""
