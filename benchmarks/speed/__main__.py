@@ -1,0 +1,56 @@
+"""Measures speed, cost and behaviour under faults, beside other libraries, and prints Markdown tables."""
+
+import argparse
+import logging
+import os
+import platform
+import sys
+import time
+import warnings
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+from . import calls, prompts, scaling
+from .workload import Workload
+
+SECTIONS = {
+    "calls": calls.calls,
+    "first-sight": scaling.first_sight,
+    "prefix": prompts.prefix,
+    "cost": prompts.cost,
+}
+PEER_PACKAGES = ("langchain", "langchain-core", "langmem", "llama-index-core")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="holds conversations/founders_talk.jsonl")
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS), help="these sections")
+    parser.add_argument("--no-peers", action="store_true", help="leave out the other libraries")
+    args = parser.parse_args(arguments)
+    os.environ.update(LANGSMITH_TRACING="false", LANGCHAIN_TRACING_V2="false")
+    os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(Path(__file__).parents[2] / ".cache" / "tiktoken"))
+    try:
+        packages = ("openai", "tiktoken", *(() if args.no_peers else PEER_PACKAGES))
+        versions = ", ".join(f"{name} {version(name)}" for name in packages)
+        workload = Workload.read(args.data)
+    except PackageNotFoundError as error:
+        parser.error(f"{error.name} is missing: install the dependency group `benchmark`, or pass --no-peers")
+    except OSError as error:
+        parser.error(f"cannot read {error.filename}: {error.strerror}")
+    peers = []
+    if not args.no_peers:
+        from .peers import PEERS as peers
+    # The faults are provoked on purpose, and the tables say what came of them.
+    logging.disable(logging.WARNING)
+    warnings.simplefilter("ignore")
+    print(f"Python {platform.python_version()}, {versions}.\n")
+    for name in args.only:
+        start = time.monotonic()
+        for table in SECTIONS[name](workload, peers):
+            print(table, end="\n\n", flush=True)
+        print(f"{name} took {time.monotonic() - start:.0f} s", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
