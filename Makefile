@@ -18,6 +18,7 @@ lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 benchmark-setup: setup
 	$(UV) pip install --python $(BIN)/python --constraint requirements.lock --group benchmark

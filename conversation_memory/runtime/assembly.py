@@ -11,7 +11,7 @@ from ..core.rendering import JOINER, defuse
 from ..core.report import CondenserUsage, Part, Report
 from ..dialects.base import Reading, Wire, as_json, plain
 from ..errors import BudgetError, InputError
-from .reader import Reader
+from .reader import MOST_MESSAGES, Reader
 from .request import Prepared, Request, check_pins
 from .tracks import Track
 
@@ -33,6 +33,8 @@ class Front:
 
 
 def read_front(request: Request, reader: Reader) -> Front:
+    if len(request.messages) > MOST_MESSAGES:
+        raise InputError(f"A request may hold at most {MOST_MESSAGES:,} messages.")
     wires, texts = [], list(request.system)
     tokens = sum(reader.count(text) + 4 for text in texts)
     for position, message in enumerate(request.messages):

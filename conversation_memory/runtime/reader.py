@@ -7,6 +7,9 @@ from ..core.message import Message, Speech
 from ..dialects.base import Dialect, Reading, Wire, plain
 from ..errors import InputError
 
+MOST_MESSAGES = 1_000_000
+MOST_CHARACTERS = 20_000_000  # in one message, apart from its media
+
 
 @dataclass(frozen=True)
 class Reader:
@@ -21,7 +24,10 @@ class Reader:
             wire = plain(message)
             if not isinstance(wire, dict):
                 raise InputError(f"it must be a dict or an SDK message object, not {type(message).__name__}")
-            return wire, self.dialect.read(wire)
+            reading = self.dialect.read(wire)
+            if sum(map(len, reading.texts)) + sum(map(len, reading.results)) > MOST_CHARACTERS:
+                raise InputError(f"it holds more than {MOST_CHARACTERS:,} characters of text")
+            return wire, reading
         except InputError as error:
             raise InputError(f"messages[{position}] cannot be used: {error}.") from None
 

@@ -1,0 +1,178 @@
+import asyncio
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from conversation_memory import Memory
+from conversation_memory.core.rendering import MEMORY_FRAME
+from conversation_memory.runtime import condenser as schedule
+from tests.support.conversations import (
+    dropping_fillers,
+    filler,
+    text_of,
+    user,
+    wait_for_condenser,
+    wordy_interview,
+)
+from tests.support.promises import block, check_promises
+
+HISTORY = wordy_interview(80)
+
+
+def recording(model):
+    def condense(messages):
+        condense.notes.append(messages[-1]["content"])
+        return model(messages)
+
+    condense.notes = []
+    return condense
+
+
+def shortened(report):
+    return [quote for quote in report.record if quote.shortened]
+
+
+def test_verified_lines_replace_only_the_oldest_notes():
+    model = recording(dropping_fillers)
+    prepared = Memory(budget=2000, condenser=model, background=False).prepare(HISTORY)
+    report = prepared.report
+    check_promises(HISTORY, prepared.messages, report, 2000)
+    assert shortened(report)
+    assert all(", um," not in quote.text for quote in shortened(report))
+    assert not any(quote.shortened for quote in report.notes)
+    assert report.condenser.calls == len(model.notes)
+    assert report.condenser.prompt_tokens > report.condenser.completion_tokens > 0
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        lambda messages: 1 / 0,
+        lambda messages: "",
+        lambda messages: None,
+        lambda messages: messages[-1]["content"][:40],
+        lambda messages: "<think>They paid $9,999",
+        lambda messages: dropping_fillers(messages).replace("$1", "$9,999 and $1"),
+        lambda messages: "We pay $9,999.",
+    ],
+)
+def test_a_bad_condenser_changes_nothing_in_the_request(model):
+    prepared = Memory(budget=2000, condenser=model, background=False).prepare(HISTORY)
+    assert prepared.messages == Memory(budget=2000, condenser="rules").prepare(HISTORY).messages
+    assert prepared.report.condenser.calls > 0
+
+
+def test_an_invention_is_reported_but_never_logged(caplog):
+    caplog.set_level("DEBUG", "conversation_memory")
+    report = (
+        Memory(budget=2000, condenser=lambda messages: "We pay $9,999.", background=False)
+        .prepare(HISTORY)
+        .report
+    )
+    assert {line.line for line in report.rejected} == {"We pay $9,999."}
+    assert all(line.reasons for line in report.rejected)
+    assert report.probe("$9,999") is None
+    assert "9,999" not in caplog.text + repr(report)
+
+
+def test_a_slow_condenser_is_given_up_on(monkeypatch):
+    monkeypatch.setattr(schedule, "REPLY_TIMEOUT", 0.05)
+    release = threading.Event()
+    memory = Memory(budget=2000, condenser=lambda messages: release.wait(), background=False)
+    report = memory.prepare(HISTORY).report
+    release.set()
+    assert (report.condenser.calls, report.condenser.failures) == (1, 1)
+    assert report.record
+
+
+def test_a_failing_condenser_is_paused_with_one_warning(caplog):
+    model = recording(lambda messages: 1 / 0)
+    memory, history = Memory(budget=1500, condenser=model, background=False), wordy_interview(150)
+    for end in range(1, len(history), 2):
+        memory.prepare(history[:end])
+    assert len(model.notes) == schedule.FAILURES_BEFORE_PAUSE
+    assert len(caplog.records) == 1
+
+
+def test_background_lines_wait_for_the_next_eviction_and_are_never_condensed_again():
+    release = threading.Event()
+    model = recording(lambda messages: release.wait() and dropping_fillers(messages))
+    memory = Memory(budget=2000, condenser=model)
+    first = memory.prepare(HISTORY)
+    release.set()
+    wait_for_condenser(memory)
+    again = memory.prepare(HISTORY)
+    assert block(again.messages, MEMORY_FRAME) == block(first.messages, MEMORY_FRAME)
+    assert again.report.condenser.calls == len(model.notes) > 0
+    assert shortened(memory.prepare([*HISTORY, *filler(12, competing=0), user("And?")]).report)
+    wait_for_condenser(memory)
+    assert len(set(model.notes)) == len(model.notes)
+    assert all(", um," in note for note in model.notes if "$" in note)
+
+
+def test_calls_are_bounded_when_a_huge_history_is_first_seen():
+    model = recording(dropping_fillers)
+    Memory(budget=2000, condenser=model, background=False).prepare(wordy_interview(10_000))
+    assert 0 < len(model.notes) <= schedule.CALLS_PER_EVICTION
+
+
+def test_forget_drops_lines_and_work_under_way():
+    started, release = threading.Event(), threading.Event()
+    model = recording(lambda messages: started.set() or (release.wait() and dropping_fillers(messages)))
+    memory = Memory(budget=2000, condenser=model)
+    memory.prepare(HISTORY)
+    memory.prepare([user("Another conversation altogether, which must be left alone.")])
+    started.wait()
+    memory.forget(HISTORY)
+    release.set()
+    wait_for_condenser(memory)
+    assert (len(model.notes), len(memory._engine.tracks)) == (1, 1)
+    assert not shortened(memory.prepare(HISTORY).report)
+
+
+async def coroutine_model(messages):
+    return dropping_fillers(messages)
+
+
+async def streaming_model(messages):
+    for character in dropping_fillers(messages):
+        yield character
+
+
+@pytest.mark.parametrize(
+    "model",
+    [dropping_fillers, lambda messages: iter(dropping_fillers(messages)), coroutine_model, streaming_model],
+)
+async def test_every_kind_of_model_condenses_in_the_async_background(model):
+    memory = Memory(budget=2000, condenser=model)
+    await memory.aprepare(HISTORY)
+    await asyncio.to_thread(wait_for_condenser, memory)
+    assert shortened((await memory.aprepare(HISTORY, budget=2100)).report)
+
+
+def test_an_async_model_under_the_sync_methods_is_explained(caplog):
+    prepared = Memory(budget=2000, condenser=coroutine_model, background=False).prepare(HISTORY)
+    assert "async methods" in caplog.text
+    assert ", um," in text_of(prepared.messages)
+
+
+def test_a_process_exits_with_condensing_under_way():
+    script = """
+import asyncio, threading
+from conversation_memory import Memory
+from tests.support.conversations import wordy_interview
+for asynchronous in (False, True):
+    started = threading.Event()
+    memory = Memory(budget=2000, condenser=lambda messages: started.set() or threading.Event().wait())
+    async def main():
+        await memory.aprepare(wordy_interview(80))
+        await asyncio.to_thread(started.wait)
+    asyncio.run(main()) if asynchronous else (memory.prepare(wordy_interview(80)), started.wait())
+"""
+    # Waiting for the condenser would take REPLY_TIMEOUT at the least.
+    finished = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, timeout=schedule.REPLY_TIMEOUT - 5
+    )
+    assert (finished.returncode, finished.stderr) == (0, b"")
