@@ -10,6 +10,7 @@ from .runtime.request import Prepared
 from .verify import Verdict, verify
 
 if TYPE_CHECKING:
+    from .interview.files import Transcript, read_transcript
     from .llm.client import ChatClient
 
 __all__ = [
@@ -22,12 +23,16 @@ __all__ = [
     "ProviderError",
     "Report",
     "StoreError",
+    "Transcript",
     "Verdict",
+    "read_transcript",
     "verify",
 ]
 
 # Names whose modules are slow to import, and which many programs never use.
 _LAZY = {
+    "Transcript": ".interview.files",
+    "read_transcript": ".interview.files",
     "ChatClient": ".llm.client",
 }
 

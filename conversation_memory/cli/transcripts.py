@@ -1,0 +1,30 @@
+"""What the commands that read transcript files share."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .output import printable
+
+if TYPE_CHECKING:
+    from ..interview.files import Transcript
+
+Interviewer = Annotated[
+    list[str] | None,
+    typer.Option(help="The speaker to take for the interviewer, in place of our guess. May be repeated."),
+]
+Which = Annotated[
+    str | None,
+    typer.Option("--conversation", help="In a file with several conversations, the number or title of one."),
+]
+
+
+def tell(text: str) -> None:
+    """A remark for the user, kept apart from the command's output."""
+    typer.echo(printable(text), err=True)
+
+
+def tell_remarks(transcripts: Iterable["Transcript"]) -> None:
+    for remark in dict.fromkeys(remark for each in transcripts for remark in each.remarks):
+        tell(remark)

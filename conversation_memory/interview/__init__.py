@@ -1,0 +1,1 @@
+"""Research interviews: stored conversations, follow-ups, the interviewer and transcript files."""

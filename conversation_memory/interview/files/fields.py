@@ -1,0 +1,62 @@
+"""What tables call their columns and JSON its fields. Each list is in order of preference."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from functools import lru_cache
+
+from . import names
+from .times import iso_time
+from .transcript import Utterance
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+SPEAKER = _words(
+    "speakername speaker speakerlabel name speakerid spk who from sender sendername author authorname "
+    "interlocutor character talker person username participantname participant user actor voice "
+    "sprecher sprecherin locuteur intervenant hablante orador spreker falante nom nombre"
+)
+ROLE = _words("role speakerrole speakertype rolle rol")
+TEXT = _words(
+    "content text utterance utterancetext statement transcript transcripttext transcription message "
+    "messagetext speech dialogue dialog sentence said body value quote parts words line msg response answer "
+    "comment texte texto tekst testo inhalt aussage beitrag mensaje"
+)
+TIME = _words("time timestamp datetime createdat createtime date starttime start zeit")
+CONVERSATION = _words(
+    "conversation conversationid interview interviewid transcriptid dialogueid dialogid sessionid chatid"
+)
+QUESTION = _words("question questiontext q prompt instruction interviewer user human frage pregunta")
+ANSWER = _words(
+    "answer answertext a response completion output reply interviewee respondent participant assistant "
+    "antwort reponse respuesta"
+)
+
+
+@lru_cache(maxsize=1024)
+def normal(name: str) -> str:
+    """ "Speaker Name", "speaker_name" and "Speaker name (optional)" are the same."""
+    return re.sub(r"\([^()]*\)|[\W_]", "", unicodedata.normalize("NFKD", name[:80]).casefold())
+
+
+def first(wanted: tuple[str, ...], present: Collection[str]) -> str | None:
+    return next((name for name in wanted if name in present), None)
+
+
+def utterance(speaker: str, role: str, text: str, time: object) -> Utterance:
+    """A role field may hold a part such as "Moderator", and a speaker field a role such as "gpt"."""
+    speaker, role = speaker.strip(), role.strip()
+    if chat_role := names.CHAT_ROLES.get(role.lower()):
+        return Utterance(speaker or None, text, chat_role, iso_time(time))
+    return Utterance(speaker or role or None, text, None, iso_time(time))
+
+
+def settle_roles(utterances: list[Utterance]) -> None:
+    """Speakers who are all called "human", "gpt" and the like are roles, and have no names."""
+    if all(each.role or (each.speaker or "").lower() in names.CHAT_ROLES for each in utterances):
+        for each in utterances:
+            if not each.role:
+                each.role, each.speaker = names.CHAT_ROLES[(each.speaker or "").lower()], None

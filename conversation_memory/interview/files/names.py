@@ -1,0 +1,103 @@
+"""What a speaker's name looks like, and what it says about their part."""
+
+import re
+import unicodedata
+
+CHAT_ROLES = {
+    **dict.fromkeys(("user", "human", "prompter"), "user"),
+    **dict.fromkeys(("assistant", "gpt", "chatgpt", "ai", "bot", "model", "bard", "bing"), "assistant"),
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("tool", "function", "observation", "function_response", "ipython"), "tool"),
+}
+
+_NUMBER = r"(?:[ _#.-]{0,2}(?:\d{1,4}[a-z]?)|[ _][a-z])?"
+_ASKERS = (
+    "interviewer|interviewerin|intervieweur|intervieweuse|entrevistador|entrevistadora|intervistatore|"
+    "moderator|moderatorin|facilitator|researcher|investigator|host|enquêteur|enquêtrice"
+)
+_ANSWERERS = (
+    "interviewee|participant|respondent|guest|subject|informant|narrator|candidate|befragte|befragter|"
+    "entrevistado|entrevistada|participante"
+)
+_ASKER = re.compile(rf"\b(?:{_ASKERS})(?![^\W\d_])|^(?:i|q|int|iv|mod|question|user|human|you){_NUMBER}$")
+_ANSWERER = re.compile(rf"\b(?:{_ANSWERERS})(?![^\W\d_])|^(?:p|r|a|ans|resp|answer|response){_NUMBER}$")
+_PART = re.compile(
+    rf"(?:{_ASKERS}|{_ANSWERERS}|speaker|spk|sprecher|unknown speaker|user|assistant){_NUMBER}"
+)
+_CODE = re.compile(rf"(?:[iqpras]|int|iv|mod|resp){_NUMBER}")
+_PARTICLES = frozenset(
+    re.findall(
+        r"\S+", "van von der den de del della da di dos du la le el al bin ibn ter ten y of the and & - – | /"
+    )
+)
+# Words that stand before a colon in running text.
+_PROSE = re.compile(
+    r"(?:notes?|nb|n\.b|ps|p\.s|e\.g|i\.e|examples?|step|option|tip|warning|edit|update|summary|source|quote|"
+    r"reason|result|problem|solution|conclusion|pros?|cons?|part|section|chapter|phase|day|week|point|item|"
+    r"first(?:ly)?|second(?:ly)?|third(?:ly)?|finally|lastly|one|two|three|four|five|also|and|but|or|so|well|"
+    r"yes|no|yeah|ok|okay|right|look|listen|remember|again|anyway|honestly|basically|seriously|actually|"
+    r"plus|then|now|like|important|translation|correction|https?|re|todo|fyi|tl;dr|"
+    r"(?:mon|tues|wednes|thurs|fri|satur|sun)day)(?: \w{1,3})?"
+)
+_SENTENCE_OPENER = re.compile(
+    r"(?:i|we|he|she|they|it|you|my|our|this|that|there|here|what|and|but|so)(?:'\w+)? \w"
+)
+_AFTERWORD = re.compile(r"\s?[(\[][^()\[\]]{1,40}[)\]]$")
+
+
+def tidy(name: str) -> str:
+    return " ".join(name.replace("\u200b", "").replace("\u200e", "").split())
+
+
+def key(name: str) -> str:
+    """Spellings that differ only in case, spacing or composition are one speaker."""
+    return unicodedata.normalize("NFKC", tidy(name)).casefold().replace("’", "'")
+
+
+def asks(name: str) -> bool:
+    return bool(_ASKER.search(key(name)))
+
+
+def answers(name: str) -> bool:
+    return bool(_ANSWERER.search(key(name))) or CHAT_ROLES.get(key(name)) == "assistant"
+
+
+def is_part(name: str) -> bool:
+    """Such as "Interviewer 2" or "SPEAKER_01"."""
+    return bool(_PART.fullmatch(key(name)))
+
+
+def is_code(name: str) -> bool:
+    """Such as "P1" or "Q"."""
+    return bool(_CODE.fullmatch(key(name)))
+
+
+def is_prose(name: str) -> bool:
+    lowered = key(name)
+    return bool(_PROSE.fullmatch(lowered) or (_SENTENCE_OPENER.match(lowered) and not is_proper(name)))
+
+
+def is_possible(name: str) -> bool:
+    """Loose, for names in meetings are whatever people typed: "jo's iPad (2)", "Lee, Ann [she/her]"."""
+    bare = _AFTERWORD.sub("", name) or name
+    return (
+        0 < len(bare) <= 60
+        and len(bare.split()) <= 7
+        and (bare[0].isalnum() or bare[0] in "+@")
+        and bare[-1] not in ",;"
+        and not re.search(r"[?!;=。，？！]|^\d{1,2}[.)] ", bare)
+        and all(bare.count(opening) == bare.count(closing) for opening, closing in ("()", "[]"))
+    )
+
+
+def is_proper(name: str) -> bool:
+    """Capitalised like a name, or in a script without capitals."""
+    words = _AFTERWORD.sub("", name).split()
+    return (
+        0 < len(words) <= 5
+        and any(map(str.isalpha, name))
+        and not words[0].islower()
+        and all(not word.islower() or word in _PARTICLES for word in words)
+        and not any(len(word) > 5 and word.endswith(".") for word in words)
+        and all(len(word) <= 8 or word.lower() != word.upper() for word in words if ord(word[0]) > 0x2E80)
+    )

@@ -1,0 +1,201 @@
+"""Text and Markdown with speaker labels."""
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+
+from ...errors import InputError
+from . import labels, names
+from .labels import Label
+from .times import iso_time
+from .transcript import UNKNOWN_SPEAKER, Draft, Utterance, places
+
+_HEADER_FIELD = re.compile(
+    r"(?:(?:interview|recording|meeting|session|study|project|start|end|audio|participant) )?"
+    r"(?:date|time|title|location|place|venue|duration|length|project|study|topic|file|file ?name|"
+    r"id|number|no\.?|code|language|setting|format|method|type|name|age|gender|occupation|consent|status|version|"
+    r"source|tags|author|description|keywords|attendees|participants|speakers|present|transcript|transcriber|"
+    r"interview|recorded|recording|episode|created|exported|notes?|datum|ort|dauer|fecha|lieu)"
+    r"(?: (?:of|and|&) [\w ]{1,20})?|\w{1,20} (?:by|on|at)"
+)
+_NOTICE = re.compile(
+    r"transcribed by https?://\S{1,40}|.{1,60} (?:started|stopped) transcription|"
+    r"(?:transcription|meeting) ended after [\d:]{1,9}.{0,3}|"
+    r"this editable transcript was computer generated.{0,200}|"
+    r"[\[(*_ -]{0,4}end of (?:the )?(?:interview|transcript|recording|audio|tape)[\])*_ .-]{0,4}",
+    re.IGNORECASE,
+)
+_RULE = re.compile(r"[-=_*~ ]{3,200}")
+_SECTION = re.compile(r"#{1,6} .{1,120}")
+_OWN_LINE = re.compile(r"[-*+•] |\d{1,3}[.)] |#{1,6} |[|>]")
+_ESCAPED = re.compile(r"\\([\[\]*_#<>()!.+`~|-])")
+_SENTENCE_END = re.compile(r"""[.?!…。？！]["'”’)]?$""")
+_HEADER_LINES = 60
+_PARAGRAPH_WORDS = 25
+
+
+def read_labelled(text: str, *, markdown: bool = False) -> Draft:
+    lines = re.split("[\n\x0b\x0c\x85\u2028\u2029]", text)
+    fenced = _fenced(lines)
+    candidates = _candidates(lines, fenced)
+    draft = Draft()
+    for index in _header(lines, candidates):
+        if names.asks((field := candidates.pop(index)).name):
+            draft.named_interviewers.append(field.rest)
+    found = labels.confirm(candidates, lines)
+    if not found:
+        raise InputError(
+            'no speaker labels were found. Start each turn with a name and a colon, as in "Interviewer: ...".'
+        )
+    starts = list(found)
+    markdown = markdown or found[starts[0]].style == "bold"
+    aside = _read_preamble(lines[: starts[0]], draft)
+    for start, end in pairwise([*starts, len(lines)]):
+        unspoken = _unspoken(lines, start, end, fenced, last=end == len(lines))
+        aside += sorted(unspoken)
+        body = [(lines[i], i in fenced) for i in range(start + 1, end) if i not in unspoken]
+        said = _unwrap([(found[start].rest, False), *body], markdown)
+        draft.utterances.append(Utterance(found[start].name, said, time=iso_time(found[start].stamp)))
+    if aside:
+        draft.remarks.append(
+            f"Set aside as titles and notices, not speech: {places([i + 1 for i in aside])}."
+        )
+    if doubtful := [i + 1 for i, label in candidates.items() if i > starts[0] and _doubtful(i, label, found)]:
+        draft.remarks.append(f"Read as speech, though it begins like a label: {places(doubtful)}.")
+    return draft
+
+
+def _doubtful(index: int, label: Label, found: dict[int, Label]) -> bool:
+    looks_like_one = label.style in ("colon", "bold", "timed") and names.is_proper(label.name)
+    return index not in found and looks_like_one and not names.is_prose(label.name)
+
+
+def _fenced(lines: list[str]) -> set[int]:
+    fences = [i for i, line in enumerate(lines) if line.lstrip().startswith("```") and line.count("```") == 1]
+    if len(fences) % 2:
+        return set()
+    inside = {i for start, end in zip(fences[::2], fences[1::2], strict=True) for i in range(start, end + 1)}
+    # A whole transcript may have been pasted into one block.
+    outside = (line for i, line in enumerate(lines) if i not in inside and ":" in line)
+    return inside if len(fences) != 2 or any(map(labels.parse, outside)) else set()
+
+
+def _candidates(lines: list[str], fenced: set[int]) -> dict[int, Label]:
+    filled = [i for i, line in enumerate(lines) if line.strip() and i not in fenced]
+    stamps = {i for i in filled if labels.only_stamp(lines[i])}
+    found = {i: label for i in filled if i not in stamps and (label := labels.parse(lines[i]))}
+    # The time may stand on a line of its own, above or below a bare name; whichever the file does more.
+    bare = {i for i, label in found.items() if label.style in ("bare", "heading") and not label.rest}
+    below = [(one, other) for one, other in pairwise(filled) if one in bare and other in stamps]
+    above = [(other, one) for one, other in pairwise(filled) if other in bare and one in stamps]
+    pairs = max(above, below, key=len)
+    if len(pairs) * 2 > len(stamps):
+        for name, stamp in pairs:
+            found[name] = replace(found[name], style="timed", stamp=lines[stamp])
+    return found
+
+
+def _header(lines: list[str], candidates: dict[int, Label]) -> list[int]:
+    """The lines of a header such as "Date: 3 May" and "Interviewer: Ann Lee", which look like turns."""
+    fields: list[int] = []
+    settled = 0
+    for index, label in candidates.items():
+        if index > _HEADER_LINES:
+            break
+        if label.style in ("bare", "heading", "dash", "bracket"):
+            continue
+        name, value = names.key(label.name), label.rest
+        if _HEADER_FIELD.fullmatch(name):
+            fields.append(index)
+            settled = len(fields)
+        elif label.stamp or not value or len(value.split()) > 8 or _is_said(value):
+            break
+        else:
+            fields.append(index)
+            person = (names.asks(name) or names.answers(name)) and not names.is_code(name)
+            full_name = " " in value or names.is_code(value)
+            follows_field = settled == len(fields) - 1 > 0 and fields[-2] == index - 1
+            if (follows_field and _ends_block(lines, index)) or (
+                person and names.is_proper(value) and (full_name or follows_field)
+            ):
+                settled = len(fields)
+    # A header that is all there is, is a short conversation.
+    return fields[:settled] if settled < len(candidates) else []
+
+
+def _is_said(value: str) -> bool:
+    greeting = re.match(r"(?:hi|hello|hey|good|thanks?|welcome|ok|okay|yes|yeah|so)\b", value, re.IGNORECASE)
+    return bool(greeting or (_SENTENCE_END.search(value) and not re.search(r"\b[A-Z]\.$", value)))
+
+
+def _ends_block(lines: list[str], index: int) -> bool:
+    return index + 1 < len(lines) and (
+        not lines[index + 1].strip() or bool(_RULE.fullmatch(lines[index + 1]))
+    )
+
+
+def _read_preamble(lines: list[str], draft: Draft) -> list[int]:
+    """Keep paragraphs of prose above the first label, which someone may have said. Return the other lines."""
+    aside: list[int] = []
+    block: list[int] = []
+    for index, line in enumerate([*lines, ""]):
+        if line.strip() and not _RULE.fullmatch(line):
+            block += [] if labels.only_stamp(line) else [index]
+        elif block:
+            said = _unwrap([(lines[i], False) for i in block], markdown=False)
+            field = labels.parse(lines[block[0]])
+            titled = said.startswith("#") or (field is not None and field.style != "bare")
+            if not titled and len(said.split()) >= _PARAGRAPH_WORDS and _SENTENCE_END.search(said[-3:]):
+                draft.utterances.append(Utterance(UNKNOWN_SPEAKER, said))
+            else:
+                aside += block
+            block = []
+    return aside
+
+
+def _unspoken(lines: list[str], start: int, end: int, fenced: set[int], *, last: bool) -> set[int]:
+    """The section titles and notices that stand between the end of this turn and the next."""
+    found = set()
+    for index in range(end - 1, start, -1):
+        line = lines[index].strip()
+        if not line or _RULE.fullmatch(line) or labels.only_stamp(line):
+            continue
+        if index in fenced or not (_NOTICE.fullmatch(line) or (not last and _SECTION.fullmatch(line))):
+            break
+        found.add(index)
+    return found
+
+
+def _unwrap(lines: list[tuple[str, bool]], markdown: bool) -> str:
+    """Join hard-wrapped lines, and keep paragraphs, lists and code (the lines marked True) as they are."""
+    pieces: list[str] = []
+    gap = ""
+    for position, (line, is_code) in enumerate(lines):
+        stripped = line.strip()
+        if is_code:
+            pieces += [gap if gap == "\n\n" else "\n", line]
+            gap = "\n"
+        elif (
+            not stripped
+            or _RULE.fullmatch(stripped)
+            or (position and _is_time_mark(lines, position, bool(pieces)))
+        ):
+            gap = "\n\n"
+        else:
+            pieces.append("\n" if gap == " " and _OWN_LINE.match(stripped) else gap)
+            pieces.append(_ESCAPED.sub(r"\1", stripped) if markdown else stripped)
+            gap = "\n" if stripped.startswith(("#", "|")) else " "
+    return "".join(pieces).strip()
+
+
+def _is_time_mark(lines: list[tuple[str, bool]], position: int, after_speech: bool) -> bool:
+    """A time alone on its line marks the recording, unless it is the answer or ends a wrapped sentence."""
+    line = lines[position][0].strip()
+    if not labels.only_stamp(line):
+        return False
+    if not line[0].isdigit() or line.count(":") > 1:
+        return True
+    before = lines[position - 1][0].strip()
+    if after_speech:
+        return not before or bool(_SENTENCE_END.search(before[-3:]))
+    return any(text.strip() for text, _ in lines[position + 1 : position + 4])

@@ -1,0 +1,28 @@
+"""Times in transcripts."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+
+# Every repetition is bounded, so that patterns built from these stay linear.
+CLOCK = r"\d{1,3}:\d{1,2}(?::\d{1,2})?(?:[.,:;-]\d{1,6}(?![:\d]))?(?:\s?[AaPp]\.?[Mm]\b\.?)?"
+_DATE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}"
+_MOMENT = rf"(?:{_DATE},?[ T])?{CLOCK}(?:Z|\+\d\d:\d\d)?"
+_SECONDS = r"\d{1,5}\.\d{1,3}s?"
+_TO = r"\s{0,3}(?:-->|->|[-–—]|to)\s{0,3}"
+_SPAN = rf"{_MOMENT}(?:{_TO}{_MOMENT})?"
+STAMP = rf"(?:\\?[\[(#]\s?(?:{_SPAN}|{_SECONDS}{_TO}{_SECONDS})\s?\\?[\])#]|{_SPAN})"
+
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_YEAR_2000 = 946_684_800
+
+
+def iso_time(value: object) -> str | None:
+    """Only what is plainly a date: not an offset into a recording, nor 01/02/2024, which is two dates."""
+    with suppress(ValueError, OverflowError, OSError):
+        if isinstance(value, int | float) and value > _YEAR_2000:
+            seconds = value / 1000 if value > 1000 * _YEAR_2000 else value
+            return datetime.fromtimestamp(seconds, UTC).isoformat()
+        if isinstance(value, str) and _ISO_DATE.match(value := value.strip("[]() ")):
+            return datetime.fromisoformat(value).isoformat()
+    return None
