@@ -4,7 +4,7 @@ import logging
 import re
 import threading
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from ..errors import InputError
 
@@ -18,14 +18,17 @@ _CHUNK = 4000  # characters; tiktoken is slow on, and can crash on, very long ru
 _CACHED_COUNTS = 200_000
 _OLDER_OPENAI = re.compile(r"gpt-(?:3\.?5|4(?:-|\Z))")
 _OPENAI = re.compile(r"gpt-(?:\d|oss|audio|realtime)|chatgpt-|o\d(?:-|\Z)")
+# tiktoken always divides text after a line break, unless a space or a slash follows.
+_LINE = re.compile(r"(?=[\s\S])[^\n]*+(?:\n(?=[\s/])[^\n]*+)*+\n?")
 _ESTIMATED_PIECE = re.compile(r" ?[a-z]{1,3}| {1,8}(?![!-~])| ?[\x00-\x7f]")
 
 
 class TokenCounter:
     """Remembers counts by a text's hash, so that it holds no text."""
 
-    def __init__(self, count: Callable[[str], int]) -> None:
+    def __init__(self, count: Callable[[str], int], *, adds_up_by_line: bool = False) -> None:
         self._count = count
+        self._adds_up_by_line = adds_up_by_line
         self._known: dict[int, int] = {}
 
     def __call__(self, text: str) -> int:
@@ -34,8 +37,14 @@ class TokenCounter:
         if tokens is None:
             if len(self._known) >= _CACHED_COUNTS:
                 self._known.clear()
-            tokens = self._known[key] = self._count(text)
+            tokens = self._known[key] = self._count_anew(text)
         return tokens
+
+    def _count_anew(self, text: str) -> int:
+        # A block of memory is counted alone and again within its message, and most of its lines recur.
+        if self._adds_up_by_line and text.startswith("<") and len(lines := _LINE.findall(text)) > 1:
+            return sum(map(self, lines))
+        return self._count(text)
 
 
 def custom_counter(count: Callable[[str], int]) -> TokenCounter:
@@ -102,10 +111,16 @@ class Vocabulary:
         except Exception as error:
             log.debug("Loading %s failed with %s.", self._name, type(error).__name__)
         else:
-            self._exact = TokenCounter(lambda text: sum(len(encode(chunk)) for chunk in _chunks(text)))
+            self._exact = TokenCounter(partial(_count_exactly, encode), adds_up_by_line=True)
 
 
 VOCABULARIES = {name: Vocabulary(name) for name in (DEFAULT_ENCODING, "cl100k_base")}
+
+
+def _count_exactly(encode: Callable[[str], list[int]], text: str) -> int:
+    if len(text) <= _CHUNK:
+        return len(encode(text))
+    return sum(len(encode(chunk)) for chunk in _chunks(text))
 
 
 def _chunks(text: str) -> Iterator[str]:

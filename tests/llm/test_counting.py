@@ -5,6 +5,8 @@ import threading
 
 import pytest
 import tiktoken
+from hypothesis import given
+from hypothesis import strategies as st
 
 from conversation_memory import InputError, Memory
 from conversation_memory.llm import counting
@@ -29,6 +31,17 @@ def count(text):
 @pytest.mark.parametrize("name", ["prose", "json", "code"])
 def test_counting_in_chunks_gives_tiktokens_count(name):
     assert count(SAMPLES[name] * 3) == tokens(SAMPLES[name] * 3)
+
+
+@pytest.mark.parametrize("name", counting.VOCABULARIES)
+@given(
+    st.lists(
+        st.sampled_from(["\n", "\r", " ", "\t", "\xa0", "/", "”", ">", "a", "B", "'s", "12", "日本", "."])
+    )
+)
+def test_counting_by_line_gives_tiktokens_count(name, pieces):
+    text = "<" + "".join(pieces)
+    assert counting.VOCABULARIES[name].load()(text) == len(tiktoken.get_encoding(name).encode_ordinary(text))
 
 
 @pytest.mark.parametrize("text", ["<|endoftext|>", " " * 1_000_000, "a" * 200_000, "\ud83d", "\x00"], ids=len)
