@@ -19,6 +19,7 @@ SMALL_IMAGE_TOKENS = 85
 AUDIO_TOKENS = 1000
 FILE_TOKENS = 3000
 
+_ONLY_STRINGS = frozenset({str})
 _REASONING = re.compile(r"\A\s*<think(?:ing)?>.*?(?:</think(?:ing)?>\s*|\Z)", re.DOTALL)
 
 
@@ -60,6 +61,8 @@ class Dialect(ABC):
 
 def plain(value: Any, depth: int = 0) -> Any:
     """A private copy as JSON-like data. SDK objects become what their SDK would send."""
+    if type(value) is dict and _ONLY_STRINGS.issuperset(map(type, value.values())):
+        return value.copy()  # nearly every message, on every call
     if value is None or isinstance(value, str | int | float):
         return value
     if depth > 64:

@@ -1,8 +1,10 @@
 """Writes a plan out as wire messages, counts what was written, and reports on it."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import partial
+from operator import attrgetter
 from typing import TypeVar
 
 from ..core.excerpt import Count
@@ -74,7 +76,7 @@ class Assembly:
         for _ in range(_MOST_REPLANS):
             self._plan = plan_request(self._track.derived, demands)
             self._changed = self._changes(self._plan)
-            self._total = self._fixed + sum(map(self._size, self._plan.kept))
+            self._total = self._size()
             if self._total <= self._budget:
                 return
             demands = replace(demands, context=2 * demands.context - context + self._total - self._budget)
@@ -103,24 +105,20 @@ class Assembly:
                 changed[index] = dialect.open_with(changed.get(index, wires[index]), text)
         return changed
 
-    def _size(self, index: int) -> int:
-        if index in self._changed:
-            return self._reader.size(self._reader.dialect.read(self._changed[index]))
-        return self._history.messages[index].tokens
+    def _size(self) -> int:
+        messages, reader = self._history.messages, self._reader
+        kept = sum([messages[index].tokens for index in self._plan.kept if index not in self._changed])
+        changed = sum(reader.size(reader.dialect.read(wire)) for wire in self._changed.values())
+        return self._fixed + kept + changed
 
     def _report(self) -> Report:
         plan, front, history, track = self._plan, self._front, self._history, self._track
         block, first_noted = plan.digest.block, plan.digest.first_noted
-        record = tuple(quote for quote in block.quotes if quote.turn <= first_noted)
-        notes = block.quotes[len(record) :]
+        split = bisect_right(block.quotes, first_noted, key=attrgetter("turn"))
+        record, notes = block.quotes[:split], block.quotes[split:]
         # Record and notes are one block, whose tokens are divided by their lengths.
-        record_tokens = (
-            block.tokens
-            * sum(len(quote.text) for quote in record)
-            // sum(len(quote.text) for quote in block.quotes)
-            if record
-            else 0
-        )
+        lengths = list(map(len, map(attrgetter("text"), block.quotes)))
+        record_tokens = block.tokens * sum(lengths[:split]) // max(1, sum(lengths))
         tokens: dict[Part, int] = {
             "system": front.system_tokens
             + sum(history.messages[index].tokens for index in history.instructions),
@@ -147,9 +145,8 @@ class Assembly:
                 "context": [context],
             }
 
-        pinned = (
-            index for index in plan.kept if index < plan.start and history.messages[index].role != "system"
-        )
+        before_window = plan.kept[: bisect_left(plan.kept, plan.start)]
+        pinned = (index for index in before_window if history.messages[index].role != "system")
         seen = len(history.turn_starts)
         in_window = {*map(history.turn_of, pinned), *range(max(0, history.turn_of(plan.start)), seen)}
         return Report(

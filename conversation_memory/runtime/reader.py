@@ -48,5 +48,5 @@ class Reader:
             reading.time,
             reading.calls_tools,
             reading.leads_on,
-            tuple(map(self.count, reading.results)),
+            tuple(map(self.count, reading.results)) if reading.results else (),
         )

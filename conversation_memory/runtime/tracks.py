@@ -16,6 +16,7 @@ from typing import Any
 
 from ..core.condensing import RejectedLine
 from ..core.derived import Derived
+from ..core.message import Message
 from ..core.record import KnownLines
 from ..core.report import CondenserUsage
 from ..dialects.base import Wire
@@ -37,6 +38,8 @@ class Track:
     wires: list[Wire] = field(default_factory=list)
     originals: list[Any] = field(default_factory=list)  # the wire itself, or a copy of an SDK object
     lock: threading.Lock = field(default_factory=threading.Lock)
+    # What followed the fork in the track that this one came from: after an edit, most of it is the same.
+    spare: dict[int, tuple[Any, Wire, Message]] = field(default_factory=dict)
     revision: int = 0
     anchors: set[Hashable] = field(default_factory=set)
     # The condenser's results, waiting for the next report.
@@ -52,6 +55,29 @@ class Track:
             if ours != theirs:
                 return start + next((at for at, mine in enumerate(ours) if mine != theirs[at]), len(ours))
         return length
+
+    def read(self, reader: Reader, messages: list[Any], offset: int) -> None:
+        """Take in the messages that the track does not have yet."""
+        spare, self.spare = self.spare, {}
+        for position in range(len(self.wires), len(messages)):
+            given, known = messages[position], spare.get(position)
+            if known and known[0] == given:
+                original, wire, message = known
+            else:
+                wire, reading = reader.parse(given, offset + position)
+                message = reader.message(reading)
+                original = wire if type(given) is dict and given == wire else _copied(given, wire)
+            self.derived.history.append(message)
+            self.wires.append(wire)
+            self.originals.append(original)
+
+    def fork(self, length: int) -> "Track":
+        fork = Track(self.scope, self.derived.fork(length), self.wires[:length], self.originals[:length])
+        rest = zip(
+            self.originals[length:], self.wires[length:], self.derived.history.messages[length:], strict=True
+        )
+        fork.spare = dict(enumerate(rest, length))
+        return fork
 
 
 class Tracks:
@@ -88,19 +114,10 @@ class Tracks:
         found: tuple[Track | None, int, int],
     ) -> Iterator[Track]:
         """A track of exactly these messages, for the caller's use alone until the block ends."""
-        track = self._claim(scope, messages, found) or _locked(
-            Track(scope, Derived(reader.count, known_lines))
-        )
+        track = self._claim(messages, found) or _locked(Track(scope, Derived(reader.count, known_lines)))
         try:
             track.revision += 1
-            for position in range(len(track.wires), len(messages)):
-                message = messages[position]
-                wire, reading = reader.parse(message, offset + position)
-                track.derived.history.append(reader.message(reading))
-                track.wires.append(wire)
-                track.originals.append(
-                    wire if type(message) is dict and message == wire else _copied(message, wire)
-                )
+            track.read(reader, messages, offset)
             self._register(track, reader, messages)
             yield track
         finally:
@@ -112,7 +129,7 @@ class Tracks:
             for track in list(filter(unwanted, self._recent)):
                 self._remove(track)
 
-    def _claim(self, scope: str, messages: list[Any], found: tuple[Track | None, int, int]) -> Track | None:
+    def _claim(self, messages: list[Any], found: tuple[Track | None, int, int]) -> Track | None:
         track, shared, revision = found
         if track is None:
             return None
@@ -124,10 +141,7 @@ class Tracks:
             lost = len(track.wires) - shared
             in_place = lost <= min(_REWRITABLE_TAIL, shared // 2) and shared >= len(track.derived.archive)
             if not in_place:
-                fork = Track(
-                    scope, track.derived.fork(shared), track.wires[:shared], track.originals[:shared]
-                )
-                return _locked(fork)
+                return _locked(track.fork(shared))
             track.derived.rewind(shared)
             del track.wires[shared:], track.originals[shared:]
             return track
