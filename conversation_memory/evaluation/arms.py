@@ -1,0 +1,50 @@
+"""The ways to fit an interview into a request, which the test compares."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ..memory import Memory
+from ..runtime.flow import Model
+from .interviews import Messages
+
+
+class Arm(StrEnum):
+    MEMORY = "memory"
+    NO_RECALL = "no-recall"
+    TRUNCATION = "truncation"
+    FULL = "full"
+
+
+@dataclass(frozen=True)
+class Prompt:
+    messages: Messages
+    tokens: int
+
+
+def prompter(
+    arm: Arm, budget: int, model: str | None, condenser: Model | None
+) -> Callable[[Messages], Prompt]:
+    """Every arm counts with the middleware's own counter, and gets the same margin for an unknown model."""
+    memory = Memory(budget=budget, condenser=condenser or "rules", background=False, recall=arm is Arm.MEMORY)
+
+    def through_memory(messages: Messages, budget: int | None = None) -> Prompt:
+        prepared = memory.prepare(messages, model=model, budget=budget)
+        return Prompt(prepared.messages, prepared.report.total_tokens)
+
+    def whole(messages: Messages) -> Prompt:
+        return through_memory(messages, sys.maxsize)
+
+    def truncated(messages: Messages) -> Prompt:
+        system, *history = messages
+        least = memory.prepare([system, history[-1]], model=model)
+        prompt = Prompt(least.messages, least.report.total_tokens)
+        for start in range(len(history) - 3, -1, -2):
+            longer = whole([system, *history[start:]])
+            if longer.tokens > least.report.budget:
+                break
+            prompt = longer
+        return prompt
+
+    return {Arm.FULL: whole, Arm.TRUNCATION: truncated}.get(arm, through_memory)
