@@ -1,9 +1,12 @@
 """A small client for any OpenAI-compatible chat endpoint."""
 
+import json
+import math
+import re
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
-from ssl import SSLContext
+from ssl import SSLContext, SSLEOFError, SSLError, SSLWantReadError
 from typing import Any, Self
 
 import httpx
@@ -15,6 +18,8 @@ from .replies import Reply, StreamReader, read_reply
 from .retries import TransientError, error_for, policy
 
 Messages = Sequence[Mapping[str, Any]]
+
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 class ChatClient:
@@ -39,18 +44,13 @@ class ChatClient:
             raise InputError("model must be the model's name, as the server knows it.")
         if (
             not isinstance(timeout, int | float)
-            or timeout <= 0
+            or not 0 < timeout < math.inf
             or not isinstance(retries, int)
             or retries < 0
         ):
             raise InputError("timeout must be a positive number of seconds, and retries zero or more.")
-        if api_key and not (api_key.isascii() and api_key.strip().isprintable()):
-            raise InputError("api_key holds a character that cannot be sent in a header.")
         self.base_url, self.model, self.params = base_url, model, params
-        self._headers = {
-            **({"Authorization": f"Bearer {api_key.strip()}"} if api_key else {}),
-            **(headers or {}),
-        }
+        self._headers = _headers(api_key, headers or {})
         self._timeout = httpx.Timeout(timeout, connect=min(timeout, 10.0))
         self._retries = retries
 
@@ -62,17 +62,17 @@ class ChatClient:
 
     async def acall(self, messages: Messages, **params: Any) -> str:
         async with self._async_http() as http:
-            response = await self._asend(http, self._body(messages, params), stream=False)
+            response = await self._asend(http, self._body(messages, params, stream=False))
         return read_reply(response.content).text
 
     def stream(self, messages: Messages, **params: Any) -> Iterator[str]:
         """Sends at once, so that a refusal is raised here. Nothing is retried once text has arrived."""
-        return self._pieces(self._send(self._body(messages, {**params, "stream": True}), stream=True))
+        return self._pieces(self._send(self._body(messages, params, stream=True)))
 
     async def astream(self, messages: Messages, **params: Any) -> AsyncIterator[str]:
         reader = StreamReader()
         async with self._async_http() as http:
-            response = await self._asend(http, self._body(messages, {**params, "stream": True}), stream=True)
+            response = await self._asend(http, self._body(messages, params, stream=True))
             with self._network_errors():
                 async for fragment in response.aiter_bytes():
                     for piece in reader.feed(fragment):
@@ -98,26 +98,31 @@ class ChatClient:
         """One per call: a pool is bound to its event loop, and a client may outlive several."""
         return httpx.AsyncClient(headers=self._headers, timeout=self._timeout, verify=_tls())
 
-    def _body(self, messages: Messages, params: Mapping[str, Any]) -> dict[str, Any]:
-        return {"model": self.model, **self.params, **params, "messages": plain(messages)}
+    def _body(self, messages: Messages, params: Mapping[str, Any], *, stream: bool) -> dict[str, Any]:
+        """The method that was called decides whether to stream, and no parameter does."""
+        body = {"model": self.model, **self.params, **params, "messages": plain(messages), "stream": True}
+        if not stream:
+            del body["stream"]
+            body.pop("stream_options", None)
+        return body
 
     def _reply(self, messages: Messages, params: Mapping[str, Any]) -> Reply:
-        return read_reply(self._send(self._body(messages, params), stream=False).content)
+        return read_reply(self._send(self._body(messages, params, stream=False)).content)
 
-    def _send(self, body: dict[str, Any], *, stream: bool) -> httpx.Response:
+    def _send(self, body: dict[str, Any]) -> httpx.Response:
         def attempt() -> httpx.Response:
             with self._network_errors():
-                response = self._http.send(self._request(self._http, body), stream=stream)
+                response = self._http.send(self._request(self._http, body), stream="stream" in body)
                 if not response.is_success:
                     response.read()
             return _accepted(response)
 
         return tenacity.Retrying(**policy(self._retries))(attempt)
 
-    async def _asend(self, http: httpx.AsyncClient, body: dict[str, Any], *, stream: bool) -> httpx.Response:
+    async def _asend(self, http: httpx.AsyncClient, body: dict[str, Any]) -> httpx.Response:
         async def attempt() -> httpx.Response:
             with self._network_errors():
-                response = await http.send(self._request(http, body), stream=stream)
+                response = await http.send(self._request(http, body), stream="stream" in body)
                 if not response.is_success:
                     await response.aread()
             return _accepted(response)
@@ -126,7 +131,7 @@ class ChatClient:
 
     def _request(self, http: httpx.Client | httpx.AsyncClient, body: dict[str, Any]) -> httpx.Request:
         try:
-            return http.build_request("POST", self._url, json=body)
+            return http.build_request("POST", self._url, content=json_bytes(body))
         except (TypeError, ValueError) as error:
             raise InputError(f"The request cannot be written as JSON ({type(error).__name__}).") from None
 
@@ -150,9 +155,32 @@ class ChatClient:
                 f"{place} did not answer in time. Raise timeout= for a slow model."
             ) from error
         except httpx.TransportError as error:
+            if isinstance(error, httpx.ConnectError) and _tls_refused(error):
+                raise ProviderError(
+                    f"TLS with {place} failed. Check its certificate, and that it is an https server."
+                ) from error
             raise TransientError(f"The connection to {place} failed. Is the server running?") from error
         except httpx.HTTPError as error:
             raise ProviderError(f"The reply from {place} could not be read.") from error
+
+
+def json_bytes(body: object) -> bytes:
+    """Text that was cut between two surrogates holds half a character, which goes out as a \\u escape."""
+    text = json.dumps(body, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return text.encode("utf-8", "backslashreplace")
+
+
+def http_url(address: str) -> httpx.URL | None:
+    """A base URL without its last slash, or /chat/completions. None if it is no http or https address."""
+    try:
+        url = httpx.URL(address)
+        if url.scheme not in ("http", "https") or not url.host or not 0 <= (url.port or 0) < 65536:
+            return None
+    except (httpx.InvalidURL, TypeError, ValueError):
+        return None
+    path, mark, query = url.raw_path.partition(b"?")
+    path = path.rstrip(b"/").removesuffix(b"/chat/completions")
+    return url.copy_with(raw_path=path + mark + query, fragment=None)
 
 
 @cache
@@ -162,16 +190,38 @@ def _tls() -> SSLContext:
 
 
 def _endpoint(base_url: str) -> httpx.URL:
-    try:
-        url = httpx.URL(base_url)
-    except (httpx.InvalidURL, TypeError):
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host:
+    if (url := http_url(base_url)) is None:
         raise InputError("base_url must be an http or https address, such as http://127.0.0.1:11434/v1.")
-    return url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
+    path, mark, query = url.raw_path.partition(b"?")
+    return url.copy_with(raw_path=path.rstrip(b"/") + b"/chat/completions" + mark + query)
+
+
+def _headers(api_key: str | None, given: Mapping[str, str]) -> httpx.Headers:
+    """Checked here, because httpx would quote a bad value, which may be a key, in its error."""
+    headers = httpx.Headers({"Content-Type": "application/json"})
+    if api_key and (key := _header_value(api_key, "api_key")):
+        headers["Authorization"] = f"Bearer {key}"
+    for name, value in given.items():
+        if not isinstance(name, str) or not _HEADER_NAME.fullmatch(name):
+            raise InputError("headers holds a name that HTTP does not allow.")
+        headers[name] = _header_value(value, f"The header {name}")
+    return headers
+
+
+def _header_value(value: object, what: str) -> str:
+    if not isinstance(value, str) or not (value.isascii() and value.strip().isprintable()):
+        raise InputError(f"{what} must be a string, with no character that cannot be sent in a header.")
+    return value.strip()
+
+
+def _tls_refused(error: BaseException | None) -> bool:
+    """A bad certificate or protocol stays bad, unlike a connection that dropped during the handshake."""
+    while error and not isinstance(error, SSLError):
+        error = error.__cause__ or error.__context__
+    return error is not None and not isinstance(error, SSLEOFError | SSLWantReadError)
 
 
 def _accepted(response: httpx.Response) -> httpx.Response:
     if not response.is_success:
-        raise error_for(response.status_code, response.headers, response.text)
+        raise error_for(response.status_code, response.headers, response.content.decode("utf-8", "replace"))
     return response

@@ -4,22 +4,23 @@ import re
 from dataclasses import dataclass
 
 _SIGNALS = re.compile(
-    r"context_length_exceeded|maximum context length|configured limit of|exceeds the context window|"
+    r"context_length_exceeded|maximum context length|configured limit of [\d,]+ tokens|"
+    r"exceeds the context window|exceed context limit|"
     r"prompt is too long|input token count.{0,40}exceeds|exceed_context_size_error|"
     r"exceeds the available context size|input is too long|reduce the length of the messages|"
     r"maximum prompt length|contextwindowexceeded"
 )
 _NUMBER = r"(\d[\d,]{0,11})"
 _LIMIT = re.compile(
-    rf"(?:maximum (?:context|prompt) length is|configured limit of|tokens >|tokens allowed \(|n_ctx\W+|"
-    rf"context size \(|model with) ?{_NUMBER}"
+    rf"(?:maximum (?:context|prompt) length is|configured limit of|(?:tokens|\d) >|tokens allowed|n_ctx\W+|"
+    rf"context size \(|model with) ?\(?{_NUMBER}"
 )
 _PROMPT_SIZES = [
     re.compile(pattern)
     for pattern in (
         rf"{_NUMBER} (?:in the messages|of text input)",
-        rf"(?:resulted in|too long:|token count \(|n_prompt_tokens\W+) ?{_NUMBER}",
-        rf"(?:prompt|request) contains {_NUMBER}",
+        rf"(?:resulted in|too long:|context limit:|token count \(|n_prompt_tokens\W+) ?{_NUMBER}",
+        rf"(?:prompt|request) (?:contains|has) {_NUMBER}",
     )
 ]
 _BLIND_SHRINK = 0.7
@@ -42,7 +43,7 @@ class Overflow:
 
 
 def overflow_in(body: str) -> Overflow | None:
-    text = body[:4000].lower()
+    text = body[:4000].lower().replace("\\u003e", ">")  # as gateways written in Go escape it
     if not _SIGNALS.search(text):
         return None
     size = next(filter(None, (pattern.search(text) for pattern in _PROMPT_SIZES)), None)

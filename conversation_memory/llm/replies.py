@@ -1,13 +1,13 @@
 """Chat completion replies, whole or streamed, turned into text. No I/O."""
 
+import codecs
 import json
-import re
 from dataclasses import dataclass
 
 from ..errors import ProviderError
+from .events import EventReader
 
-_LINE_END = re.compile(rb"\r\n|\r|\n")  # not str.splitlines, which also breaks on U+2028 inside JSON
-_LONGEST_EVENT = 16 * 1024 * 1024
+_BROKE_OFF = "The model's reply broke off before its end."
 
 
 @dataclass(frozen=True)
@@ -16,14 +16,60 @@ class Reply:
     finish_reason: str | None = None
 
 
-def read_reply(body: bytes, key: str = "message") -> Reply:
-    text = body.decode("utf-8", "replace")
+class _ReportedError(ProviderError):
+    """The server's own word on a failure, under status 200."""
+
+
+def read_reply(body: bytes) -> Reply:
+    reply = _read(body, "message")
+    return Reply(_units(reply.text).decode("utf-16-le", "replace"), reply.finish_reason)
+
+
+class StreamReader:
+    """Takes server-sent events in fragments of any size, and gives back the text that they carry."""
+
+    def __init__(self) -> None:
+        self._events = EventReader()
+        # JSON escapes a character such as an emoji as two halves, which may come in two events.
+        self._characters = codecs.getincrementaldecoder("utf-16-le")("replace")
+        self._complete = False
+
+    def feed(self, fragment: bytes) -> list[str]:
+        return list(filter(None, map(self._piece, self._events.feed(fragment))))
+
+    def close(self) -> list[str]:
+        """A stream that just stops would otherwise pass for a whole reply."""
+        try:
+            pieces = list(map(self._piece, self._events.close()))
+        except _ReportedError:
+            raise
+        except ProviderError:
+            raise ProviderError(_BROKE_OFF) from None
+        if whole := self._events.other_lines:  # the server does not stream
+            pieces = [read_reply(bytes(whole)).text]
+        elif not self._complete:
+            raise ProviderError(_BROKE_OFF)
+        return list(filter(None, [*pieces, self._characters.decode(b"", final=True)]))
+
+    def _piece(self, data: bytes) -> str:
+        if data == b"[DONE]":
+            self._complete = True
+            return ""
+        reply = _read(data, "delta")
+        self._complete |= bool(reply.finish_reason)
+        return self._characters.decode(_units(reply.text))
+
+
+def _read(body: bytes, key: str) -> Reply:
+    text = body.decode("utf-8-sig", "replace")
     try:
         data = json.loads(text)
-        if data.get("error"):
-            raise ProviderError("The model's server reported an error in its reply.", 200, text)
         # Azure, and a stream's closing usage event, send no choices.
-        choice = data["choices"][0] if key == "message" else (data.get("choices") or [{}])[0]
+        choice = (data.get("choices") or [{}])[0]
+        if data.get("error") or data.get("object") == "error" or choice.get("finish_reason") == "error":
+            raise _ReportedError("The model's server reported an error in its reply.", 200, text)
+        if key == "delta" and choice.get("index"):  # with n > 1, the other replies come in between
+            return Reply("")
         message = choice[key] if key == "message" else choice.get(key) or {}
         content = message.get("content") or message.get("refusal") or ""
         if not isinstance(content, str):
@@ -33,48 +79,5 @@ def read_reply(body: bytes, key: str = "message") -> Reply:
         raise ProviderError("The reply is not a chat completion. Check the base URL.", 200, text) from None
 
 
-class StreamReader:
-    """Takes server-sent events in fragments of any size, and gives back the text that they carry."""
-
-    def __init__(self) -> None:
-        self._partial = bytearray()
-        self._data: list[bytes] = []
-        self._size = 0
-        self._after_return = False
-        self._complete = False
-
-    def feed(self, fragment: bytes) -> list[str]:
-        if not fragment:
-            return []
-        skip = self._after_return and fragment.startswith(b"\n")
-        self._after_return = fragment.endswith(b"\r")
-        *ends, rest = _LINE_END.split(fragment[skip:])
-        pieces = []
-        for end in ends:
-            pieces.append(self._line(bytes(self._partial + end)))
-            self._partial.clear()
-        self._partial += rest
-        if len(self._partial) + self._size > _LONGEST_EVENT:
-            raise ProviderError("The model's server sent a stream event of more than 16 MB.")
-        return [piece for piece in pieces if piece]
-
-    def close(self) -> list[str]:
-        """A stream that just stops would otherwise pass for a whole reply."""
-        pieces = self.feed(b"\n\n\n")
-        if not self._complete:
-            raise ProviderError("The model's reply broke off before its end.")
-        return pieces
-
-    def _line(self, line: bytes) -> str:
-        if line.startswith(b"data:"):
-            self._data.append(line[5:].strip())
-            self._size += len(line)
-        if line:
-            return ""
-        data, self._data, self._size = b"\n".join(self._data), [], 0
-        if data in (b"", b"[DONE]"):
-            self._complete |= bool(data)
-            return ""
-        reply = read_reply(data, "delta")
-        self._complete |= reply.finish_reason is not None
-        return reply.text
+def _units(text: str) -> bytes:
+    return text.encode("utf-16-le", "surrogatepass")
