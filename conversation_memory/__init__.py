@@ -10,12 +10,14 @@ from .runtime.request import Prepared
 from .verify import Verdict, verify
 
 if TYPE_CHECKING:
+    from .interview.conversation import Conversation
     from .interview.files import Transcript, read_transcript
     from .llm.client import ChatClient
 
 __all__ = [
     "BudgetError",
     "ChatClient",
+    "Conversation",
     "ConversationMemoryError",
     "InputError",
     "Memory",
@@ -33,6 +35,7 @@ __all__ = [
 _LAZY = {
     "Transcript": ".interview.files",
     "read_transcript": ".interview.files",
+    "Conversation": ".interview.conversation",
     "ChatClient": ".llm.client",
 }
 

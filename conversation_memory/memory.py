@@ -1,8 +1,10 @@
 """The front door: short sync and async drivers around the engine."""
 
 import functools
-from collections.abc import Awaitable, Callable, Iterable
-from typing import Any, Literal, TypeVar, overload
+import os
+import threading
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from .core.report import Report
 from .dialects.chat import CHAT
@@ -13,6 +15,10 @@ from .runtime.flow import Model, arun, run
 from .runtime.models import condenser_for
 from .runtime.request import Prepared, chat_request, check_budget, message_list
 from .runtime.wrapping import WrappedFunction
+
+if TYPE_CHECKING:
+    from .interview.conversation import Conversation
+    from .interview.conversation_shelf import ConversationInfo, Shelf
 
 T = TypeVar("T")
 
@@ -28,6 +34,9 @@ class Memory:
             model, if there is one), "rules" (whole sentences only, and no model call), or a model.
         background: Whether to condense off the request path. False suits scripts and tests.
         recall: Whether to bring back evicted passages that bear on the newest message.
+        store: Where conversations and verified lines are kept: a SQLite file's path, "sqlite:///study.db"
+            or "postgresql://...". Without one they last as long as this object.
+        secret: Keys the store's hashes. The default is the variable CONVERSATION_MEMORY_SECRET.
         counter: A function from a string to its number of tokens, in place of tiktoken.
         speech_field: In messages that are JSON, the field that holds what was said; dots reach inside.
         on_report: Called with each request's report.
@@ -40,6 +49,8 @@ class Memory:
         condenser: Literal["auto", "rules"] | Model = "auto",
         background: bool = True,
         recall: bool = True,
+        store: str | os.PathLike[str] | None = None,
+        secret: str | None = None,
         counter: Callable[[str], int] | None = None,
         speech_field: str | None = None,
         on_report: Callable[[Report], object] | None = None,
@@ -65,6 +76,11 @@ class Memory:
             on_report=on_report,
         )
         self._engine = Engine(settings)
+        self._store, self._secret = store, secret
+        self._shelf: Shelf | None = None
+        self._opening = threading.Lock()
+        if store is not None:
+            self._engine.lines.store = self._stored().store.lines
 
     @property
     def budget(self) -> int:
@@ -139,6 +155,39 @@ class Memory:
     def forget(self, messages: Iterable[Any]) -> None:
         """Drop everything that was derived from these messages, and any condensing still under way."""
         self._engine.forget("", CHAT, message_list(messages))
+
+    def conversation(
+        self,
+        id: str,
+        *,
+        model: Model | None = None,
+        system: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        create: bool = True,
+    ) -> "Conversation":
+        """Open or resume a conversation. `system` replaces the stored prompt; `metadata` is merged in."""
+        from .interview.conversation import Conversation
+
+        return Conversation(self._stored(), id, model, system, metadata, create)
+
+    def conversations(self) -> "list[ConversationInfo]":
+        """What the store holds, journals included, in order of id."""
+        return self._stored().infos()
+
+    def close(self) -> None:
+        """Release the store's connections. A later use opens them again."""
+        if self._shelf:
+            self._shelf.store.close()
+
+    def _stored(self) -> "Shelf":
+        from .interview.conversation_shelf import Shelf
+        from .store import Store
+
+        with self._opening:
+            if self._shelf is None:
+                field = self._engine.settings.speech_field
+                self._shelf = Shelf(Store(self._store, secret=self._secret, speech_field=field), self._engine)
+            return self._shelf
 
 
 def engine_for(memory: Memory | None, options: dict[str, Any]) -> Engine:

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.chat_server import ChatServer
+from tests.support.postgres import empty_postgres
 
 os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(Path(__file__).parents[1] / ".cache" / "tiktoken"))
 os.environ.update(
@@ -37,3 +38,17 @@ def server():
 @pytest.fixture
 def live_url():
     return os.environ.get("CONVERSATION_MEMORY_LIVE_URL") or pytest.skip("no live model was given")
+
+
+@pytest.fixture
+def postgres_url():
+    with empty_postgres() as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def store_url(request, tmp_path):
+    """An empty store of each kind."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/study.db"
+    return request.getfixturevalue("postgres_url")
