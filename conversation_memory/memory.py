@@ -7,11 +7,11 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from .core.report import Report
-from .dialects.chat import CHAT
 from .errors import InputError
 from .llm.counting import custom_counter
 from .runtime.engine import Engine, Settings
 from .runtime.flow import Model, arun, run
+from .runtime.formats import format_of
 from .runtime.models import condenser_for
 from .runtime.request import Prepared, chat_request, check_budget, message_list
 from .runtime.wrapping import WrappedFunction
@@ -154,7 +154,8 @@ class Memory:
 
     def forget(self, messages: Iterable[Any]) -> None:
         """Drop everything that was derived from these messages, and any condensing still under way."""
-        self._engine.forget("", CHAT, message_list(messages))
+        history = message_list(messages)
+        self._engine.forget("", format_of(history).dialect, history)
 
     def conversation(
         self,

@@ -13,6 +13,9 @@ from ..errors import InputError
 
 Wire = dict[str, Any]
 
+FRAMING = 4  # per message: three tokens of markup, and the role
+MARKERS = ("cache_control", "prompt_cache_breakpoint")  # Anthropic's cache breakpoints, and OpenAI's
+
 # Media is priced by kind, at the high end of what providers charge for one item.
 IMAGE_TOKENS = 1600
 SMALL_IMAGE_TOKENS = 85
@@ -20,6 +23,13 @@ AUDIO_TOKENS = 1000
 FILE_TOKENS = 3000
 
 _ONLY_STRINGS = frozenset({str})
+_MEDIA = {"image": IMAGE_TOKENS, "screenshot": IMAGE_TOKENS, "audio": AUDIO_TOKENS} | dict.fromkeys(
+    ("file", "document", "video"), FILE_TOKENS
+)
+_SEALED_FIELD = re.compile(r"encrypted|signature|fingerprint")
+_SEALED_CHARACTERS_PER_TOKEN = 5  # base64 of ordinary text
+_BINARY = re.compile(r"data:[\w.+/-]+;base64,|[A-Za-z0-9+/_-]{512}")
+
 _REASONING = re.compile(r"\A\s*<think(?:ing)?>.*?(?:</think(?:ing)?>\s*|\Z)", re.DOTALL)
 
 
@@ -36,12 +46,50 @@ class Reading:
     time: str | None = None
     calls_tools: bool = False
     leads_on: bool = False
+    guessed: bool = False  # part of its size is a guess, so reported usage says nothing about our counter
+
+    def add_media(self, part: Wire) -> bool:
+        """Price the part by its kind, if it is media."""
+        kind, image = str(part.get("type")), part.get("image_url")
+        tokens = next((tokens for name, tokens in _MEDIA.items() if name in kind), 0)
+        if (image if isinstance(image, dict) else part).get("detail") == "low" and "image" in kind:
+            tokens = SMALL_IMAGE_TOKENS
+        self.extra_tokens += tokens
+        self.guessed |= bool(tokens)
+        return bool(tokens)
+
+    def add_reasoning(self, shown: str, sealed: object) -> None:
+        """The model reads the encrypted original, of which `shown` is a copy or a summary."""
+        self.texts.append(shown)
+        if isinstance(sealed, str):
+            self.extra_tokens += max(0, len(sealed) - len(shown)) // _SEALED_CHARACTERS_PER_TOKEN
+
+    def add_structure(self, value: object) -> None:
+        """Count anything as its JSON, but never base64 as text."""
+        self.texts.append(as_json(self._without_binary(value, "")))
+
+    def _without_binary(self, value: object, name: str) -> object:
+        if isinstance(value, dict):
+            return {
+                key: self._without_binary(item, str(key)) for key, item in value.items() if key not in MARKERS
+            }
+        if isinstance(value, list):
+            return [self._without_binary(item, name) for item in value]
+        if isinstance(value, str) and _SEALED_FIELD.search(name):
+            self.extra_tokens += len(value) // _SEALED_CHARACTERS_PER_TOKEN
+        elif isinstance(value, str) and _BINARY.match(value):
+            self.extra_tokens += IMAGE_TOKENS
+        else:
+            return value
+        self.guessed = True
+        return ""
 
 
 class Dialect(ABC):
     """No method changes the message that it is given, and unknown fields survive all of them."""
 
     text_part_type = "text"
+    binds_thinking = False  # whether `without_thinking` ever has anything to remove
 
     @abstractmethod
     def read(self, message: Wire) -> Reading:
@@ -57,6 +105,45 @@ class Dialect(ABC):
         if isinstance(content, list):
             return {**message, "content": [{"type": self.text_part_type, "text": text}, *content]}
         return {**message, "content": text + JOINER + content if content else text}
+
+    def can_mark(self, message: Wire, part: Wire) -> bool:
+        """Whether this part of the message may carry a cache breakpoint."""
+        return part.get("type") == self.text_part_type and bool(part.get("text"))
+
+    def without_thinking(self, message: Wire) -> Wire | None:
+        """The message less any reasoning that is bound to the prefix it was produced under.
+
+        It is the same object if it holds none, and None if it holds nothing else.
+        """
+        return message
+
+    def order(self, messages: list[Wire], origins: list[int]) -> list[int] | None:
+        """Positions in `messages` in the order to send them, if what was evicted left them in a bad one."""
+        return None
+
+
+def parts_of(content: object) -> list[Wire]:
+    """Content as a list of parts, a string being one text part."""
+    if content is None or isinstance(content, str):
+        return [{"type": "text", "text": content}] if content else []
+    if not isinstance(content, list) or not all(isinstance(part, dict) for part in content):
+        raise InputError("its content must be a string, a list of content parts, or None")
+    return content
+
+
+def text_in(part: Wire, name: str = "text") -> str:
+    if not isinstance(text := part.get(name), str):
+        raise InputError(f'a part of its content needs a string in "{name}"')
+    return text
+
+
+def without_thinking_blocks(message: Wire) -> Wire | None:
+    """For content in Anthropic's shape, which frameworks also keep."""
+    content = message.get("content")
+    if message.get("role") != "assistant" or not isinstance(content, list):
+        return message
+    kept = [block for block in content if block.get("type") not in ("thinking", "redacted_thinking")]
+    return message if len(kept) == len(content) else {**message, "content": kept} if kept else None
 
 
 def plain(value: Any, depth: int = 0) -> Any:

@@ -5,20 +5,7 @@ from typing import Any
 
 from ..core.message import Role
 from ..errors import InputError
-from .base import (
-    AUDIO_TOKENS,
-    FILE_TOKENS,
-    IMAGE_TOKENS,
-    SMALL_IMAGE_TOKENS,
-    Dialect,
-    Reading,
-    Wire,
-    as_json,
-    without_reasoning,
-)
-
-SCHEMA_FIELDS = ("tools", "functions", "response_format")
-REPLY_LIMIT_FIELDS = ("max_completion_tokens", "max_tokens")
+from .base import AUDIO_TOKENS, FRAMING, Dialect, Reading, Wire, as_json, parts_of, text_in, without_reasoning
 
 _ROLES: dict[str, Role] = {
     "system": "system",
@@ -28,10 +15,6 @@ _ROLES: dict[str, Role] = {
     "tool": "tool",
     "function": "tool",
 }
-_FRAMING = 4  # three tokens of markup, and the role
-_MEDIA = {"image": IMAGE_TOKENS, "audio": AUDIO_TOKENS} | dict.fromkeys(
-    ("file", "document", "video"), FILE_TOKENS
-)
 _UNSPOKEN_FIELDS = ("tool_calls", "function_call", "tool_call_id", "reasoning_content", "reasoning")
 
 
@@ -40,7 +23,7 @@ class ChatDialect(Dialect):
         wire_role = message.get("role")
         if not isinstance(wire_role, str) or wire_role not in _ROLES:
             raise InputError(f"its role must be one of {', '.join(_ROLES)}")
-        reading = Reading(_ROLES[wire_role], extra_tokens=_FRAMING)
+        reading = Reading(_ROLES[wire_role], extra_tokens=FRAMING)
         said = _read_content(message.get("content"), reading)
         if reading.role == "tool":
             reading.results = said
@@ -68,21 +51,13 @@ class ChatDialect(Dialect):
 def _read_content(content: Any, reading: Reading) -> list[str]:
     if content is None or isinstance(content, str):
         return [content] if content else []
-    if not isinstance(content, list) or not all(isinstance(part, dict) for part in content):
-        raise InputError("its content must be a string, a list of content parts, or None")
     said = []
-    for part in content:
-        kind = str(part.get("type"))
+    for part in parts_of(content):
+        kind = part.get("type")
         if kind == "text" or (kind == "refusal" and reading.role == "assistant"):
-            if not isinstance(part.get(kind), str):
-                raise InputError(f'a {kind} part needs a string in "{kind}"')
-            said.append(part[kind])
-        elif isinstance(image := part.get("image_url"), dict) and image.get("detail") == "low":
-            reading.extra_tokens += SMALL_IMAGE_TOKENS
-        elif media := [tokens for name, tokens in _MEDIA.items() if name in kind]:
-            reading.extra_tokens += media[0]
-        else:
-            reading.texts.append(as_json(part))
+            said.append(text_in(part, kind))
+        elif not reading.add_media(part):
+            reading.add_structure(part)
     return said
 
 
@@ -104,6 +79,7 @@ def _read_other_fields(message: Wire, reading: Reading) -> list[str]:
         reading.texts.append(refusal)
     if isinstance(audio := message.get("audio"), dict):
         reading.extra_tokens += AUDIO_TOKENS
+        reading.guessed = True
         if isinstance(transcript := audio.get("transcript"), str):
             said.append(transcript)
     return said

@@ -14,7 +14,7 @@ from ..core.report import CondenserUsage, Part, Report
 from ..dialects.base import Reading, Wire, as_json, plain
 from ..errors import BudgetError, InputError
 from .reader import MOST_MESSAGES, Reader
-from .request import Prepared, Request, check_pins
+from .request import Layout, Prepared, Request, check_pins
 from .tracks import Track
 
 T = TypeVar("T")
@@ -64,7 +64,8 @@ class Assembly:
         self._context = defuse(request.context or "")
         if self._context and not self._history.turn_starts:
             raise InputError("context travels with the newest user message, and messages holds none.")
-        offset = len(front.wires)
+        self._offset = offset = len(front.wires)
+        self._marked = request.marks.originals
         pins = check_pins(request.pin, len(request.messages))
         self._pins = frozenset(pin - offset for pin in pins if pin >= offset)
         self._fixed = front.system_tokens + front.schema_tokens + _REPLY_FRAMING
@@ -83,17 +84,29 @@ class Assembly:
         raise BudgetError(self._total, self._budget)
 
     def prepared(self) -> Prepared:
-        wires = [self._changed.get(index) or self._track.wires[index] for index in self._plan.kept]
-        return Prepared([plain(wire) for wire in [*self._front.wires, *wires]], self._report())
+        offset, kept = self._offset, self._plan.kept
+        wires = [self._marked.get(index, wire) for index, wire in enumerate(self._front.wires)]
+        wires += [self._changed.get(index) or self._wire(index) for index in kept]
+        layout = Layout(
+            [*range(offset), *(offset + index for index in kept)],
+            frozenset(offset + index for index in self._changed),
+            offset + max(self._history.turn_starts[-1:], default=0),
+        )
+        return Prepared([plain(wire) for wire in wires], self._report(), layout)
+
+    def _wire(self, index: int) -> Wire:
+        """With this request's cache breakpoints, which a track does not hold."""
+        marked = self._marked.get(self._offset + index)
+        return self._track.wires[index] if marked is None else plain(marked)
 
     def _changes(self, plan: Plan) -> dict[int, Wire]:
-        dialect, wires, history = self._reader.dialect, self._track.wires, self._history
+        dialect, history = self._reader.dialect, self._history
         changed: dict[int, Wire] = {}
         if (cap := plan.result_cap) is not None:
             cut = partial(cut_to, cap=cap, count=self._reader.count)
             for index in plan.kept:
                 if index not in self._pins and max(history.messages[index].result_tokens, default=0) > cap:
-                    changed[index] = dialect.cut_results(wires[index], cut)
+                    changed[index] = dialect.cut_results(self._wire(index), cut)
         self._cut = dict(changed)
         head = history.turn_starts[-1] if history.turn_starts else 0
         for index, text in (
@@ -102,7 +115,7 @@ class Assembly:
             (plan.start, plan.digest.block.text),
         ):
             if text:
-                changed[index] = dialect.open_with(changed.get(index, wires[index]), text)
+                changed[index] = dialect.open_with(changed.get(index) or self._wire(index), text)
         return changed
 
     def _size(self) -> int:

@@ -10,19 +10,24 @@ from ..core.condensing import jobs_for
 from ..core.record import Digest
 from ..core.report import Report
 from ..dialects.base import Dialect, Wire
+from ..dialects.replies import failure, prompt_tokens
 from ..errors import BudgetError
 from ..llm.counting import VOCABULARIES, TokenCounter, encoding_for, estimate
-from ..llm.overflow import overflow_of
+from ..llm.overflow import overflow_in, overflow_of
 from .assembly import Assembly, read_front
 from .condenser import Condensing
-from .expiring import Expiring
+from .finishing import Finishing
 from .flow import Call, Flow, Spawn, Wait
+from .limits import Limits
 from .lines import Lines, LineStore
 from .reader import Reader
 from .request import Condenser, Prepared, Request, check_budget
 from .tracks import Track, Tracks
 
 log = logging.getLogger("conversation_memory")
+
+# Takes a reply, or each event of its stream as it passes, as JSON or as an SDK's object. It never raises.
+Observe = Callable[[object], None]
 
 MOST_RESENDS = 4
 _READ_ON_THE_LOOP = 64  # unseen messages; more are read in a thread
@@ -46,12 +51,14 @@ class Engine:
         self.tracks = Tracks()
         self.lines = Lines(line_store)
         self.condensing = Condensing(self.lines)
-        self._limits: Expiring[tuple[str, str | None], int] = Expiring(1000, 24 * 3600.0)
+        self._limits = Limits()
+        self._finishing = Finishing()
 
     def prepare(self, request: Request, ceiling: int | None = None) -> Flow[Prepared]:
         counter, budget = yield from self._counter_and_budget(request)
         reader = Reader(request.dialect, counter, self.settings.speech_field)
         prepared = yield from self._prepare(request, reader, min(budget, ceiling or budget))
+        prepared = self._finishing.finish(request, prepared, recall=self.settings.recall)
         if on_report := self.settings.on_report:
             try:
                 yield Call(partial(on_report, prepared.report))
@@ -61,28 +68,47 @@ class Engine:
 
     def call(self, request: Request, send: Callable[[list[Wire]], Any]) -> Flow[Any]:
         """Prepare and send. If the provider finds the prompt too long, shrink, resend and remember."""
+        result, observe = yield from self.exchange(request, lambda prepared: send(prepared.messages))
+        observe(result)
+        return result
+
+    def exchange(self, request: Request, send: Callable[[Prepared], Any]) -> Flow[tuple[Any, Observe]]:
+        """`call`, for results whose usage shows only later or deeper, such as streams."""
         prepared = yield from self.prepare(request)
         ceiling, resends = None, 0
         while True:
             try:
-                result = yield Call(partial(send, prepared.messages))
+                result = yield Call(partial(send, prepared))
             except Exception as error:
                 overflow = overflow_of(error)
-                if overflow is None or resends == MOST_RESENDS:
+                if resends == MOST_RESENDS or not (
+                    overflow or self._finishing.refused(request, prepared, error)
+                ):
                     raise
                 resends += 1
-                ceiling = max(1, overflow.smaller_budget(prepared.report.total_tokens, request.reply_tokens))
+                if overflow:
+                    ceiling = max(
+                        1, overflow.smaller_budget(prepared.report.total_tokens, request.reply_tokens)
+                    )
                 try:
                     prepared = yield from self.prepare(request, ceiling)
                 except BudgetError:
                     raise error from error.__cause__
             else:
                 if ceiling is not None:
-                    log.warning(
-                        "The model's window is smaller than the budget; now using %d tokens.", ceiling
-                    )
-                    self._limits.put(_server(request), ceiling)
-                return result
+                    self._limits.learn_ceiling(request, ceiling)
+                return result, partial(self.observe, request, prepared)
+
+    def observe(self, request: Request, prepared: Prepared, reply: object) -> None:
+        """Learn from reported usage, and from an overflow that came under status 200, too late to resend."""
+        try:
+            if (reported := prompt_tokens(reply)) and self.settings.counter is None:
+                self._limits.learn_ratio(request, prepared, reported, encoding_for(request.model)[1])
+            elif (cause := failure(reply)) and (overflow := overflow_in(cause)):
+                ceiling = overflow.smaller_budget(prepared.report.total_tokens, request.reply_tokens)
+                self._limits.learn_ceiling(request, max(1, ceiling))
+        except Exception as error:  # a wrapped function may return anything
+            log.debug("Reading a reply's usage raised %s.", type(error).__name__)
 
     def forget(self, scope: str, dialect: Dialect, messages: list[Any]) -> None:
         reader = Reader(dialect, estimate, self.settings.speech_field)
@@ -108,13 +134,12 @@ class Engine:
 
     def _counter_and_budget(self, request: Request) -> Flow[tuple[TokenCounter, int]]:
         budget = self.settings.budget if request.budget is None else check_budget(request.budget)
-        counter = self.settings.counter
+        counter, margin = self.settings.counter, None
         if counter is None:
             encoding, margin = encoding_for(request.model)
             vocabulary = VOCABULARIES[encoding]
             counter = vocabulary.counter or (yield Wait(vocabulary.load))
-            budget = int(budget / margin)
-        return counter, min(budget, self._limits.get(_server(request)) or budget)
+        return counter, self._limits.budget(request, budget, margin)
 
     def _prepare(self, request: Request, reader: Reader, budget: int) -> Flow[Prepared]:
         scope, front = request.scope, read_front(request, reader)
@@ -165,7 +190,3 @@ class Engine:
     def _condenser(self, request: Request) -> Condenser | None:
         chosen = self.settings.condenser
         return chosen if isinstance(chosen, Condenser) else request.condenser if chosen == "auto" else None
-
-
-def _server(request: Request) -> tuple[str, str | None]:
-    return request.endpoint, request.model

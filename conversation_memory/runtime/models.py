@@ -12,6 +12,8 @@ from .request import Condenser
 if TYPE_CHECKING:
     from ..llm.client import ChatClient
 
+LONGEST_REASONED_REPLY = 2048  # tokens, for a condenser whose reasoning counts towards the limit
+
 
 def chat_client_of(model: object) -> "ChatClient | None":
     """The ChatClient that `model` is, or is a method of. Asking does not import httpx."""
@@ -37,7 +39,7 @@ def condenser_params(base_url: str, callers: Mapping[str, Any]) -> dict[str, Any
     """Servers disagree on the name of the output limit, and OpenAI's newer models refuse a temperature."""
     host = urlsplit(base_url).hostname or ""
     if callers.get("max_completion_tokens") or host.endswith(("openai.com", "azure.com")):
-        return {} if callers.get("max_tokens") else {"max_completion_tokens": 2048}
+        return {} if callers.get("max_tokens") else {"max_completion_tokens": LONGEST_REASONED_REPLY}
     return {"max_tokens": 256, "temperature": 0}
 
 

@@ -6,11 +6,14 @@ from typing import Any
 
 from ..core.report import Report
 from ..dialects.base import Dialect, Wire
-from ..dialects.chat import CHAT, REPLY_LIMIT_FIELDS, SCHEMA_FIELDS
+from ..dialects.breakpoints import Marks
+from ..dialects.chat import CHAT
 from ..errors import InputError
 from .flow import Model
 
 PER_CALL_OPTIONS = ("context", "pin", "budget")
+CHAT_SCHEMAS = ("tools", "functions", "response_format")
+CHAT_REPLY_LIMITS = ("max_completion_tokens", "max_tokens")
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,17 @@ class Request:
     reply_tokens: int = 0
     scope: str = ""  # salts every cache key: nothing derived crosses from one scope to another
     condenser: Condenser | None = None  # what condenser="auto" means for this request
+    marks: Marks = field(default_factory=Marks)  # cache breakpoints, which were taken out of `messages`
+    server_adds: bool = False  # such as search results, so that its count of the prompt is not ours
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How the outgoing messages relate to the caller's, by index into the caller's list."""
+
+    origins: list[int] = field(default_factory=list)  # of each outgoing message
+    changed: frozenset[int] = frozenset()
+    head: int = 0  # the newest user message
 
 
 @dataclass(frozen=True)
@@ -43,6 +57,7 @@ class Prepared:
 
     messages: list[Wire] = field(repr=False)
     report: Report
+    _layout: Layout = field(default_factory=Layout, repr=False, compare=False)
 
 
 def message_list(messages: object) -> list[Any]:
@@ -56,10 +71,10 @@ def message_list(messages: object) -> list[Any]:
 def chat_request(messages: object, params: Mapping[str, Any], **fields: Any) -> Request:
     """A request from the other parameters of a chat completions call."""
     model = params.get("model")
-    limits = [params.get(name) for name in REPLY_LIMIT_FIELDS]
+    limits = [params.get(name) for name in CHAT_REPLY_LIMITS]
     return Request(
         message_list(messages),
-        schemas=tuple(filter(None, map(params.get, SCHEMA_FIELDS))),
+        schemas=tuple(filter(None, map(params.get, CHAT_SCHEMAS))),
         model=model if isinstance(model, str) else None,
         reply_tokens=next((limit for limit in limits if isinstance(limit, int)), 0),
         **fields,

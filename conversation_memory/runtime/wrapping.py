@@ -4,12 +4,12 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from ..dialects.base import Wire
 from ..errors import InputError
 from .engine import Engine
-from .flow import Flow
+from .flow import Call, Flow
+from .formats import RESPONSES_FORMAT, format_of
 from .models import chat_client_of, condenser_for
-from .request import PER_CALL_OPTIONS, chat_request
+from .request import PER_CALL_OPTIONS, message_list
 
 
 class WrappedFunction:
@@ -26,8 +26,8 @@ class WrappedFunction:
 
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Flow[Any]:
         options = {name: kwargs.pop(name) for name in self._options if name in kwargs}
-        by_name = "messages" in kwargs
-        if not by_name and not args:
+        name = "messages" if "messages" in kwargs else "input" if "input" in kwargs and not args else None
+        if not name and not args:
             raise InputError("Pass the messages as messages=, or as the first positional argument.")
         params = kwargs
         # Any other function may do more than call a model, so it is never used as the condenser.
@@ -37,14 +37,22 @@ class WrappedFunction:
         else:
             options.update(endpoint=f"function {id(self._function)}")
 
-        def send(messages: list[Wire]) -> Any:
-            if by_name:
-                return self._function(*args, **{**kwargs, "messages": messages})
+        if name == "input":
+            wire_format, body = RESPONSES_FORMAT, params
+        else:
+            history = message_list(kwargs[name] if name else args[0])
+            wire_format = format_of(history, params)
+            body = {**params, wire_format.field: history}
+
+        def send(messages: Any) -> Any:
+            if name:
+                return self._function(*args, **{**kwargs, name: messages})
             return self._function(messages, *args[1:], **kwargs)
 
-        return self._engine.call(
-            chat_request(kwargs["messages"] if by_name else args[0], params, **options), send
-        )
+        field, request = wire_format.field, wire_format.request(body, **options)
+        if request is None:
+            return (yield Call(lambda: send(body[field])))
+        return (yield from self._engine.call(request, lambda sent: send(wire_format.body(body, sent)[field])))
 
 
 def _parameters(function: Callable[..., Any]) -> set[str]:

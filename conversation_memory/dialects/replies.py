@@ -1,0 +1,35 @@
+"""What a reply or a stream event says about its request, in any format, as JSON or as an SDK's object."""
+
+from collections.abc import Mapping
+from typing import Any
+
+_ANTHROPIC_CACHE = ("cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """The value at the end of a path of fields and indexes, or None."""
+    for step in path:
+        if isinstance(step, int):
+            value = value[step] if isinstance(value, list) and len(value) > step else None
+        else:
+            value = value.get(step) if isinstance(value, Mapping) else getattr(value, step, None)
+    return value
+
+
+def prompt_tokens(reply: object) -> int | None:
+    """The provider's count of the whole prompt, cached or not."""
+    usage = dig(reply, "usage") or dig(reply, "response", "usage") or dig(reply, "message", "usage")
+    if usage is None:
+        return None
+    if type(tokens := dig(usage, "prompt_tokens")) is int:
+        return tokens
+    counts = [dig(usage, name) for name in ("input_tokens", *_ANTHROPIC_CACHE)]
+    return sum(count for count in counts if type(count) is int) if type(counts[0]) is int else None
+
+
+def failure(event: object) -> str | None:
+    """The code and message of an error that arrived under status 200."""
+    error = (
+        dig(event, "error") or dig(event, "response", "error") or (dig(event, "type") == "error" and event)
+    )
+    return f"{dig(error, 'code')} {dig(error, 'type')} {dig(error, 'message')}" if error else None

@@ -1,0 +1,134 @@
+"""OpenAI Responses, whose `input` is a list of items: messages, reasoning, calls and their outputs."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..core.message import Role
+from ..errors import InputError
+from .base import FRAMING, Dialect, Reading, Wire, as_json, parts_of, text_in, without_reasoning
+
+_ROLES: dict[str, Role] = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "assistant": "assistant",
+}
+_TEXT_PARTS = ("input_text", "output_text", "text")
+_IN_EFFECT = ("additional_tools", "configuration_update")  # until changed, so they are never evicted
+_ASIDES = ("current_time_reminder", "reasoning_deadline")  # may stand between a round's outputs
+_OUTPUT_FIELDS = ("output", "result")
+_OUTPUT_TEXTS = ("text", "stdout", "stderr")
+_BOOKKEEPING = ("id", "type", "status")
+
+
+class ResponsesDialect(Dialect):
+    text_part_type = "input_text"
+
+    def read(self, message: Wire) -> Reading:
+        kind = message.get("type") or (
+            "message" if "role" in message else "id" in message and "item_reference"
+        )
+        if not kind or not isinstance(kind, str):
+            raise InputError("it needs a role, or a type that is a string")
+        if kind == "message":
+            return _read_message(message)
+        if kind.endswith(("_output", "_response")):
+            return _read_output(message)
+        # Every other item, known or not, stays with the item after it.
+        reading = Reading(_role_of(kind, message), extra_tokens=FRAMING, leads_on=True)
+        reading.calls_tools = "call_id" in message or kind.endswith(("_request", "_reference"))
+        if kind == "reasoning":
+            shown = [
+                part.get("text") for name in ("summary", "content") for part in parts_of(message.get(name))
+            ]
+            sealed = message.get("encrypted_content")
+            reading.add_reasoning("\n".join(text for text in shown if isinstance(text, str)), sealed)
+            reading.guessed = not sealed
+        elif kind in ("function_call", "custom_tool_call"):
+            values = (message.get(name) for name in ("name", "arguments", "input", "call_id"))
+            reading.texts += [
+                value if isinstance(value, str) else as_json(value) for value in values if value
+            ]
+        else:
+            reading.add_structure(_without(message, _BOOKKEEPING))
+            reading.guessed = True
+        return reading
+
+    def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
+        return {
+            name: _cut(value, cut) if name in _OUTPUT_FIELDS else value for name, value in message.items()
+        }
+
+    def open_with(self, message: Wire, text: str) -> Wire:
+        if message.get("role") != "user":
+            raise InputError("context travels with the newest user message, and input holds none.")
+        return super().open_with(message, text)
+
+    def can_mark(self, message: Wire, part: Wire) -> bool:
+        return message.get("role") in ("user", "system", "developer") and super().can_mark(message, part)
+
+
+def _role_of(kind: str, item: Wire) -> Role:
+    if kind in _IN_EFFECT:
+        return "system"
+    # A call that a running program makes opens no round: it is invalid without the program.
+    by_program = isinstance(caller := item.get("caller"), dict) and caller.get("type") == "program"
+    return "tool" if by_program or kind in _ASIDES else "assistant"
+
+
+def _read_message(message: Wire) -> Reading:
+    role = message.get("role")
+    if not isinstance(role, str) or role not in _ROLES:
+        raise InputError(f"its role must be one of {', '.join(_ROLES)}")
+    reading, said = Reading(_ROLES[role], extra_tokens=FRAMING), []
+    for part in parts_of(message.get("content")):
+        if part.get("type") in _TEXT_PARTS:
+            said.append(text_in(part))
+        elif part.get("type") == "refusal" and role == "assistant":
+            said.append(text_in(part, "refusal"))
+        elif not reading.add_media(part):
+            reading.add_structure(part)
+    reading.texts += said
+    if role == "user":
+        reading.speech = "\n\n".join(said)
+    elif role == "assistant":
+        reading.speech = without_reasoning("\n\n".join(said))
+        reading.leads_on = message.get("phase") == "commentary"
+    return reading
+
+
+def _read_output(item: Wire) -> Reading:
+    reading = Reading("tool", extra_tokens=FRAMING)
+
+    def take(text: str) -> str:
+        reading.results.append(text)
+        return ""
+
+    for name, value in _without(item, _BOOKKEEPING).items():
+        if name in _OUTPUT_FIELDS:
+            value = _cut(value, take)
+        for piece in value if isinstance(value, list) else [value]:
+            if isinstance(piece, str):
+                reading.texts.append(piece)
+            elif not isinstance(piece, dict) or not (
+                piece.get("type") in _TEXT_PARTS or reading.add_media(piece)
+            ):
+                reading.add_structure(piece)
+    return reading
+
+
+def _cut(output: Any, cut: Callable[[str], str]) -> Any:
+    if isinstance(output, list):
+        return [_cut_part(part, cut) if isinstance(part, dict) else part for part in output]
+    return cut(output) if isinstance(output, str) else output
+
+
+def _cut_part(part: Wire, cut: Callable[[str], str]) -> Wire:
+    return part | {name: cut(part[name]) for name in _OUTPUT_TEXTS if isinstance(part.get(name), str)}
+
+
+def _without(item: Wire, names: tuple[str, ...]) -> Wire:
+    return {name: value for name, value in item.items() if name not in names and value is not None}
+
+
+RESPONSES = ResponsesDialect()

@@ -1,0 +1,104 @@
+"""The last step over an outgoing list: thinking blocks, cache breakpoints and the order of roles.
+
+Claude refuses a thinking block unless the messages before it are those that were sent when it was produced,
+and allows only the oldest blocks to be left out. The caller's history does not show what was sent, so a hash
+of each outgoing list is kept. Where there is none, as after a restart, a prefix that is the caller's own is
+taken to be what was sent.
+
+The running turn keeps its thinking whatever happened, since older models demand it. If the provider objects,
+the request is sent again without.
+"""
+
+import json
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from hashlib import blake2b
+
+from ..dialects.base import Dialect, Wire, plain
+from ..dialects.breakpoints import canonical, keep_working
+from .expiring import Expiring
+from .request import Layout, Prepared, Request
+
+_AS_IT_CAME = b""
+_REFUSED = b"refused"
+_OBJECTION = "bound to a different conversation"
+
+
+class Finishing:
+    def __init__(self) -> None:
+        self._sent: Expiring[Hashable, bytes] = Expiring(100_000, 24 * 3600.0)
+
+    def finish(self, request: Request, prepared: Prepared, *, recall: bool) -> Prepared:
+        dialect, layout = request.dialect, prepared._layout
+        if not (dialect.binds_thinking or request.marks.markers or request.marks.automatic):
+            return prepared
+        messages, origins, changed = prepared.messages, layout.origins, set(layout.changed)
+        shortened = len(origins) < len(request.messages)
+        tokens = prepared.report.tokens
+        fleeting = origins.index(layout.head) if tokens["recall"] or tokens["context"] else None
+        # Recall will open some later turn, and all thinking before it must then go. It goes now, so that the
+        # provider's cache is not lost then.
+        outlived = fleeting is not None or (shortened and recall)
+        changed |= {origins[at] for at in keep_working(dialect, request.marks, messages, origins, fleeting)}
+        if shortened and (order := dialect.order(messages, origins)):
+            messages, origins = [messages[at] for at in order], [origins[at] for at in order]
+        if dialect.binds_thinking:
+            stale = self._stale(request, messages, replace(layout, origins=origins), outlived)
+            bare = [dialect.without_thinking(wire) for wire in messages[:stale]]
+            changed |= {origins[at] for at, wire in enumerate(bare) if wire is not messages[at]}
+            origins = [origins[at] for at, wire in enumerate(bare) if wire] + origins[stale:]
+            messages = [*filter(None, bare), *messages[stale:]]
+        return Prepared(messages, prepared.report, Layout(origins, frozenset(changed), layout.head))
+
+    def refused(self, request: Request, prepared: Prepared, error: object) -> bool:
+        """Whether the provider objected to thinking that was sent. If so, it is never sent again."""
+        if _OBJECTION not in f"{error} {getattr(error, 'body', '')}":
+            return False
+        pairs = zip(prepared.messages, prepared._layout.origins, strict=True)
+        thinking = [index for wire, index in pairs if request.dialect.without_thinking(wire) is not wire]
+        for index in thinking:
+            self._sent.put(_key(request, index + 1, _REFUSED), _REFUSED)
+        return bool(thinking)
+
+    def _stale(self, request: Request, messages: list[Wire], layout: Layout, outlived: bool) -> int:
+        """How many of the first messages must lose their thinking. Also notes what is being sent."""
+        origins, dialect = layout.origins, request.dialect
+        own = next(
+            (at for at, index in enumerate(origins) if index != at or index in layout.changed), len(origins)
+        )
+        as_it_came = own == len(request.messages)
+        prefixes = [_AS_IT_CAME] * (own + 1)
+        if not as_it_came:
+            prefixes += list(_hashes(dialect, messages))[own:]
+        if messages:
+            self._sent.put(_key(request, len(request.messages)), prefixes[-1])
+        for at in reversed(range(len(messages))):
+            if dialect.without_thinking(messages[at]) is messages[at]:
+                continue
+            index = origins[at]
+            if self._sent.get(_key(request, index + 1, _REFUSED)):
+                return at + 1
+            if index < layout.head and (
+                outlived or (self._sent.get(_key(request, index)) or _AS_IT_CAME) != prefixes[at]
+            ):
+                return at + 1
+        return 0
+
+
+def _key(request: Request, length: int, kind: bytes = b"") -> Hashable:
+    """Names the caller's first `length` messages by their ends; a wrong match costs at most one resend."""
+    sample = [request.messages[0], *request.messages[max(0, length - 2) : length]]
+    return request.scope, kind, length, blake2b(_encoded(plain(sample)), digest_size=16).digest()
+
+
+def _hashes(dialect: Dialect, messages: list[Wire]) -> Iterator[bytes]:
+    """Of each prefix, from the first message alone to all of them."""
+    running = blake2b(digest_size=16)
+    for wire in messages:
+        if bare := dialect.without_thinking(wire):
+            running.update(_encoded(canonical(bare)))
+        yield running.digest()
+
+
+def _encoded(value: object) -> bytes:
+    return json.dumps(value, default=str, skipkeys=True).encode()
