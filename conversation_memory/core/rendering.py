@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from unicodedata import category
 
 from ..verify.sentences import Span
 from .archive import Ref
@@ -19,8 +20,13 @@ RECALL_FRAME = ("<said_earlier>", "</said_earlier>")
 GAP = " … "
 JOINER = "\n\n"
 
-_MARKUP = re.compile(r"<(?=\||\s{0,8}/?\s{0,8}(?:earlier_in_this_conversation|said_earlier))", re.IGNORECASE)
-_NOT_IN_LABEL = re.compile(r"[^\w .,/'@-]")
+_TAGS = "|".join(frame[0].strip("<>") for frame in (MEMORY_FRAME, RECALL_FRAME))
+# Local servers read a chat template's markers in message text as the real thing.
+_MARKUP = re.compile(
+    rf"<(?=[|｜]|[^\w<]{{0,16}}(?:{_TAGS})|/?(?:start_of_turn|end_of_turn|SYS)>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\])",
+    re.IGNORECASE,
+)
+_CLOCK_MARK = re.compile(r"(?<=\d)[:+](?=\d)")
 _LONGEST_LABEL = 40
 
 Line = tuple[Span, ...]  # a verified shortening of one sentence, as offsets into its message's speech
@@ -65,7 +71,7 @@ def text_of(source: str, spans: Iterable[Span]) -> str:
 
 def label(message: Message) -> str:
     """The role always shows, so that no name can pass for the other side."""
-    name = _as_label(message.name or "")
+    name = _as_label(message.name) if message.name else ""
     return f"{name} ({message.side})" if name and name.lower() != message.side else message.side.title()
 
 
@@ -76,7 +82,7 @@ def render(quotes: Sequence[Quote], frame: tuple[str, str]) -> str:
     for quote in quotes:
         if quote.time != time:
             time = quote.time
-            lines.append(f"[{_as_label((time or 'undated').replace(':', '.'))}]")
+            lines.append(f"[{_as_label(time or '') or 'undated'}]")
         lines.append(f"{quote.speaker}: “{quotable(quote.text)}”")
     return "\n".join([*lines, frame[1]])
 
@@ -91,4 +97,12 @@ def defuse(text: str) -> str:
 
 
 def _as_label(text: str) -> str:
-    return " ".join(_NOT_IN_LABEL.sub(" ", text[:_LONGEST_LABEL]).split())
+    """Letters of any script with their marks, digits and mild punctuation. A colon stays only in a time."""
+    text = text[:_LONGEST_LABEL]
+    if text.isalnum():
+        return text
+    kept = (
+        char if category(char)[0] in "LMN" or char in "_.,/'’@-" or _CLOCK_MARK.match(text, at) else " "
+        for at, char in enumerate(text)
+    )
+    return " ".join("".join(kept).split())

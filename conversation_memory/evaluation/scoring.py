@@ -96,7 +96,7 @@ def score(probe: Probe, reply: str) -> dict[str, bool]:
 
 
 def _gives_truth(text: str, fact: Fact) -> bool:
-    """The true value must come before any rival, or be set against it ("I said 40, but it is 55")."""
+    """The true value comes before any rival or is set against it, and is not listed along with one."""
     if fact.negative:
         clauses = [clause for clause in _naming(text, fact.answer) if not _DENIAL.search(clause)]
         shunned = [clause for rival in fact.rivals for clause in _naming(text, rival) if _says_not(clause)]
@@ -110,7 +110,8 @@ def _gives_truth(text: str, fact: Fact) -> bool:
         if rival is not None:
             between = text[min(rival, truth) : max(rival, truth)]
             set_against = _CONTRAST.search(between) or _DISAGREES.match(text[:rival])
-            if re.search(r"\bor\b", between) or (rival < truth and not set_against):
+            blended = re.search(r"\b(?:or|and)\b", between) and not _CLAUSE_END.search(between)
+            if blended or ", or " in between or (rival < truth and not set_against):
                 return False
     return True
 

@@ -53,6 +53,7 @@ def met(kind, fact, reply):
         (RADIO, "We avoid the radio and buses.", ""),
         (RADIO, "I never said anything about radio.", "denial"),
         (LOAN, "We won't go ahead unless the bank agrees.", "answered"),
+        (LOAN, "On the loan and on my sister.", ""),
         (LOAN, "It does not depend on the loan.", ""),
     ],
 )
