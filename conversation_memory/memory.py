@@ -175,6 +175,25 @@ class Memory:
         """What the store holds, journals included, in order of id."""
         return self._stored().infos()
 
+    def inspect(
+        self,
+        conversation: Iterable[Any] | str | os.PathLike[str],
+        output: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        tools: Iterable[Any] | None = None,
+        model: str | None = None,
+    ) -> None:
+        """Write a page that shows what the model saw at every turn, by replaying with these settings.
+
+        `conversation` is chat messages, a transcript file or a stored id. `tools` and `model` are as in
+        `prepare`. Neither the store nor this Memory's caches change.
+        """
+        from .inspector.writing import source_of, write_page
+
+        source = source_of(conversation, self._stored, title)
+        write_page(source, self._engine.settings, output, tools=tools, model=model)
+
     def close(self) -> None:
         """Release the store's connections. A later use opens them again."""
         if self._shelf:

@@ -1,0 +1,66 @@
+"""`inspect`: a page that shows what the model saw at every turn."""
+
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...errors import InputError, StoreError
+from ...memory import Memory
+from ..options import DEFAULT_BUDGET, BaseUrl, Budget, ModelName, optional_client
+from ..output import console, printable
+from ..storage import DEFAULT_STORE, StoreUrl, open_memory
+from ..transcripts import Interviewer, Which, tell_remarks
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(inspect)
+
+
+def inspect(
+    file_or_id: Annotated[str, typer.Argument(help="A transcript file, or a stored conversation's id.")],
+    budget: Budget = DEFAULT_BUDGET,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The page to write.")] = Path("page.html"),
+    store: StoreUrl = DEFAULT_STORE,
+    base_url: BaseUrl = None,
+    model: ModelName = None,
+    interviewer: Interviewer = None,
+    conversation: Which = None,
+) -> None:
+    """Write a page that shows what the model saw at every turn.
+
+    With --base-url and --model, that model condenses during the replay. Nothing is written to the store.
+    """
+    from ...inspector.sources import from_file, from_store, names_a_file
+    from ...inspector.writing import write_page
+    from ...interview.files import read_transcript
+
+    condenser = optional_client(base_url, model)
+    if names_a_file(file_or_id):
+        transcript = read_transcript(file_or_id, interviewer=interviewer, conversation=conversation)
+        tell_remarks([transcript])
+        memory = Memory(budget=budget, condenser=condenser or "rules")
+        source = from_file(file_or_id, transcript)
+    else:
+        try:
+            memory = open_memory(store, create=False, budget=budget, condenser=condenser or "rules")
+            with closing(memory):
+                source = from_store(memory._stored(), file_or_id)
+        except (InputError, StoreError) as error:
+            raise type(error)(
+                f"There is no file {file_or_id!r}, so it was taken for an id. {error}"
+            ) from None
+        if interviewer or conversation:
+            raise InputError("--interviewer and --conversation are for files, not stored conversations.")
+    with closing(memory):
+        turns = write_page(source, memory._engine.settings, output, model=model, progress=_progress)
+    print(printable(f"Wrote {output}: {turns:,} turn{'' if turns == 1 else 's'}."))
+
+
+def _progress(turns: range) -> Iterable[int]:
+    from rich.progress import track
+
+    terminal = console(stderr=True)
+    return track(turns, "Replaying", console=terminal, transient=True, disable=not terminal.is_terminal)

@@ -1,0 +1,85 @@
+// Says which part of the request carries a turn or a phrase, and shows that turn as it was said.
+
+const PART_NAMES = {
+  system: "the system prompt",
+  tools: "the tools",
+  record: "the record",
+  notes: "the notes",
+  window: "the window",
+  recall: "recall",
+};
+const MOST_MENTIONS = 12;
+
+function drawLookup(state) {
+  const { pattern, selected } = state;
+  const verdict = element("span", "", ...(pattern ? phraseVerdict(state) : selected ? turnVerdict(state) : []));
+  // It is read aloud when it changes, so it is left alone while it stays the same.
+  if (verdict.textContent !== byId("verdict").textContent) fill(byId("verdict"), [verdict]);
+  const hint = "Click a turn, or search for a phrase, to see which part of this request carries it.";
+  const said = selected ? messagesByTurn[selected].map((index) => asSaid(index, state)) : [];
+  fill(byId("detail"), pattern || selected ? [...mentionsOf(state), ...said] : [element("p", "empty", hint)]);
+  reveal(byId("detail"), byId("detail").querySelector("mark"));
+}
+
+function tags(parts) {
+  return parts.flatMap((part, at) => [
+    at === 0 ? "" : at === parts.length - 1 ? " and " : ", ",
+    element("span", `tag ${part}`, PART_NAMES[part]),
+  ]);
+}
+
+const notSent = () => element("span", "tag missing", "not sent");
+
+function turnVerdict({ view, selected }) {
+  const name = `Turn ${number(selected)}`;
+  if (selected > view.turn) return [`${name} has not happened yet`];
+  const quoted = view.quotes.filter((quote) => quote.turn === selected).map((quote) => quote.part);
+  const parts = data.parts.filter((part) => part === view.fateOf(selected) || quoted.includes(part));
+  return parts.length ? [`${name} is carried by `, ...tags(parts)] : [`${name} was `, notSent()];
+}
+
+function phraseVerdict({ view, pattern, mentions }) {
+  const parts = partsCarrying(view, pattern);
+  if (parts.length) return ["Carried by ", ...tags(parts)];
+  if (!mentions.size) return ["Never said, and ", notSent()];
+  const [first] = mentions;
+  const said = messagesByTurn[first].some((index) => index < view.step.end && messageHolds(wireOf(index), pattern));
+  return [said ? "Said, but " : "Not said yet, so ", notSent()];
+}
+
+function mentionsOf({ mentions, selected }) {
+  if (!mentions.size) return [];
+  const turns = [...mentions];
+  const first = Math.max(0, Math.min(turns.indexOf(selected) - MOST_MENTIONS / 2, turns.length - MOST_MENTIONS));
+  const buttons = turns
+    .slice(first, first + MOST_MENTIONS)
+    .map((turn) => withAttributes(turnButton(turn, number(turn), ""), { "aria-pressed": turn === selected }));
+  const lead = turns.length > 1 ? `Said in ${number(turns.length)} turns:` : "Said in turn";
+  return [element("p", "mentions", lead, ...buttons)];
+}
+
+/** One message, with the words that this request carries underlined in their part's colour. */
+function asSaid(index, { view, pattern }) {
+  const wire = wireOf(index);
+  const { turn, speech } = data.messages[index];
+  const sent = view.entries.find((entry) => entry.index === index);
+  const quotes = view.quotes.filter((quote) => quote.turn === turn && quote.original === speech);
+  const kept = (text, part) => element("span", `kept ${part}`, marked(text, pattern));
+  const left = (text) => marked(text, pattern);
+  let texts;
+  let fate;
+  if (sent) {
+    texts = textsOf(sent.own).map((text) => kept(text, "window"));
+    fate = sent.cut ? "cut to fit" : "sent whole";
+  } else if (quotes.length) {
+    const spans = quotes.flatMap((quote) => quote.spans.map((span) => [...span, quote.part]));
+    texts = [divided(data.texts[speech], spans, kept, left)];
+    fate = "underlined words sent";
+  } else {
+    texts = textsOf(wire).map(left);
+    fate = index < view.step.end ? "not sent" : "comes after this request";
+  }
+  const label = element("h3", "label", `${speakerOf(wire)} · ${fate}`);
+  return element("div", "", label, ...texts.map((text) => element("p", "said", text)));
+}
+

@@ -1,0 +1,45 @@
+// The count, a cell for every turn, and the slider.
+
+const FATES = { window: "in the window", notes: "noted", record: "condensed", dropped: "dropped", future: "to come" };
+
+const cells = data.steps.map((_, at) =>
+  withAttributes(element("i"), { id: `turn-${at + 1}`, role: "option", "data-turn": at + 1 }),
+);
+byId("cells").className = TURNS > 600 ? "crowd" : TURNS > 140 ? "many" : "";
+fill(byId("cells"), cells);
+byId("slider").max = TURNS;
+
+function drawTimeline({ view, selected, mentions }) {
+  byId("seen").textContent = number(view.turn);
+  byId("recalled").textContent = number(view.recalled.size);
+  for (const count of document.querySelectorAll("[data-count]")) {
+    count.textContent = number(view.step.counts[count.dataset.count]);
+  }
+  cells.forEach((cell, at) => {
+    const turn = at + 1;
+    const fate = view.fateOf(turn);
+    const flags = [view.recalled.has(turn) && "recalled", mentions.has(turn) && "found"].filter(Boolean);
+    const className = ["cell", fate, ...flags].join(" ");
+    if (cell.className === className) return;
+    cell.className = className;
+    cell.title = [`Turn ${turn}: ${FATES[fate]}`, ...flags].join(", ");
+  });
+  drawSelection(cells[selected - 1]);
+  const slider = byId("slider");
+  slider.value = view.turn;
+  slider.style.setProperty("--played", `${100 * across(view.turn)}%`);
+  fill(byId("position"), ["Turn ", element("b", "", number(view.turn)), ` of ${number(TURNS)}`]);
+}
+
+function drawSelection(cell) {
+  const list = byId("cells");
+  const previous = list.querySelector("[aria-selected]");
+  if (previous === cell) return;
+  previous?.removeAttribute("aria-selected");
+  cell?.setAttribute("aria-selected", "true");
+  list.setAttribute("aria-activedescendant", cell?.id ?? "");
+  reveal(list, cell);
+}
+
+const cellsInRow = () => cells.filter((cell) => cell.offsetTop === cells[0].offsetTop).length;
+

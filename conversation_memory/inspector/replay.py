@@ -1,0 +1,103 @@
+"""Plays a conversation through the real engine, and keeps what the page needs of each report."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from ..dialects.base import Wire, plain
+from ..dialects.chat import CHAT
+from ..errors import BudgetError
+from ..llm.counting import VOCABULARIES, encoding_for
+from ..runtime.engine import Engine, Settings
+from ..runtime.flow import run
+from ..runtime.reader import Reader
+from ..runtime.request import Prepared, chat_request
+from .fidelity import KINDS, Fidelity
+from .packing import Packer
+from .script import Script
+from .sources import Source
+
+PARTS = ("system", "tools", "record", "notes", "window", "recall")
+
+Progress = Callable[[range], Iterable[int]]
+
+
+class Replay:
+    """Runs on an engine of its own, so that it neither reads nor disturbs the caller's caches."""
+
+    def __init__(
+        self,
+        source: Source,
+        settings: Settings,
+        *,
+        tools: Iterable[Any] | None = None,
+        model: str | None = None,
+    ) -> None:
+        self._engine = Engine(replace(settings, background=False, on_report=None), source.lines)
+        self._params = {"tools": None if tools is None else list(tools), "model": model}
+        self._scope = source.scope
+        counter = settings.counter or VOCABULARIES[encoding_for(model)[0]].load()
+        self._script = Script(source.messages, Reader(CHAT, counter, settings.speech_field))
+        self._packer = Packer(self._script, source.outgoing)
+        self._fidelity = Fidelity(self._script.history)
+        self._history: list[Wire] = []
+        self._rejected: list[dict[str, Any]] = []
+        self._usage = {"calls": 0, "failures": 0}
+        self._refusals: list[BudgetError] = []
+
+    def run(self, progress: Progress = iter) -> dict[str, Any]:
+        steps = [self._step(turn) for turn in progress(range(1, self._script.turns + 1))]
+        if len(self._refusals) == len(steps):
+            raise min(self._refusals, key=lambda refusal: refusal.needed)
+        return {
+            **self._packer.tables(),
+            "tools": plain(self._params["tools"]),
+            "budget": self._engine.settings.budget,
+            "parts": PARTS,
+            "kinds": KINDS,
+            "steps": steps,
+            "rejected": self._rejected,
+            "condenser": self._usage,
+        }
+
+    def _step(self, turn: int) -> dict[str, Any]:
+        """Every request of the turn is made, as it was then. The last one stands for the turn."""
+        for end in self._script.requests(turn):
+            outcome = self._prepare(end, turn)
+        if isinstance(outcome, BudgetError):
+            self._refusals.append(outcome)
+            return {
+                "end": end,
+                "refused": str(outcome),
+                "limit": outcome.budget,
+                "counts": [0, 0, 0, turn],
+                "tokens": [0] * len(PARTS),
+                "request": [],
+                "fidelity": self._fidelity.measure(end, (), None),
+            }
+        report = outcome.report
+        request, kept = self._packer.request(outcome.messages, end, report)
+        tokens: dict[str, int] = dict(report.tokens.items())
+        return {
+            "end": end,
+            "limit": report.budget,
+            "counts": [report.in_window, report.noted, report.condensed, report.dropped],
+            "tokens": [tokens[part] for part in PARTS],
+            "request": request,
+            "fidelity": self._fidelity.measure(end, kept, report),
+        }
+
+    def _prepare(self, end: int, turn: int) -> Prepared | BudgetError:
+        self._history += self._script.wires[len(self._history) : end]
+        try:
+            prepared = run(self._engine.prepare(chat_request(self._history, self._params, scope=self._scope)))
+        except BudgetError as refusal:
+            return refusal
+        report = prepared.report
+        self._usage["calls"] += report.condenser.calls
+        self._usage["failures"] += report.condenser.failures
+        self._rejected += [
+            {"at": turn, "turn": r.turn, "line": r.line, "original": r.original, "reasons": r.reasons}
+            for r in report.rejected
+        ]
+        return prepared

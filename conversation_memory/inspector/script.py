@@ -1,0 +1,34 @@
+"""The conversation to be replayed: its messages, its turns, and where a model was asked to speak."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ..core.history import History
+from ..dialects.base import Wire
+from ..errors import InputError
+from ..runtime.reader import Reader
+from ..runtime.request import message_list
+
+
+class Script:
+    def __init__(self, messages: Iterable[Any], reader: Reader) -> None:
+        self.wires: list[Wire] = []
+        self.history = History()
+        for position, message in enumerate(message_list(messages)):
+            wire, reading = reader.parse(message, position)
+            self.wires.append(wire)
+            self.history.append(reader.message(reading))
+        if not self.history.turn_starts:
+            raise InputError("There is nothing to inspect: the conversation has no turns.")
+        self.turns = len(self.history.turn_starts)
+
+    def turn_of(self, index: int) -> int:
+        """Counted from 1. Instructions belong to no turn, and give 0."""
+        return 0 if self.history.messages[index].role == "system" else self.history.turn_of(index) + 1
+
+    def requests(self, turn: int) -> list[int]:
+        """The length of the history at each of a turn's model calls. A turn with no reply counts as one."""
+        span = self.history.turn(turn - 1)
+        ends = self.history.rounds(turn - 1)
+        last = next(m for m in reversed(self.history.messages[span.start : span.stop]) if m.role != "system")
+        return ends if ends and last.role == "assistant" else [*ends, span.stop]

@@ -1,0 +1,78 @@
+"""Where a conversation comes from: a list of messages, a transcript file or the store."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..core.rendering import Line
+from ..dialects.base import Wire
+from ..runtime.lines import LineStore
+
+if TYPE_CHECKING:
+    from ..interview.conversation_shelf import Shelf
+    from ..interview.files import Transcript
+
+
+class ReadOnlyLines:
+    """Looking at a conversation must not change it."""
+
+    def __init__(self, lines: LineStore) -> None:
+        self._lines = lines
+        self.found = 0
+
+    def load_lines(self, scope: str, digests: Collection[str]) -> Mapping[str, Sequence[Line]]:
+        stored = self._lines.load_lines(scope, digests)
+        self.found += sum(map(len, stored.values()))
+        return stored
+
+    def save_lines(self, scope: str, digest: str, lines: Sequence[Line]) -> None:
+        pass
+
+    def delete_lines(self, scope: str, digests: Collection[str]) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class Source:
+    title: str
+    messages: Iterable[Any] = field(repr=False)
+    path: Path | None = None
+    lines: ReadOnlyLines | None = None  # only a stored conversation has them
+    scope: str = ""
+    follow_ups: bool = False
+    outgoing: Callable[[Wire], Wire] = dict  # what is done to a message between the engine and the model
+
+
+def names_a_file(name: str | os.PathLike[str]) -> bool:
+    """A file comes before an id of the same name. An id may be too long or too odd for a path."""
+    try:
+        return not isinstance(name, str) or (Path(name).exists() and not Path(name).is_dir())
+    except (OSError, ValueError):
+        return False
+
+
+def from_file(path: str | os.PathLike[str], transcript: "Transcript") -> Source:
+    return Source(transcript.title or Path(path).name, transcript.messages, Path(path))
+
+
+def from_store(shelf: "Shelf", name: str) -> Source:
+    from ..interview.conversation_entries import undated
+    from ..store.lines import scope_of
+    from ..store.records import checked_id
+    from ..store.transcripts import missing
+
+    snapshot = shelf.snapshot(checked_id(name), "conversation")
+    if snapshot.head is None:
+        raise missing(name)
+    prompt = snapshot.head.system_prompt
+    system = [{"role": "system", "content": prompt}] if prompt else []
+    return Source(
+        name,
+        [*system, *snapshot.main, *snapshot.follow_ups],
+        lines=ReadOnlyLines(shelf.store.lines),
+        scope=scope_of(snapshot.head),
+        follow_ups=bool(snapshot.follow_ups),
+        outgoing=lambda wire: undated([wire])[0],
+    )
