@@ -7,8 +7,9 @@ import html
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import pairwise
 
-from . import labels, names
+from . import labels, names, speakers
 from .roles import fill_gaps
 from .times import CLOCK
 from .transcript import UNKNOWN_SPEAKER, Draft, Utterance
@@ -39,7 +40,7 @@ class _Cue:
 
 
 def read_captions(text: str) -> Draft:
-    cues = _cues(text.split("\n"), webvtt=text.lstrip()[:6].upper() == "WEBVTT")
+    cues = _cues(text.split("\n"), webvtt="WEBVTT" in text[:1000].upper())
     voiced = any(cue.speaker or any(map(_VOICE.search, cue.lines)) for cue in cues)
     if voiced:
         utterances = [utterance for cue in cues for utterance in _by_voice(cue)]
@@ -56,10 +57,14 @@ def read_captions(text: str) -> Draft:
 
 def _cues(lines: list[str], *, webvtt: bool) -> list[_Cue]:
     lines = [line.strip() for line in lines]
-    if not webvtt and sum(not line for line in lines) * 2 >= len(lines) - 1:
-        lines = [line for line in lines if line]  # double-spaced, as when each line is a paragraph in Word
+    starts = [i for i, line in enumerate(lines[:-1]) if TIMING.match(line)]
+    if sum(not lines[i + 1] for i in starts) * 2 > len(starts):
+        lines = _single_spaced(lines)
     timings = {i: match for i, line in enumerate(lines) if (match := TIMING.match(line))}
     numbered = sum(i > 0 and bool(_IDENTIFIER.fullmatch(lines[i - 1])) for i in timings) * 2 > len(timings)
+    # An identifier may be any text, but only in a file that sets its cues apart with blank lines.
+    spaced = sum("" in lines[max(i - 2, 0) : i] for i in timings) * 2 > len(timings)
+    titled = spaced and (webvtt or sum(i > 1 and not lines[i - 2] for i in timings) == len(timings))
     cues: list[_Cue] = []
     commenting = False
     for index, line in enumerate(lines):
@@ -70,7 +75,7 @@ def _cues(lines: list[str], *, webvtt: bool) -> list[_Cue]:
             cues.append(_Cue(beside, named[1] if named else None))
             commenting = False
         elif index + 1 in timings and (
-            (webvtt and opens_block) or (numbered and _IDENTIFIER.fullmatch(line))
+            (titled and opens_block) or (numbered and _IDENTIFIER.fullmatch(line))
         ):
             continue
         elif opens_block:
@@ -78,6 +83,11 @@ def _cues(lines: list[str], *, webvtt: bool) -> list[_Cue]:
         if line and cues and not timing and not commenting:
             cues[-1].lines.append(line)
     return cues
+
+
+def _single_spaced(lines: list[str]) -> list[str]:
+    """Undo a blank line after every line, as when each is a paragraph in Word. Wider gaps part the cues."""
+    return [line for before, line in pairwise(["", *lines]) if line or not before]
 
 
 def _unescape(text: str) -> str:
@@ -120,17 +130,12 @@ def _by_label(texts: list[list[str]]) -> list[Utterance]:
     lines = [line for cue in texts for line in cue]
     opens_cue = [position == 0 for cue in texts for position in range(len(cue))]
     parsed = {i: label for i, line in enumerate(lines) if (label := labels.parse(line))}
-    candidates = {
-        i: label for i, label in parsed.items() if label.style in ("colon", "bold", "timed", "bracket")
-    }
-    found = labels.confirm(candidates, lines, wrapped=False)
-    if sum(opens_cue[i] for i in found) >= 0.8 * len(texts):
+    candidates = {i: label for i, label in parsed.items() if label.style in (*labels.FIRM, "bracket")}
+    openers = {i: each for i, each in candidates.items() if opens_cue[i] and each.style == "colon"}
+    found = speakers.confirm(candidates, lines, may_wrap=False)
+    if len(openers) >= max(2, 0.8 * len(texts)):
         # Where nearly every cue is labelled, as in Zoom's, even a single "jo's iPad:" is a speaker.
-        found |= {
-            i: label
-            for i, label in candidates.items()
-            if opens_cue[i] and label.style == "colon" and not names.is_prose(label.name)
-        }
+        found |= {i: label for i, label in openers.items() if not names.is_prose(label.name)}
     spans: list[tuple[str | None, list[str]]] = []
     for index, line in enumerate(lines):
         if named := found.get(index):

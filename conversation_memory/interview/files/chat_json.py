@@ -10,23 +10,13 @@ from .chatgpt import visible_messages
 from .roles import fill_gaps
 from .transcript import Draft, Utterance
 
-_LISTS = (
-    *("messages", "conversations", "conversation", "chatmessages", "utterances", "segments", "turns"),
-    *(
-        "transcript",
-        "dialogue",
-        "dialog",
-        "monologues",
-        "contents",
-        "history",
-        "chat",
-        "interviews",
-        "items",
-        "data",
-    ),
+_LISTS = fields.words(
+    "messages conversations conversation chatmessages utterances segments turns transcript dialogue dialog "
+    "monologues contents history chat interviews items data"
 )
 _TITLES = ("title", "name", "id", "conversationid", "uuid")
 _TOOL_FIELDS = ("tool_calls", "function_call", "tool_call_id")
+_LANGCHAIN_ROLES = ("human", "ai", "system", "tool")
 _SPACE = re.compile(r"[\s,]*")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _MAX_DEPTH = 4
@@ -67,8 +57,9 @@ def _inner_list(record: dict[str, Any]) -> list[Any] | dict[str, Any] | None:
 def _is_container(value: Any) -> bool:
     if not isinstance(value, dict):
         return isinstance(value, list)
+    is_message = "role" in value or value.get("type") in _LANGCHAIN_ROLES
     return isinstance(value.get("mapping"), dict) or (
-        "role" not in value and _inner_list(_normal(value)) is not None
+        not is_message and _inner_list(_normal(value)) is not None
     )
 
 
@@ -131,10 +122,10 @@ def _utterances(
 ) -> list[Utterance]:
     time = next((record[name] for name in fields.TIME if name in record), None)
     role, speaker = _scalar(record, fields.ROLE), _scalar(record, fields.SPEAKER)
-    if not role and (kind := _scalar(record, ("type",))) in ("human", "ai", "system", "tool"):
-        role = kind  # LangChain
+    if not role and (kind := _scalar(record, ("type",))) in _LANGCHAIN_ROLES:
+        role = kind
     tools = {name: _without_surrogates(raw[name]) for name in _TOOL_FIELDS if raw.get(name)}
-    present = [name for name in (*fields.TEXT, "elements", "refusal") if name in record]
+    present = [name for name in (*fields.TEXT, "elements", "refusal", "data") if name in record]
     question, answer = fields.first(fields.QUESTION, record), fields.first(fields.ANSWER, record)
     if question and answer and not role and set(present) <= {answer}:
         asked, answered = _text(record[question], others), _text(record[answer], others)
@@ -144,7 +135,7 @@ def _utterances(
     text = next(filter(None, (_text(record[name], others) for name in present)), "")
     if "function_call" in (role, speaker):
         return [Utterance(None, "", "assistant", tool_fields={"tool_calls": [_tool_call(text, number)]})]
-    if speaker.isdigit():
+    if speaker.isdigit() and not role:
         speaker = f"Speaker {speaker}"
     said = fields.utterance(speaker, role, text, time)
     said.tool_fields = tools or None

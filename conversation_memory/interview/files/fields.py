@@ -10,27 +10,27 @@ from .times import iso_time
 from .transcript import Utterance
 
 
-def _words(text: str) -> tuple[str, ...]:
+def words(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
-SPEAKER = _words(
+SPEAKER = words(
     "speakername speaker speakerlabel name speakerid spk who from sender sendername author authorname "
-    "interlocutor character talker person username participantname participant user actor voice "
-    "sprecher sprecherin locuteur intervenant hablante orador spreker falante nom nombre"
+    "interlocutor character talker person username participantname participant participantid user actor "
+    "voice sprecher sprecherin locuteur intervenant hablante orador spreker falante nom nombre"
 )
-ROLE = _words("role speakerrole speakertype rolle rol")
-TEXT = _words(
+ROLE = words("role speakerrole speakertype rolle rol")
+TEXT = words(
     "content text utterance utterancetext statement transcript transcripttext transcription message "
-    "messagetext speech dialogue dialog sentence said body value quote parts words line msg response answer "
-    "comment texte texto tekst testo inhalt aussage beitrag mensaje"
+    "messagetext speech dialogue dialog sentence said body value quote parts words msg response answer "
+    "comment line texte texto tekst testo inhalt aussage beitrag mensaje"
 )
-TIME = _words("time timestamp datetime createdat createtime date starttime start zeit")
-CONVERSATION = _words(
+TIME = words("time timestamp datetime createdat createtime date starttime start zeit")
+CONVERSATION = words(
     "conversation conversationid interview interviewid transcriptid dialogueid dialogid sessionid chatid"
 )
-QUESTION = _words("question questiontext q prompt instruction interviewer user human frage pregunta")
-ANSWER = _words(
+QUESTION = words("question questiontext q prompt instruction interviewer user human frage pregunta")
+ANSWER = words(
     "answer answertext a response completion output reply interviewee respondent participant assistant "
     "antwort reponse respuesta"
 )
@@ -38,7 +38,7 @@ ANSWER = _words(
 
 @lru_cache(maxsize=1024)
 def normal(name: str) -> str:
-    """ "Speaker Name", "speaker_name" and "Speaker name (optional)" are the same."""
+    """The same for "Speaker Name", "speaker_name" and "Speaker name (optional)"."""
     return re.sub(r"\([^()]*\)|[\W_]", "", unicodedata.normalize("NFKD", name[:80]).casefold())
 
 

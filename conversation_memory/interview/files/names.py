@@ -22,7 +22,8 @@ _ANSWERERS = (
 _ASKER = re.compile(rf"\b(?:{_ASKERS})(?![^\W\d_])|^(?:i|q|int|iv|mod|question|user|human|you){_NUMBER}$")
 _ANSWERER = re.compile(rf"\b(?:{_ANSWERERS})(?![^\W\d_])|^(?:p|r|a|ans|resp|answer|response){_NUMBER}$")
 _PART = re.compile(
-    rf"(?:{_ASKERS}|{_ANSWERERS}|speaker|spk|sprecher|unknown speaker|user|assistant){_NUMBER}"
+    rf"(?:{_ASKERS}|{_ANSWERERS}|speaker|spk|sprecher|unknown|unknown speaker|user|assistant|chatgpt|"
+    rf"human|audience|audience member|man|woman|male|female|male speaker|female speaker){_NUMBER}"
 )
 _CODE = re.compile(rf"(?:[iqpras]|int|iv|mod|resp){_NUMBER}")
 _PARTICLES = frozenset(
@@ -37,10 +38,14 @@ _PROSE = re.compile(
     r"first(?:ly)?|second(?:ly)?|third(?:ly)?|finally|lastly|one|two|three|four|five|also|and|but|or|so|well|"
     r"yes|no|yeah|ok|okay|right|look|listen|remember|again|anyway|honestly|basically|seriously|actually|"
     r"plus|then|now|like|important|translation|correction|https?|re|todo|fyi|tl;dr|"
+    r"music|applause|laugh(?:s|ter|ing)|inaudible|unintelligible|crosstalk|silence|pause|sighs?|noise|"
     r"(?:mon|tues|wednes|thurs|fri|satur|sun)day)(?: \w{1,3})?"
 )
 _SENTENCE_OPENER = re.compile(
     r"(?:i|we|he|she|they|it|you|my|our|this|that|there|here|what|and|but|so)(?:'\w+)? \w"
+)
+_DATE = re.compile(
+    r"(?:\d\d?(?:st|nd|rd|th|\.)?,? (?:\w{3,9}\.?,? )?|\d[-/.]\d\d?[-/.])20\d\d\b|20\d\d-\d\d-\d\d"
 )
 _AFTERWORD = re.compile(r"\s?[(\[][^()\[\]]{1,40}[)\]]$")
 
@@ -74,7 +79,8 @@ def is_code(name: str) -> bool:
 
 def is_prose(name: str) -> bool:
     lowered = key(name)
-    return bool(_PROSE.fullmatch(lowered) or (_SENTENCE_OPENER.match(lowered) and not is_proper(name)))
+    opens_sentence = _SENTENCE_OPENER.match(lowered) and not is_proper(name) and not is_code(name)
+    return bool(opens_sentence or _PROSE.fullmatch(lowered) or _DATE.search(lowered))
 
 
 def is_possible(name: str) -> bool:
@@ -95,7 +101,7 @@ def is_proper(name: str) -> bool:
     words = _AFTERWORD.sub("", name).split()
     return (
         0 < len(words) <= 5
-        and any(map(str.isalpha, name))
+        and (any(map(str.isalpha, name)) or sum(map(str.isdigit, name)) > 6)  # or a caller's number
         and not words[0].islower()
         and all(not word.islower() or word in _PARTICLES for word in words)
         and not any(len(word) > 5 and word.endswith(".") for word in words)

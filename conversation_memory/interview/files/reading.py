@@ -6,10 +6,11 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ...errors import InputError
-from . import tables
+from . import exports, tables
 from .captions import TIMING, read_captions
 from .chat_json import read_json
 from .decoding import MAX_BYTES, decode, naming, read_bytes
@@ -93,6 +94,8 @@ def _from_text(text: str, suffix: str) -> list[Draft]:
         return [read_captions(text)]
     if re.match(r"<(?:!doctype|html|\?xml)", head, re.IGNORECASE):
         raise InputError("it is HTML or XML. Save it as plain text.")
+    if ours := exports.read_markdown(text):
+        return ours
     is_table = suffix in (".csv", ".tsv", ".tab")
     delimiter = tables.header_delimiter(text, anywhere=is_table)
     if not delimiter and TIMING.search(head):
@@ -108,8 +111,15 @@ def _from_archive(data: bytes) -> list[Draft]:
         return read_json(decode(content))
     document = Document(content)
     in_tables = sum(len(cell) for _, cells in document.rows for cell in cells)
-    if in_tables * 2 > sum(map(len, document.blocks)) and tables.has_header(document.rows):
-        return tables.read_rows(document.rows)
+    if in_tables * 2 > sum(map(len, document.blocks)):
+        with suppress(InputError):  # a table may be mere layout, with labelled text inside
+            drafts = tables.read_rows(document.rows)
+            if (outside := sum(map(bool, document.blocks)) - len(document.rows)) > 0:
+                for draft in drafts:
+                    draft.remarks.append(
+                        f"Read the table, and set aside the paragraphs around it ({outside:,})."
+                    )
+            return drafts
     return _from_text("\n\n".join(filter(None, document.blocks)), ".docx")
 
 

@@ -108,7 +108,9 @@ def _aliases(name: str) -> list[str]:
 
 
 def _cast(utterance: Utterance, interviewers: dict[str, None]) -> Utterance:
-    if utterance.follow_up or utterance.tool_fields or utterance.role in ("system", "tool"):
+    if utterance.role and (
+        utterance.follow_up or utterance.tool_fields or utterance.role in ("system", "tool")
+    ):
         return utterance
     return replace(utterance, role="user" if _label(utterance) in interviewers else "assistant")
 

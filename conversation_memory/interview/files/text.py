@@ -1,11 +1,12 @@
 """Text and Markdown with speaker labels."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
 from ...errors import InputError
-from . import labels, names
+from . import labels, names, speakers
 from .labels import Label
 from .times import iso_time
 from .transcript import UNKNOWN_SPEAKER, Draft, Utterance, places
@@ -42,7 +43,7 @@ def read_labelled(text: str, *, markdown: bool = False) -> Draft:
     for index in _header(lines, candidates):
         if names.asks((field := candidates.pop(index)).name):
             draft.named_interviewers.append(field.rest)
-    found = labels.confirm(candidates, lines)
+    found = _without_opening_times(speakers.confirm(candidates, lines))
     if not found:
         raise InputError(
             'no speaker labels were found. Start each turn with a name and a colon, as in "Interviewer: ...".'
@@ -65,8 +66,16 @@ def read_labelled(text: str, *, markdown: bool = False) -> Draft:
     return draft
 
 
+def _without_opening_times(found: dict[int, Label]) -> dict[int, Label]:
+    """In "Ann: 10:30 works" the time was said, unless most turns begin with one."""
+    split = {index: labels.split_stamp(label.rest) for index, label in found.items()}
+    if sum(bool(stamp) for stamp, _ in split.values()) < max(2, 0.7 * len(found)):
+        return found
+    return {index: replace(found[index], stamp=stamp, rest=rest) for index, (stamp, rest) in split.items()}
+
+
 def _doubtful(index: int, label: Label, found: dict[int, Label]) -> bool:
-    looks_like_one = label.style in ("colon", "bold", "timed") and names.is_proper(label.name)
+    looks_like_one = label.style in labels.FIRM and names.is_proper(label.name)
     return index not in found and looks_like_one and not names.is_prose(label.name)
 
 
@@ -99,21 +108,26 @@ def _header(lines: list[str], candidates: dict[int, Label]) -> list[int]:
     """The lines of a header such as "Date: 3 May" and "Interviewer: Ann Lee", which look like turns."""
     fields: list[int] = []
     settled = 0
+    named = Counter(label.name for label in candidates.values())
     for index, label in candidates.items():
         if index > _HEADER_LINES:
             break
         if label.style in ("bare", "heading", "dash", "bracket"):
+            if label.style != "dash" and named[label.name] > 1:
+                break
             continue
         name, value = names.key(label.name), label.rest
-        if _HEADER_FIELD.fullmatch(name):
+        if _HEADER_FIELD.fullmatch(name) and named[label.name] < 3:
             fields.append(index)
             settled = len(fields)
+        elif names.is_prose(label.name):
+            continue
         elif label.stamp or not value or len(value.split()) > 8 or _is_said(value):
             break
         else:
             fields.append(index)
             person = (names.asks(name) or names.answers(name)) and not names.is_code(name)
-            full_name = " " in value or names.is_code(value)
+            full_name = (" " in value or names.is_code(value)) and settled == len(fields) - 1
             follows_field = settled == len(fields) - 1 > 0 and fields[-2] == index - 1
             if (follows_field and _ends_block(lines, index)) or (
                 person and names.is_proper(value) and (full_name or follows_field)

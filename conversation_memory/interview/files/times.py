@@ -24,5 +24,6 @@ def iso_time(value: object) -> str | None:
             seconds = value / 1000 if value > 1000 * _YEAR_2000 else value
             return datetime.fromtimestamp(seconds, UTC).isoformat()
         if isinstance(value, str) and _ISO_DATE.match(value := value.strip("[]() ")):
-            return datetime.fromisoformat(value).isoformat()
+            moment = datetime.fromisoformat(value)
+            return value if value[10:11] in ("", "T") else moment.isoformat()
     return None

@@ -6,7 +6,7 @@ python-docx unpacks every part with no limit, and skips tracked insertions and c
 from xml.parsers import expat
 
 from ...errors import InputError
-from .tables import Rows
+from .columns import Rows
 
 _CHARACTERS = {"br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
 # Deleted and moved text, tab stops, and the second copy of a text box that is kept for old readers.

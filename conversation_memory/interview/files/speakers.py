@@ -1,0 +1,167 @@
+"""Which of the lines that look like labels really name a speaker. The file's own habits decide."""
+
+import re
+from collections import Counter, defaultdict
+from functools import cached_property
+from statistics import median
+
+from . import names
+from .labels import FIRM, Label, Style, only_stamp
+
+_ENDS_SENTENCE = re.compile(r"""[.?!…。？！\])*"'”’—–-]\s*$""")
+_WEIGHTS = {"timed": 2, "bold": 1.5, "colon": 1}
+_WIDEST_WRAP = 160
+
+
+def confirm(candidates: dict[int, Label], lines: list[str], *, may_wrap: bool = True) -> dict[int, Label]:
+    """The candidates, by line index, that name a speaker."""
+    by_name: dict[str, list[int]] = defaultdict(list)
+    for index, label in candidates.items():
+        by_name[names.key(label.name)].append(index)
+    # "Day" and "Sunday" are people too, if they keep speaking.
+    by_name = {
+        name: found
+        for name, found in by_name.items()
+        if not names.is_prose(candidates[found[0]].name)
+        or (len(found) >= max(4, len(candidates) / 4) and candidates[found[0]].style in FIRM)
+    }
+    if not (style := _usual_style(candidates, by_name)):
+        return {}
+    habits = _Habits(lines, candidates, by_name, style, may_wrap)
+    confirmed = {}
+    for found in by_name.values():
+        if (fitting := [i for i in found if habits.fits(candidates[i])]) and habits.is_speaker(fitting):
+            confirmed.update({i: candidates[i] for i in fitting if not habits.runs_into(i)})
+    return dict(sorted(confirmed.items()))
+
+
+def _usual_style(candidates: dict[int, Label], by_name: dict[str, list[int]]) -> Style | None:
+    weight: dict[Style, float] = defaultdict(float)
+    recurring: Counter[Style] = Counter()
+    for name, found in by_name.items():
+        is_part = names.is_part(name) or names.is_code(name)
+        for style, count in Counter(candidates[i].style for i in found).items():
+            recurring[style] += count > 1 or is_part
+            if count > 1 or is_part or style in FIRM:
+                weight[style] += (3 * count if is_part else count if count > 1 else 0.3) * _WEIGHTS.get(
+                    style, 0.6
+                )
+    usable = [style for style in weight if style in FIRM or recurring[style] > 1]
+    return max(usable, key=weight.__getitem__, default=None)
+
+
+class _Habits:
+    """How this file sets off its turns, learned from the speakers who recur."""
+
+    def __init__(
+        self,
+        lines: list[str],
+        candidates: dict[int, Label],
+        by_name: dict[str, list[int]],
+        style: Style,
+        may_wrap: bool,
+    ) -> None:
+        self._lines, self._candidates, self._style, self._may_wrap = lines, candidates, style, may_wrap
+        usual = {name: [i for i in found if candidates[i].style == style] for name, found in by_name.items()}
+        regulars = {
+            name: found for name, found in usual.items() if len(found) > 1 or (found and names.is_part(name))
+        }
+        self._regulars = len(regulars)
+        self._turns = {i for found in regulars.values() for i in found}
+        self._is_chat = {"user", "you", "human"} & regulars.keys() and {
+            "assistant",
+            "chatgpt",
+        } & regulars.keys()
+        turns = [candidates[i] for i in self._turns]
+        self._spaced = len(turns) > 2 and sum(map(self._after_gap, self._turns)) >= 0.9 * len(turns)
+        self._bulleted = not turns or any(label.bulleted for label in turns)
+        self._capitalised = len(turns) > 1 and sum(label.rest[:1].isupper() for label in turns) >= 0.8 * len(
+            turns
+        )
+        self._all_labelled = len(turns) >= max(20, 0.9 * sum(map(bool, lines)))
+
+    def fits(self, label: Label) -> bool:
+        return label.style in (*FIRM, self._style) or (self._style == "timed" and bool(label.stamp))
+
+    def is_speaker(self, found: list[int]) -> bool:
+        label = self._candidates[found[0]]
+        if names.is_part(label.name):
+            return True
+        usual = [i for i in found if self._candidates[i].style == self._style]
+        if self._is_chat or (not self._bulleted and all(self._candidates[i].bulleted for i in found)):
+            return found[0] in self._turns and names.key(label.name) in (*names.CHAT_ROLES, "you")
+        if usual and names.is_code(label.name):
+            return True
+        proper, opening = names.is_proper(label.name), sum(map(self._opens, found))
+        if not usual and self._style == "timed" and label.stamp:
+            return opening > 1
+        if not usual:
+            # The other side, say, of a file that sets only the interviewer's label in bold.
+            often = opening >= max(1 if self._regulars < 2 else 3, len(self._turns) // 3)
+            return proper and often
+        if self._candidates[usual[0]].stamp and opening:
+            return proper or not label.rest or len(label.name.split()) <= 2 or len(usual) > 2
+        if len(usual) == 1:
+            return opening > 0 and self._is_newcomer(self._candidates[usual[0]], proper)
+        frequent = len(usual) * 10 >= len(self._turns)
+        if self._style not in FIRM:
+            return opening > 0 and (frequent or (proper and not self._is_common_word(label.name)))
+        return (opening > 0 or frequent) and (
+            proper or opening > 2 or (frequent and len(label.name.split()) <= 3)
+        )
+
+    def _is_newcomer(self, label: Label, proper: bool) -> bool:
+        """Someone who speaks once, as against "Budget: about 400" within an answer."""
+        if self._style not in FIRM:
+            return self._style == "tab" or (proper and self._all_labelled)
+        if self._regulars < 2 and len(label.name.split()) == 1 and not self._capitalised:
+            return True
+        if not proper:
+            return self._all_labelled and len(label.name.split()) <= 2
+        if self._all_labelled or self._style == "bold" or not label.name.istitle() or self._regulars < 2:
+            return True
+        runs_on = (
+            self._capitalised
+            and not re.match(r"""[\["'(“‘.…¿¡-]""", label.rest)
+            and not label.rest[:1].isupper()
+        )
+        return not runs_on and not self._is_common_word(label.name)
+
+    def runs_into(self, index: int) -> bool:
+        """Whether wrapping alone put this name at the start of a line, as in "and I told / Ann: no"."""
+        name = self._candidates[index].name
+        plain = self._candidates[index].style == "colon" and not (names.is_part(name) or names.is_code(name))
+        return plain and self._spaced and self._mid_sentence(index)
+
+    def _opens(self, index: int) -> bool:
+        before = next((i for i in (index - 1, index - 2) if i >= 0 and self._lines[i].strip()), -1)
+        if before in self._turns and not self._candidates[before].rest and index not in self._turns:
+            return False  # these are the first words under a label
+        if not self._may_wrap or self._after_gap(index):
+            return True
+        return not (self._spaced and self._width) and not self._mid_sentence(index)
+
+    def _after_gap(self, index: int) -> bool:
+        return index == 0 or not self._lines[index - 1].strip() or only_stamp(self._lines[index - 1])
+
+    def _mid_sentence(self, index: int) -> bool:
+        before = self._lines[index - 1].rstrip()
+        full = self._width and len(before) + len(self._lines[index].split(None, 1)[0]) >= 0.85 * self._width
+        return bool(full) and not self._after_gap(index) and not _ENDS_SENTENCE.search(before[-8:])
+
+    @cached_property
+    def _width(self) -> float:
+        """The usual length of a line that runs on into the next, or 0 if the text is not hard-wrapped."""
+        lengths = [
+            len(self._lines[i - 1])
+            for i in range(1, len(self._lines))
+            if self._lines[i].lstrip()[:1].islower() and i not in self._turns and len(self._lines[i - 1]) > 15
+        ]
+        return width if self._may_wrap and lengths and (width := median(lengths)) < _WIDEST_WRAP else 0
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {word for line in self._lines for word in re.findall(r"\w+", line)}
+
+    def _is_common_word(self, name: str) -> bool:
+        return name.istitle() and all(word in self._words for word in name.lower().split())
