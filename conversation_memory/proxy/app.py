@@ -1,0 +1,128 @@
+"""The ASGI application: health and metrics here, the three formats through memory, and the rest passed on."""
+
+import asyncio
+import logging
+import secrets
+import time
+import traceback
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
+
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route as Endpoint
+from starlette.routing import Router
+from starlette.types import Receive, Scope, Send
+
+from ..memory import Memory, engine_for
+from .exchange import CallerLeft, Exchange
+from .headers import for_upstream, scope_of, token_holders, value_of
+from .metrics import Metrics
+from .refusals import Refusal
+from .remembering import Caller, Remembering
+from .routes import Route, route_of, target
+from .settings import ProxySettings
+from .upstream import Upstream
+from .windows import FALLBACK_BUDGET
+
+log = logging.getLogger("conversation_memory.proxy")
+
+# Not TRACE, whose answer would show the proxy's own key to the caller.
+_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
+_CALLER_LEFT = 499  # nginx's name for it
+_CONDENSER_GRACE = 3.0  # seconds at shutdown, in which lines that were paid for may reach the store
+
+
+def salt_for(settings: ProxySettings) -> bytes:
+    """What keys are hashed with. Proxies on one store must agree on it, so there it is the store's own."""
+    if not settings.store:
+        return secrets.token_bytes(32)
+    from ..store import Store
+
+    with closing(Store(settings.store)) as store:
+        return store.lines.salt()
+
+
+class Proxy:
+    def __init__(self, settings: ProxySettings, salt: bytes) -> None:
+        self._settings, self._salt = settings, salt
+        self._metrics = Metrics()
+        self._upstream = Upstream(settings.base, settings.timeout)
+        self._memory = Memory(
+            budget=settings.budget or FALLBACK_BUDGET,
+            condenser=settings.condenser,
+            store=settings.store,
+            on_report=self._metrics.count_report,
+        )
+        self.engine = engine_for(self._memory, {})
+        self._remembering = Remembering(settings, self.engine, self._upstream, self._metrics)
+        endpoints = [Endpoint("/health", self._health), Endpoint("/metrics", self._scrape)]
+        self.app = Router(endpoints, redirect_slashes=False, default=self._handle, lifespan=self._lifespan)
+
+    @asynccontextmanager
+    async def _lifespan(self, app: object) -> AsyncIterator[None]:
+        await self._remembering.warm_up()
+        yield
+        deadline = time.monotonic() + _CONDENSER_GRACE
+        while self._settings.store and self.engine.condensing.busy and time.monotonic() < deadline:
+            await asyncio.sleep(0.05)
+        await self._upstream.close()
+        self._memory.close()
+
+    async def _health(self, request: Request) -> Response:
+        return JSONResponse({"status": "ok"})
+
+    async def _scrape(self, request: Request) -> Response:
+        try:
+            if self._settings.token:
+                token_holders(request.scope["headers"], self._settings.token)
+        except Refusal as refusal:
+            return refusal.response(anthropic=False)
+        return Response(self._metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
+
+    async def _handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        exchange, metrics = Exchange(scope, receive, send), self._metrics
+        route = route_of(self._upstream.base, exchange.path) if exchange.method == "POST" else "other"
+        anthropic = route == "messages" or bool(value_of(exchange.headers, b"anthropic-version"))
+        with metrics.in_flight.track_inprogress(), metrics.duration.labels(route).time():
+            try:
+                with suppress(CallerLeft):
+                    await exchange.attend(self._forward(exchange, route, anthropic))
+                    await exchange.finish()
+            except asyncio.CancelledError:
+                await self._fail(exchange, Refusal(503, "shutting_down", "The proxy has stopped."), anthropic)
+            except Exception as error:
+                await self._fail(exchange, error if isinstance(error, Refusal) else _bug(error), anthropic)
+            metrics.requests.labels(route, exchange.status or _CALLER_LEFT).inc()
+
+    async def _forward(self, exchange: Exchange, route: Route, anthropic: bool) -> None:
+        headers = for_upstream(exchange.headers, self._settings)
+        if exchange.method not in _METHODS:
+            raise Refusal(405, "method_not_allowed", "This method is not passed on.")
+        if b"websocket" in value_of(exchange.headers, b"upgrade").lower():
+            raise Refusal(426, "websocket_unsupported", "WebSockets are not passed on. Use HTTP.")
+        url = target(self._upstream.base, exchange.path, exchange.query, anthropic=anthropic)
+        if route != "other":
+            caller = Caller(url, headers, scope_of(exchange.headers, exchange.query, self._salt))
+            return await self._remembering.serve(exchange, route, caller)
+        reply = await self._upstream.open(exchange.method, url, headers, await exchange.unread_body())
+        try:
+            await exchange.relay(reply)
+        finally:
+            await reply.close()
+
+    async def _fail(self, exchange: Exchange, refusal: Refusal, anthropic: bool) -> None:
+        if refusal.status > 500:
+            log.warning("%s", refusal)
+        if exchange.status is None:
+            await exchange.refuse(refusal, anthropic=anthropic)
+        else:
+            self._metrics.broken.inc()  # left unfinished, so that it cannot pass for a whole reply
+
+
+def _bug(error: Exception) -> Refusal:
+    """Logs where it happened, but not its message, which may quote the request."""
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    log.error("A request failed with %s:\n%s", type(error).__name__, frames)
+    return Refusal(500, "internal_error", "The proxy failed. Its log says where.")

@@ -1,0 +1,175 @@
+"""A request in one of the three formats: through the engine, to the upstream, and its reply back."""
+
+import asyncio
+import time
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, TypeVar
+
+import httpx
+
+from ..dialects.base import Wire
+from ..errors import BudgetError, InputError, ProviderError
+from ..llm.counting import DEFAULT_ENCODING, VOCABULARIES
+from ..runtime.engine import Engine, Observe
+from ..runtime.flow import Flow, Step, Wait, arun
+from ..runtime.formats import ANTHROPIC_FORMAT, CHAT_FORMAT, RESPONSES_FORMAT, Format
+from ..runtime.request import Condenser, Prepared, Request
+from .bodies import parse, serialise
+from .exchange import Exchange
+from .headers import Headers, for_new_body, for_own_call, value_of, with_readable_reply
+from .metrics import Metrics
+from .refusals import Refusal
+from .routes import Route
+from .settings import ProxySettings
+from .upstream import Reply, Upstream
+from .usage import UsageWatch
+from .windows import Windows
+
+T = TypeVar("T")
+
+_FORMATS: dict[Route, Format] = {
+    "chat": CHAT_FORMAT,
+    "responses": RESPONSES_FORMAT,
+    "messages": ANTHROPIC_FORMAT,
+}
+_LONGEST_MODEL_NAME = 2048  # names are kept as keys of caches; Bedrock's may be this long
+_ERROR_PEEK = 64 * 1024
+_LARGE_BODY = 256 * 1024  # counting the tokens of more would hold up every other stream
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Holds the caller's key, and is itself held only by the request and the condensing that it began."""
+
+    url: httpx.URL = field(repr=False)
+    headers: Headers = field(repr=False)
+    scope: str
+
+
+class Remembering:
+    def __init__(self, settings: ProxySettings, engine: Engine, upstream: Upstream, metrics: Metrics) -> None:
+        self._settings, self._engine, self._upstream, self._metrics = settings, engine, upstream, metrics
+        self._windows = Windows(upstream)
+
+    async def warm_up(self) -> None:
+        await asyncio.to_thread(VOCABULARIES[DEFAULT_ENCODING].load)
+
+    async def serve(self, exchange: Exchange, route: Route, caller: Caller) -> None:
+        raw = await exchange.read(self._settings.max_body)
+        sender = _Sender(self._upstream, self._metrics, route, caller, raw)
+        body, size = parse(raw, value_of(exchange.headers, b"content-encoding"), self._settings.max_body)
+        try:
+            observe = await self._send(sender, _FORMATS[route], caller, body, large=size > _LARGE_BODY)
+            with UsageWatch(sender.reply, observe) as watch:
+                await exchange.relay(sender.reply, watch.feed)
+        except BudgetError as error:
+            raise Refusal(400, "context_length_exceeded", str(error)) from None
+        except InputError as error:
+            raise Refusal(400, "invalid_request", str(error)) from None
+        finally:
+            await sender.close()
+
+    async def _send(
+        self, sender: "_Sender", format: Format, caller: Caller, body: dict[str, Any], *, large: bool
+    ) -> Observe | None:
+        """Leaves the upstream's last word in `sender.reply`, be it an answer or an error."""
+        request = await self._request(format, caller, body)
+
+        async def send(prepared: Prepared) -> None:
+            outgoing = format.body(body, prepared.messages)
+            await sender.send(None if outgoing == body else serialise(outgoing))
+
+        try:
+            if request is None:
+                await sender.send(None)
+                return None
+            flow = self._engine.exchange(request, send)
+            _, observe = await arun(_off_the_loop(flow) if large else flow)
+        except ProviderError:
+            return None
+        return observe
+
+    async def _request(self, format: Format, caller: Caller, body: dict[str, Any]) -> Request | None:
+        model = body.get("model")
+        if model is not None and (not isinstance(model, str) or len(model) > _LONGEST_MODEL_NAME):
+            raise InputError("model must be a model's name.")
+        # OpenRouter takes a prompt in place of messages, and Anthropic a thread that it holds.
+        if format.field == "messages" and not any(map(body.get, ("messages", "prompt", "thread"))):
+            raise InputError("messages must be a list of at least one message.")
+        endpoint = f"{caller.scope} {hash(caller.url.path)}"  # Azure names the model in the path
+        condenser = Condenser(partial(self._condense, format, caller, body), (endpoint, model))
+        request = format.request(body, scope=caller.scope, endpoint=endpoint, condenser=condenser)
+        if request is None or self._settings.budget:
+            return request
+        headers = for_own_call(caller.headers)
+        window = await self._windows.of(caller.scope, model, headers, anthropic=format is ANTHROPIC_FORMAT)
+        return replace(request, budget=window.budget(request.reply_tokens))
+
+    async def _condense(
+        self, format: Format, caller: Caller, body: dict[str, Any], prompt: list[Wire]
+    ) -> str:
+        answered = False
+        try:
+            asking = format.condenser_body(body, str(self._upstream.base), prompt)
+            reply = await self._upstream.fetch(caller.url, for_own_call(caller.headers), asking)
+            text, answered = format.condenser_text(reply), True
+        finally:
+            self._metrics.count_condenser_call(answered=answered)
+        return text
+
+
+class _Sender:
+    """Each attempt at one request. An error stays open, unread, in case it is the last."""
+
+    reply: Reply
+
+    def __init__(
+        self, upstream: Upstream, metrics: Metrics, route: Route, caller: Caller, raw: bytes
+    ) -> None:
+        self._upstream, self._metrics, self._route, self._caller = upstream, metrics, route, caller
+        self._raw = raw
+        self._began = time.perf_counter()
+        self._attempts, self._changed = 0, False
+
+    async def send(self, changed: bytes | None) -> None:
+        """None sends the caller's own bytes. Raises ProviderError, for the engine to read, on a refusal."""
+        await self.close()
+        self._count(changed=changed is not None)
+        headers = with_readable_reply(self._caller.headers)
+        headers, content = (headers, self._raw) if changed is None else (for_new_body(headers), changed)
+        self.reply = await self._upstream.open("POST", self._caller.url, headers, content)
+        if self.reply.status >= 400:
+            text = (await self.reply.peek(_ERROR_PEEK)).decode("utf-8", "replace")
+            raise ProviderError("The upstream refused the request.", self.reply.status, text)
+
+    async def close(self) -> None:
+        if hasattr(self, "reply"):
+            await self.reply.close()
+
+    def _count(self, *, changed: bool) -> None:
+        if self._attempts:
+            self._metrics.resends.inc()
+        else:
+            self._metrics.preparation.labels(self._route).observe(time.perf_counter() - self._began)
+        if changed and not self._changed:
+            self._metrics.shortened.inc()
+        self._attempts, self._changed = self._attempts + 1, self._changed or changed
+
+
+def _off_the_loop(flow: Flow[T]) -> Flow[T]:
+    """The same flow, with its own work between steps done in a thread."""
+
+    def advance(outcome: Any, failed: bool) -> Step | StopIteration:
+        try:
+            return flow.throw(outcome) if failed else flow.send(outcome)
+        except StopIteration as done:
+            return done
+
+    outcome, failed = None, False
+    while not isinstance(step := (yield Wait(partial(advance, outcome, failed))), StopIteration):
+        try:
+            outcome, failed = (yield step), False
+        except Exception as error:
+            outcome, failed = error, True
+    return step.value  # type: ignore[no-any-return]

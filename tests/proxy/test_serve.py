@@ -1,0 +1,182 @@
+"""The real command, in processes of its own."""
+
+import re
+import socket
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import httpx
+import pytest
+from typer.testing import CliRunner
+
+from conversation_memory import InputError, StoreError
+from conversation_memory.cli import build_app
+from conversation_memory.core.message import Speech
+from conversation_memory.proxy.headers import scope_of
+from conversation_memory.store import Store
+from tests.proxy.support import PATIENCE, proxy_process, wait_until
+from tests.support.chat_server import completion
+from tests.support.conversations import assistant, dropping_fillers, text_of, user, wordy_interview
+from tests.support.promises import check_only_what_was_said, request_tokens
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+
+STREAM = {"messages": [user("Hello")], "stream": True}
+
+
+def refuses_connections(proxy):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", proxy.port)) != 0
+
+
+def held_stream(release):
+    yield b"data: begun\n\n"
+    release.wait(PATIENCE)
+    yield b"data: [DONE]\n\n"
+
+
+def assert_drains(proxy, upstream):
+    release = threading.Event()
+    upstream.reply = lambda seen: (200, {}, held_stream(release))
+    with proxy.http.stream("POST", "/v1/chat/completions", json=STREAM) as reply:
+        proxy.process.terminate()
+        wait_until(lambda: refuses_connections(proxy), "the port to close")
+        release.set()
+        assert reply.read() == b"data: begun\n\ndata: [DONE]\n\n"
+    assert proxy.process.wait(PATIENCE) == 0
+
+
+def test_it_says_what_it_does_logs_no_secret_and_drains(upstream):
+    models = {"data": [{"id": "m", "max_model_len": 2000}]}
+    upstream.reply = lambda seen: (200, {}, models) if seen.method == "GET" else (500, {}, seen.body)
+    variables = {
+        "CONVERSATION_MEMORY_UPSTREAM_KEY": "sk-private",
+        "CONVERSATION_MEMORY_PROXY_TOKEN": "private",
+    }
+    with proxy_process(upstream.url, **variables) as proxy:
+        assert "window of 2000 (max_model_len in the upstream's /models)" in proxy.log()
+        proxy.http.headers["Authorization"] = "Bearer private"
+        assert (
+            proxy.chat([*wordy_interview(80), user("private")], "private", model="private").status_code == 500
+        )
+        assert proxy.http.post("/v1/responses?key=private", content=b'{"private').status_code == 400
+        wait_until(lambda: "The condenser failed" in proxy.log())
+        assert_drains(proxy, upstream)
+        assert {seen.headers["Authorization"] for seen in upstream.seen} == {"Bearer sk-private"}
+        assert not any(word in proxy.log() for word in ("private", "supplier", "Traceback"))
+
+
+def test_a_stream_that_outlasts_the_drain_is_broken_off(upstream):
+    release = threading.Event()
+    upstream.reply = lambda seen: (200, {}, held_stream(release))
+    with proxy_process(upstream.url, "--budget", 1000, "--drain", 0) as proxy:
+        with proxy.http.stream("POST", "/v1/chat/completions", json=STREAM) as reply:
+            proxy.process.terminate()
+            with pytest.raises(httpx.TransportError):
+                reply.read()
+        assert proxy.process.wait(PATIENCE) == 0
+        assert "Traceback" not in proxy.log()
+    release.set()
+
+
+def test_workers_share_the_port_add_up_their_metrics_and_drain(upstream):
+    with proxy_process(upstream.url, "--budget", 1000, "--workers", 2) as proxy:
+        proxy.http.headers["Connection"] = "close"
+
+        def both_have_served():
+            with ThreadPoolExecutor(4) as pool:
+                assert all(reply.is_success for reply in pool.map(proxy.chat, [[user("Hi")]] * 4))
+            return len(list(proxy.directory.glob("*/histogram_*.db"))) == 2  # each writes a file of its own
+
+        wait_until(both_have_served, "both workers to serve")
+        wait_until(lambda: proxy.metric("requests_in_flight") == 0)
+        assert {proxy.metric("requests_total", status="200") for _ in range(8)} == {len(upstream.seen)}
+        assert_drains(proxy, upstream)
+        assert not list(proxy.directory.glob("*/*.db"))
+
+
+def test_two_proxies_on_one_postgresql_survive_the_loss_of_one(upstream, postgres_url):
+    script = wordy_interview(90)
+    answers = [message["content"] for message in script[1::2]]
+    condensed, stored_before, sent = [], {}, {}  # the condenser's calls carry the headers of the turn's own
+
+    def reply(seen):
+        turn, name, messages = int(seen.headers["X-Turn"]), seen.headers["X-Proxy"], seen.json["messages"]
+        if messages[0]["role"] == "system":
+            source = next(answer for answer in answers if messages[-1]["content"] in answer)
+            condensed.append((turn, name, source))
+            return 200, {}, completion(dropping_fillers(messages))
+        if (turn, name) == (60, "doomed"):
+            proxies["doomed"].process.kill()  # with this very turn in its hands
+            proxies["doomed"].process.wait()
+        sent[turn] = messages
+        return 200, {}, completion(answers[turn])
+
+    upstream.reply, flags = reply, ("--budget", 1000, "--store", postgres_url)
+    with (
+        proxy_process(upstream.url, *flags) as doomed,
+        proxy_process(upstream.url, *flags) as survivor,
+        closing(Store(postgres_url)) as store,
+    ):
+        proxies, history, failed_over = {"doomed": doomed, "survivor": survivor}, [], []
+        scope = scope_of([(b"authorization", b"sk-a")], b"", store.lines.salt())
+        sources = {Speech(answer).digest: answer for answer in answers}
+
+        def ask(name, turn):
+            proxies[name].http.headers.update({"X-Turn": str(turn), "X-Proxy": name})
+            return proxies[name].chat(history).json()["choices"][0]["message"]["content"]
+
+        def stored():
+            return {sources[digest] for digest in store.lines.load_lines(scope, sources)}
+
+        for turn in range(90):
+            history.append(user("What happened next?"))
+            stored_before[turn] = stored()
+            try:
+                answer = ask("survivor" if turn % 2 else "doomed", turn)
+            except httpx.TransportError:
+                failed_over.append(turn)
+                answer = ask("survivor", turn)
+            assert request_tokens(sent[turn]) <= 1000
+            check_only_what_was_said(history, sent[turn])
+            history.append(assistant(answer))
+            if turn < 60:
+                wait_until(lambda: {source for _, _, source in condensed} <= stored(), "lines to be stored")
+
+    assert failed_over == list(range(60, 90, 2))
+    assert history == script[:-1]
+    assert all(answers[turn - 1] in text_of(sent[turn]) for turn in range(1, 90))
+    assert not [turn for turn, _, source in condensed if source in stored_before[turn]]
+    # The survivor's prompts hold lines that only the dead proxy ever asked for.
+    inherited = stored_before[60] - {source for _, name, source in condensed if name == "survivor"}
+    shown = re.findall(r"“we paid [^”$]*(\$\d+)", "".join(text_of(sent[turn]) for turn in range(61, 90)))
+    assert any(price in source for price in set(shown) for source in inherited)
+
+
+@pytest.fixture
+def serve(upstream, monkeypatch):
+    """The command in this process, for starts that fail."""
+    monkeypatch.setattr("conversation_memory.proxy.server._set_up_logging", lambda: None)
+    return lambda *flags: CliRunner().invoke(
+        build_app(), ["serve", "--upstream", upstream.url, *map(str, flags)]
+    )
+
+
+def test_a_port_in_use_is_named(serve):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        error = serve("--budget", 100, "--port", taken.getsockname()[1]).exception
+    assert isinstance(error, InputError) and "--port" in str(error)
+
+
+def test_a_store_that_cannot_be_opened_stops_the_start(serve, tmp_path):
+    (path := tmp_path / "notes.txt").write_text("Not a database. " * 100)
+    assert isinstance(serve("--budget", 100, "--port", 0, "--store", path).exception, StoreError)
+
+
+def test_a_missing_extra_names_its_install_command(serve, monkeypatch):
+    monkeypatch.delattr("conversation_memory.proxy.server")
+    monkeypatch.delitem(sys.modules, "conversation_memory.proxy.server")
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    assert "[proxy]" in str(serve().exception)
