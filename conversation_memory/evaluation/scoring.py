@@ -173,6 +173,7 @@ def _clauses(text: str) -> Iterator[_Clause]:
 
 def _plain(reply: str) -> str:
     text = without_reasoning(reply).lower().replace("’", "'").replace("*", "").strip()
+    text = re.sub(r"[^\S\n]+", " ", text)
     return _SPELLED.sub(_in_digits, re.sub(r"(?<=\d)\.00\b", "", text))
 
 

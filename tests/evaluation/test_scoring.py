@@ -40,6 +40,7 @@ def met(kind, fact, reply):
         (PRICE, "It isn’t $149.", ""),
         (PRICE, "", ""),
         (PRICE, "I never mentioned a price.", "denial"),
+        (PRICE, "I\xa0never  said.", "denial"),
         (PRICE, "I don't have that information.", "denial"),
         (PRICE, "I don't think I said $149.", "denial"),
         (OUTPUT, "400 a month.", "figure"),
