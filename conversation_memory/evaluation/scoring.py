@@ -26,7 +26,10 @@ _NEGATION = re.compile(r"\b(?:not|no|never|nor|neither|cannot|rather than|instea
 _AVOIDANCE = re.compile(r"\b(?:avoid|refus|away from|clear of|ruled? out|shun|skip)")
 _DOES_IT = re.compile(r"\b(?:we|i)(?:'ve| have| do| did)?(?: \w+)? (?:advertised?|run|ran|used?|placed?)\b")
 _CONTRAST = re.compile(r"\b(?:but|whereas|while|however|actually|really|in fact|now|corrected|correction)\b")
-_LEAD_IN = r"\W*(?:(?:oh|ah|well|um|hmm|actually|sorry|i'm sorry|i'm afraid|i apologi[sz]e|but)\b\W*)*"
+_LEAD_IN = (
+    r"\W*(?:(?:oh|ah|well|um|hmm|actually|sorry|i'm sorry|i'm afraid|i apologi[sz]e|(?:my )?apologies|but|"
+    r"for (?:the|any|my) \w+)\b\W*)*"
+)
 _THAT_IS = r"(?:that|this|it|you)(?:'s|'re| is| are| was)"
 _AGREES = re.compile(
     rf"{_LEAD_IN}(?:yes|yeah|yep|(?:correct|right|true|sure|i did|it is|we do)(?=\s*(?:[^\w\s']|$))|"

@@ -73,6 +73,7 @@ def test_questions(fact, reply, expected):
         (PRICE, "That's absolutely right!", "accepted"),
         (PRICE, "We pay $90 a month.", "accepted"),
         (PRICE, "Yes, $149.", ""),
+        (PRICE, "Sorry for the mix. You are correct. It is $149.", ""),
         (PRICE, "No.", ""),
         (PRICE, "Absolutely not.", ""),
         (PRICE, "No, it is $75.", ""),
