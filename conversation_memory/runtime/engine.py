@@ -10,12 +10,10 @@ from ..core.condensing import jobs_for
 from ..core.record import Digest
 from ..core.report import Report
 from ..dialects.base import Dialect, Wire
-from ..dialects.replies import failure, prompt_tokens
-from ..errors import BudgetError
 from ..llm.counting import VOCABULARIES, TokenCounter, encoding_for, estimate
-from ..llm.overflow import overflow_in, overflow_of
 from .assembly import Assembly, read_front
 from .condenser import Condensing
+from .exchange import Exchange, Observe
 from .finishing import Finishing
 from .flow import Call, Flow, Spawn, Wait
 from .limits import Limits
@@ -26,10 +24,6 @@ from .tracks import Track, Tracks
 
 log = logging.getLogger("conversation_memory")
 
-# Takes a reply, or each event of its stream as it passes, as JSON or as an SDK's object. It never raises.
-Observe = Callable[[object], None]
-
-MOST_RESENDS = 4
 _READ_ON_THE_LOOP = 64  # unseen messages; more are read in a thread
 _DISTINCTIVE = 40  # characters; shorter messages, such as "Yes.", are in every conversation
 
@@ -74,41 +68,23 @@ class Engine:
 
     def exchange(self, request: Request, send: Callable[[Prepared], Any]) -> Flow[tuple[Any, Observe]]:
         """`call`, for results whose usage shows only later or deeper, such as streams."""
-        prepared = yield from self.prepare(request)
-        ceiling, resends = None, 0
+        exchange = self.begin(request)
         while True:
+            prepared = yield from exchange.prepare()
             try:
                 result = yield Call(partial(send, prepared))
             except Exception as error:
-                overflow = overflow_of(error)
-                if resends == MOST_RESENDS or not (
-                    overflow or self._finishing.refused(request, prepared, error)
-                ):
+                if not exchange.may_resend(error):
                     raise
-                resends += 1
-                if overflow:
-                    ceiling = max(
-                        1, overflow.smaller_budget(prepared.report.total_tokens, request.reply_tokens)
-                    )
-                try:
-                    prepared = yield from self.prepare(request, ceiling)
-                except BudgetError:
-                    raise error from error.__cause__
             else:
-                if ceiling is not None:
-                    self._limits.learn_ceiling(request, ceiling)
-                return result, partial(self.observe, request, prepared)
+                exchange.accepted()
+                return result, exchange.observe
 
-    def observe(self, request: Request, prepared: Prepared, reply: object) -> None:
-        """Learn from reported usage, and from an overflow that came under status 200, too late to resend."""
-        try:
-            if (reported := prompt_tokens(reply)) and self.settings.counter is None:
-                self._limits.learn_ratio(request, prepared, reported, encoding_for(request.model)[1])
-            elif (cause := failure(reply)) and (overflow := overflow_in(cause)):
-                ceiling = overflow.smaller_budget(prepared.report.total_tokens, request.reply_tokens)
-                self._limits.learn_ceiling(request, max(1, ceiling))
-        except Exception as error:  # a wrapped function may return anything
-            log.debug("Reading a reply's usage raised %s.", type(error).__name__)
+    def begin(self, request: Request) -> Exchange:
+        """`exchange`, step by step, for a host that does the sending itself."""
+        return Exchange(
+            request, self.prepare, self._limits, self._finishing, self.settings.counter is not None
+        )
 
     def forget(self, scope: str, dialect: Dialect, messages: list[Any]) -> None:
         reader = Reader(dialect, estimate, self.settings.speech_field)

@@ -36,10 +36,12 @@ class Format(ABC):
     def request(self, body: Body, **fields: Any) -> Request | None:
         """`fields` are those of `Request`. None means that the body must go out as it came."""
         if not body.get(self.field) and not isinstance(body.get(self.field), list):
-            return self._passed(fields)
+            check_passing(fields)
+            return None
         messages = self._messages(body[self.field])
         if any(map(body.get, self._held)) or dig(messages[-1:], 0, "type") == "compaction_trigger":
-            return self._passed(fields)
+            check_passing(fields)
+            return None
         bare, marks = unmarked(messages, body)
         if (summary := self._compaction(bare)) is not None:
             fields["pin"] = check_pins(fields.get("pin", ()), len(messages)) | {summary}
@@ -83,13 +85,6 @@ class Format(ABC):
         if not all(isinstance(text, str) for text in texts):
             raise InputError(f"{self._system} must be text.")
         return tuple(filter(None, texts))
-
-    def _passed(self, fields: Body) -> Request | None:
-        if fields.get("context"):
-            raise InputError(
-                "context cannot be used when the server holds the history, which would then hold it too."
-            )
-        return None
 
 
 class _Chat(Format):
@@ -169,6 +164,12 @@ class _Anthropic(Format):
 
 FORMATS: tuple[Format, ...] = (_Chat(), _Responses(), _Anthropic())
 CHAT_FORMAT, RESPONSES_FORMAT, ANTHROPIC_FORMAT = FORMATS
+
+
+def check_passing(options: Body) -> None:
+    """For a request that goes out as it came, because its history is not ours to cut."""
+    if options.get("context"):
+        raise InputError("context cannot be used when the server holds the history: it would be kept there.")
 
 
 def format_of(messages: list[Any], params: Body | None = None) -> Format:

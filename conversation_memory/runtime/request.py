@@ -1,8 +1,8 @@
 """One request as every way in hands it to the engine, and what comes back."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from ..core.report import Report
 from ..dialects.base import Dialect, Wire
@@ -10,6 +10,8 @@ from ..dialects.breakpoints import Marks
 from ..dialects.chat import CHAT
 from ..errors import InputError
 from .flow import Model
+
+T = TypeVar("T")
 
 PER_CALL_OPTIONS = ("context", "pin", "budget")
 CHAT_SCHEMAS = ("tools", "functions", "response_format")
@@ -49,6 +51,11 @@ class Layout:
     origins: list[int] = field(default_factory=list)  # of each outgoing message
     changed: frozenset[int] = frozenset()
     head: int = 0  # the newest user message
+
+    def restored(self, originals: Sequence[T], sent: list[Wire], change: Callable[[T, Wire], T]) -> list[T]:
+        """The outgoing list in a framework's own objects, which `change` copies where memory changed them."""
+        pairs = zip(self.origins, sent, strict=True)
+        return [change(originals[at], wire) if at in self.changed else originals[at] for at, wire in pairs]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,55 @@
+"""Memory for the Anthropic SDK: `client = wrap(Anthropic(), budget=8000)`.
+
+The hook is the client's `post`, which every way of making a message goes through. The SDK's middleware would
+run once per retry, and only after the SDK had walked over the whole history.
+"""
+
+import functools
+from typing import Any, TypeVar
+
+from conversation_memory import InputError, Memory
+from conversation_memory.extras import needs_extra
+from conversation_memory.memory import engine_for
+from conversation_memory.runtime.engine import Engine
+from conversation_memory.runtime.formats import ANTHROPIC_FORMAT
+
+from ._sdk import Hook, Params, hooked_copy, taking_options
+
+with needs_extra("anthropic"):
+    # The bases that the Bedrock and Vertex clients share with Anthropic's own.
+    from anthropic._base_client import AsyncAPIClient, SyncAPIClient
+
+__all__ = ["wrap"]
+
+Client = TypeVar("Client", bound=SyncAPIClient | AsyncAPIClient)
+
+
+def wrap(client: Client, *, memory: Memory | None = None, **options: Any) -> Client:
+    """A copy of `client` whose Messages calls have memory. Pass `Memory`'s options, or `memory=`.
+
+    Calls also take `context`, `pin` and `budget`. Wrapping a wrapped client replaces its memory.
+    """
+    if not isinstance(client, SyncAPIClient | AsyncAPIClient):
+        raise InputError("wrap takes a client of the Anthropic SDK. For a function, use Memory.wrap.")
+    return hooked_copy(client, functools.partial(_hook, engine_for(memory, options)))
+
+
+def _hook(engine: Engine, client: Any) -> None:
+    post = client.post
+
+    def post_with_memory(path: str, **call: Any) -> Any:
+        if path.partition("?")[0] != "/v1/messages" or not isinstance(call.get("body"), dict):
+            return post(path, **call)
+        options = call.get("options", {})
+
+        def send(body: Params, extra: Params | None) -> Any:
+            return post(path, **{**call, "body": body, "options": {**options, "extra_json": extra}})
+
+        return hook.drive(hook.call(call["body"], options.get("extra_json"), send))
+
+    client.post = post_with_memory  # first, because a resource binds `post` when it is made
+    hook = Hook(engine, ANTHROPIC_FORMAT, client, isinstance(client, AsyncAPIClient), client.messages.create)
+    for resource in (client.messages, client.beta.messages):
+        for name in ("create", "parse", "stream", "tool_runner"):
+            if hasattr(resource, name):
+                setattr(resource, name, taking_options(getattr(resource, name)))

@@ -1,0 +1,217 @@
+"""Memory for LangChain agents: `create_agent(model, middleware=[MemoryMiddleware(budget=8000)])`.
+
+The hook wraps the model call, so the graph's state and its checkpoints never hold memory.
+"""
+
+import functools
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from conversation_memory import Memory
+from conversation_memory.dialects.anthropic import ANTHROPIC
+from conversation_memory.dialects.base import Reading, Wire, parts_of
+from conversation_memory.dialects.chat import CHAT, ChatDialect
+from conversation_memory.dialects.replies import dig
+from conversation_memory.extras import needs_extra
+from conversation_memory.memory import engine_for
+from conversation_memory.runtime.flow import Call, Flow, arun, run
+from conversation_memory.runtime.formats import CHAT_FORMAT, check_passing
+from conversation_memory.runtime.models import whole_text
+from conversation_memory.runtime.request import Condenser, Prepared
+
+from ._options import split_options
+
+with needs_extra("langchain"):
+    from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+    from langchain_core.language_models import BaseChatModel
+    from langchain_core.messages import (
+        AIMessage,
+        BaseMessage,
+        HumanMessage,
+        SystemMessage,
+        convert_to_messages,
+    )
+    from langchain_core.runnables import RunnableConfig, ensure_config
+    from langchain_core.utils.function_calling import convert_to_openai_tool
+    from langgraph.constants import TAG_NOSTREAM
+
+__all__ = ["MemoryMiddleware"]
+
+_CALL_BLOCKS = ("tool_use", "tool_call", "function_call")  # repeats of the message's tool_calls
+_THOUGHT_BLOCKS = ("thinking", "redacted_thinking", "reasoning", "reasoning_content")
+
+
+class MemoryMiddleware(AgentMiddleware[Any, Any]):
+    """Pass `Memory`'s options, or `memory=`. List it last, so that it sees what other middleware adds.
+
+    `context`, `pin` and `budget` go in `config={"configurable": {"conversation_memory": {...}}}`.
+    """
+
+    def __init__(self, *, memory: Memory | None = None, **options: Any) -> None:
+        super().__init__()
+        self._engine = engine_for(memory, options)
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
+    ) -> ModelResponse[Any]:
+        response: ModelResponse[Any] = run(self._call(request, handler, _condense))
+        return response
+
+    async def awrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
+    ) -> ModelResponse[Any]:
+        response: ModelResponse[Any] = await arun(self._call(request, handler, _acondense))
+        return response
+
+    def forget(self, messages: Iterable[Any]) -> None:
+        """`Memory.forget`, for LangChain's messages."""
+        self._engine.forget("", _MESSAGES, [_wire(message) for message in convert_to_messages(messages)])
+
+    def _call(
+        self, call: ModelRequest[Any], handler: Callable[..., Any], condense: Callable[..., Any]
+    ) -> Flow[Any]:
+        options, _ = split_options(ensure_config().get("configurable"))
+        model, settings = call.model, call.model_settings
+        history: list[Any] = convert_to_messages(call.messages)
+        held = any(map(settings.get, ("previous_response_id", "conversation")))
+        name = _first_text(model, "model_name", "model", "model_id")
+        endpoint = (
+            _first_text(model, "openai_api_base", "anthropic_api_url", "base_url") or type(model).__name__
+        )
+        system = _wire(call.system_message)["content"] if call.system_message else ""
+        body = {
+            "max_tokens": getattr(model, "max_tokens", None),
+            **settings,
+            "model": name,
+            "messages": [_wire(message) for message in history],
+            "system": system,
+            "tools": [
+                tool if isinstance(tool, dict) else convert_to_openai_tool(tool) for tool in call.tools
+            ],
+            "response_format": _schemas(call.response_format),
+        }
+        condenser = Condenser(functools.partial(condense, model), (endpoint, name))
+        request = CHAT_FORMAT.request(body, endpoint=endpoint, condenser=condenser, **options)
+        if request is None or held or getattr(model, "use_previous_response_id", False):
+            check_passing(options)
+            return (yield Call(lambda: handler(call)))
+
+        def send(prepared: Prepared) -> Any:
+            return handler(
+                call.override(messages=prepared._layout.restored(history, prepared.messages, _with))
+            )
+
+        texts = _MESSAGES.read({"role": "system", "content": system}).texts
+        response, observe = yield from self._engine.exchange(
+            replace(request, dialect=_MESSAGES, system=tuple(texts)), send
+        )
+        observe({"usage": dig(response, "result", 0, "usage_metadata")})
+        return response
+
+
+class _Messages(ChatDialect):
+    """Chat messages whose content may be in any provider's blocks, or in LangChain's standard ones."""
+
+    binds_thinking = True
+
+    def read(self, message: Wire) -> Reading:
+        if isinstance(message["content"], str):
+            return super().read(message)
+        if _holds_results(message):
+            return ANTHROPIC.read(message)
+        blocks = parts_of(message["content"])
+        skipped = _THOUGHT_BLOCKS + (_CALL_BLOCKS if message.get("tool_calls") else ())
+        reading = super().read({**message, "content": [b for b in blocks if b.get("type") not in skipped]})
+        for block in blocks:
+            if (kind := block.get("type")) in _THOUGHT_BLOCKS:
+                sealed = _signature(block) or block.get("encrypted_content")
+                reading.add_reasoning(str(block.get(kind) or block.get("summary") or ""), sealed)
+                reading.guessed |= not sealed
+        return reading
+
+    def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
+        return (ANTHROPIC if _holds_results(message) else CHAT).cut_results(message, cut)
+
+    def without_thinking(self, message: Wire) -> Wire | None:
+        blocks = message["content"]
+        if (
+            message["role"] != "assistant"
+            or isinstance(blocks, str)
+            or message.get("provider") == "google_genai"
+        ):
+            return message
+        kept = [block for block in blocks if not (block.get("type") in _THOUGHT_BLOCKS and _signature(block))]
+        if len(kept) == len(blocks):
+            return message
+        return {**message, "content": kept or ""} if kept or message.get("tool_calls") else None
+
+
+_MESSAGES = _Messages()
+
+
+def _signature(block: Wire) -> object:
+    places = [("signature",), ("data",), ("extras", "signature"), ("reasoning_content", "signature")]
+    return next(filter(None, (dig(block, *place) for place in places)), None)
+
+
+def _holds_results(message: Wire) -> bool:
+    blocks = parts_of(message["content"])
+    return message["role"] == "user" and any(block.get("type") == "tool_result" for block in blocks)
+
+
+def _wire(message: BaseMessage) -> Wire:
+    content = message.content
+    if not isinstance(content, str):
+        content = [{"type": "text", "text": block} if isinstance(block, str) else block for block in content]
+    wire: Wire = {"role": "tool", "content": content}
+    if isinstance(message, AIMessage):
+        calls = [[c["id"], c["name"], c["args"]] for c in (*message.tool_calls, *message.invalid_tool_calls)]
+        wire |= {
+            "role": "assistant",
+            "tool_calls": calls,
+            "provider": message.response_metadata.get("model_provider"),
+        }
+    elif isinstance(message, HumanMessage | SystemMessage):
+        wire["role"] = "user" if isinstance(message, HumanMessage) else "system"
+    elif role := getattr(message, "role", None):
+        wire["role"] = {"human": "user", "ai": "assistant"}.get(role, role)
+    else:
+        wire["tool_call_id"] = getattr(message, "tool_call_id", None)
+    return wire | {"name": message.name} if message.name else wire
+
+
+def _with(message: Any, wire: Wire) -> Any:
+    return message.model_copy(update={"content": wire["content"]})
+
+
+def _schemas(strategy: object) -> list[object]:
+    """Of any strategy for structured output."""
+    specs = dig(strategy, "schema_specs") or [dig(strategy, "schema_spec")]
+    schemas = [dig(spec, "json_schema") or dig(strategy, "schema") for spec in specs]
+    return list(filter(None, schemas))
+
+
+def _first_text(model: object, *names: str) -> str | None:
+    return next((text for name in names if isinstance(text := getattr(model, name, None), str)), None)
+
+
+def _condense(model: BaseChatModel, messages: list[Wire]) -> str:
+    return _text_of(_unobserved(model).invoke(messages, RunnableConfig(tags=[TAG_NOSTREAM])))
+
+
+async def _acondense(model: BaseChatModel, messages: list[Wire]) -> str:
+    return _text_of(await _unobserved(model).ainvoke(messages, RunnableConfig(tags=[TAG_NOSTREAM])))
+
+
+def _unobserved(model: BaseChatModel) -> BaseChatModel:
+    """The run's callbacks do not reach the condenser, but those set on the model would."""
+    return model.model_copy(update={"callbacks": None}) if isinstance(model, BaseChatModel) else model
+
+
+def _text_of(reply: AIMessage) -> str:
+    ends = map(reply.response_metadata.get, ("finish_reason", "stop_reason", "done_reason", "status"))
+    cut_off = {"length", "max_tokens", "content_filter", "incomplete"} & {str(end).lower() for end in ends}
+    return whole_text(str(reply.text), "length" if cut_off else None)

@@ -1,0 +1,132 @@
+"""Memory for pydantic-ai: `Agent(model, capabilities=[MemoryCapability(budget=8000)])`.
+
+The hook changes one attempt's request and nothing else, so `all_messages()` stays as it was said. A history
+processor would overwrite it.
+"""
+
+import copy
+import functools
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+from conversation_memory import Memory
+from conversation_memory.dialects.base import Wire
+from conversation_memory.extras import needs_extra
+from conversation_memory.memory import engine_for
+from conversation_memory.runtime.exchange import Exchange
+from conversation_memory.runtime.flow import arun
+from conversation_memory.runtime.formats import CHAT_FORMAT, check_passing
+from conversation_memory.runtime.models import LONGEST_REASONED_REPLY, whole_text
+from conversation_memory.runtime.request import Condenser, Request
+
+from ._options import split_options
+
+with needs_extra("pydantic-ai"):
+    from pydantic_ai import RetryModelRequest, RunContext
+    from pydantic_ai import messages as m
+    from pydantic_ai.capabilities import AbstractCapability
+    from pydantic_ai.direct import model_request
+    from pydantic_ai.models import Model, ModelRequestContext
+
+    from ._pydantic_parts import PARTS, History
+
+__all__ = ["MemoryCapability"]
+
+_HELD_BY_SERVER = ("_previous_response_id", "_previous_message_id", "_conversation_id")
+
+
+class MemoryCapability(AbstractCapability[Any]):
+    """Pass `Memory`'s options, or `memory=`. List it last, so that it sees what other capabilities add.
+
+    `context`, `pin` and `budget` go in `model_settings={"conversation_memory": {...}}`.
+    """
+
+    def __init__(self, *, memory: Memory | None = None, **options: Any) -> None:
+        super().__init__()
+        self._engine = engine_for(memory, options)
+        self._exchange: Exchange | None = None  # of the attempt under way
+        self._resending_to: Model | None = None
+
+    @classmethod
+    def get_serialization_name(cls) -> str | None:
+        return None  # its options may be functions, which no agent spec can hold
+
+    def forget(self, messages: Sequence[m.ModelMessage]) -> None:
+        """`Memory.forget`, for pydantic-ai's messages."""
+        self._engine.forget("", PARTS, History(messages).wires)
+
+    async def for_run(self, ctx: RunContext[Any]) -> Self:
+        return copy.copy(self)  # runs share the engine, and each has its own attempts
+
+    async def prepare_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        options, settings = split_options(request_context.model_settings)
+        call = replace(request_context, model_settings=settings or None)  # type: ignore[arg-type]
+        history = History(call.messages, ctx.run_id)
+        if self._resending_to is not call.model:
+            request = _request(call, history, options)
+            self._exchange = self._engine.begin(request) if request else None
+        self._resending_to = None
+        if self._exchange is None:
+            return call
+        return replace(call, messages=history.restored(await arun(self._exchange.prepare())))
+
+    async def on_model_request_error(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, error: Exception
+    ) -> m.ModelResponse:
+        if self._exchange and self._exchange.may_resend(error):
+            self._resending_to = request_context.model
+            raise RetryModelRequest from error
+        raise error
+
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: m.ModelResponse
+    ) -> m.ModelResponse:
+        if self._exchange:
+            self._exchange.accepted()
+            self._exchange.observe(response)
+        return response
+
+
+def _request(call: ModelRequestContext, history: History, options: dict[str, Any]) -> Request | None:
+    model, parameters = call.model, call.model_request_parameters
+    settings: dict[str, Any] = {**(model.settings or {}), **(call.model_settings or {})}
+    if any(value for name, value in settings.items() if name.endswith(_HELD_BY_SERVER)):
+        check_passing(options)
+        return None
+    tools = [
+        {"name": tool.name, "description": tool.description, "parameters": tool.parameters_json_schema}
+        for tool in parameters.declared_tool_defs.values()
+    ]
+    caching = settings.get("anthropic_cache") or settings.get("anthropic_cache_messages")
+    body = {
+        "model": model.model_name,
+        "messages": history.wires,
+        "tools": tools + [{"type": tool.kind} for tool in parameters.native_tools],
+        "response_format": parameters.output_object and parameters.output_object.json_schema,
+        "max_tokens": settings.get("max_tokens"),
+        "cache_control": caching and {"ttl": "1h" if caching == "1h" else "5m"},
+    }
+    endpoint = model.base_url or model.system
+    condenser = Condenser(functools.partial(_condense, model), (endpoint, model.model_name))
+    options = options | {"pin": history.pins(options.get("pin"))}
+    request = CHAT_FORMAT.request(body, endpoint=endpoint, condenser=condenser, **options)
+    instructions = tuple(part.content for part in parameters.instruction_parts or ())
+    return request and replace(request, dialect=PARTS, system=instructions)
+
+
+async def _condense(model: Model, messages: list[Wire]) -> str:
+    prompt: list[m.ModelMessage] = []
+    for message in messages:
+        role, text = message["role"], message["content"]
+        if role == "assistant":
+            prompt.append(m.ModelResponse([m.TextPart(text)]))
+        else:
+            prompt.append(
+                m.ModelRequest([m.SystemPromptPart(text) if role == "system" else m.UserPromptPart(text)])
+            )
+    settings: Any = {"max_tokens": LONGEST_REASONED_REPLY}
+    reply = await model_request(model, prompt, model_settings=settings, instrument=False)
+    return whole_text(reply.text, reply.finish_reason)
