@@ -13,7 +13,8 @@ from ..dialects.base import Dialect, Wire
 from ..llm.counting import VOCABULARIES, TokenCounter, encoding_for, estimate
 from .assembly import Assembly, read_front
 from .condenser import Condensing
-from .exchange import Exchange, Observe
+from .exchange import Exchange
+from .exchange import Observe as Observe
 from .finishing import Finishing
 from .flow import Call, Flow, Spawn, Wait
 from .limits import Limits

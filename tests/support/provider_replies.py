@@ -124,7 +124,7 @@ def anthropic(body, say, number, size, cached, signature):
         for delta in deltas or [{"type": "input_json_delta", "partial_json": "{}"}]:
             named.append(("content_block_delta", {"index": index, "delta": delta}))
         named.append(("content_block_stop", {"index": index}))
-    named += [("message_delta", {"delta": end, "usage": {"output_tokens": 2}}), ("message_stop", {})]
+    named += [("message_delta", {"delta": end, "usage": usage}), ("message_stop", {})]
     return events({"type": name, **event} for name, event in named)
 
 
