@@ -10,14 +10,19 @@ import warnings
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-from . import calls, prompts, scaling
+from . import calls, condenser, faults, prompts, scaling
 from .workload import Workload
 
 SECTIONS = {
     "calls": calls.calls,
     "first-sight": scaling.first_sight,
+    "growth": scaling.growth,
+    "caches": scaling.caches,
     "prefix": prompts.prefix,
+    "condenser": condenser.condenser,
     "cost": prompts.cost,
+    "import": scaling.import_time,
+    "faults": faults.faults,
 }
 PEER_PACKAGES = ("langchain", "langchain-core", "langmem", "llama-index-core")
 

@@ -20,6 +20,7 @@ from .table import Table, figure, verdict
 from .workload import BUDGET, MODEL, Message, Workload, size
 
 TARGETS = {100: 1.5, 1000: 2, 10_000: 6}
+FEWEST_CALLS = 200  # at each length; short conversations are repeated with other text
 _WARM_UP = 5  # turns after first sight, which has its own section
 _MOST_SECONDS = 4  # of CPU, for one library at one length
 _NEW_FACT = "The lighthouse at Quillmouth had 412 steps."
@@ -95,7 +96,7 @@ def span_around(turns: int) -> range:
 def time_calls(workload: Workload, turns: int) -> Timings:
     """Bare and wrapped calls alternate, so that a busy machine slows both alike."""
     timings, span, model = Timings(), span_around(turns), InstantModel()
-    for repeat in range(-(-200 // len(span))):
+    for repeat in range(-(-FEWEST_CALLS // len(span))):
         messages = workload.conversation(span.stop, ("calls", turns, repeat))
         memory = Memory(budget=BUDGET)
         client, history, previous = wrap(model.client, memory=memory), [], 0
@@ -113,7 +114,8 @@ def time_calls(workload: Workload, turns: int) -> Timings:
             elif turn == span.start - 1:
                 gc.collect()  # first sight's garbage is not these turns' work
             previous = sent
-        quote = memory.prepare(history, model=MODEL).report.record[0]
+        record = memory.prepare(history, model=MODEL).report.record
+        quote = record[len(record) // 2]
         next(message for message in history if message["content"] == quote.original)["content"] = _NEW_FACT
         history[-1] = {"role": "user", "content": "How many steps had the lighthouse at Quillmouth?"}
         timings.edits.append(_time_call(client, history, memory)[0])

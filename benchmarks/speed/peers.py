@@ -23,21 +23,23 @@ from llama_index.core.memory import FactExtractionMemoryBlock, Memory
 from llama_index.core.storage.chat_store.base_db import MessageStatus
 
 from .systems import System
-from .workload import Message, encoding, tokens
+from .workload import Message, encoding, remembered_tokens, tokens
 
 _SUMMARY_ROOM = 256  # tokens; langmem's default
 
 
 def _exact_count(messages: Any) -> int:
-    return sum(
-        tokens(m.text + "".join(c["name"] + json.dumps(c["args"]) for c in getattr(m, "tool_calls", ()))) + 4
-        for m in messages
-    )
+    return sum(remembered_tokens(_text_of(message)) + 4 for message in messages)
 
 
 def _exact_count_of_one(message: BaseMessage) -> int:
     """`trim_messages` reads this annotation, and then counts a message at a time."""
-    return _exact_count([message])
+    return tokens(_text_of(message)) + 4
+
+
+def _text_of(message: BaseMessage) -> str:
+    calls = getattr(message, "tool_calls", ())
+    return message.text + "".join(call["name"] + json.dumps(call["args"]) for call in calls)
 
 
 class _ScriptedChatModel(SimpleChatModel):

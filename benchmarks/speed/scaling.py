@@ -1,17 +1,36 @@
 """First sight of a long history, growth with its length, the caches' bounds, and import time."""
 
 import gc
+import mmap
+import multiprocessing
+import os
+import subprocess
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from conversation_memory import Memory
+from conversation_memory.runtime import lines, tracks
 
-from .systems import System
-from .table import Table, verdict
+from .systems import System, dropping_fillers
+from .table import Table, figure, verdict
 from .workload import BUDGET, MODEL, Message, Workload, tokens
 
 FIRST_SIGHT_TURNS = 10_000
 FIRST_SIGHT_TARGET = 3
+GROWTH_TURNS = (1000, 10_000, 100_000)
+LINEAR = 1.5  # the most that a figure per turn may grow over the last tenfold step
+CONVERSATIONS = (1000, 2500, 5000, 10_000)
+IMPORT_TARGET = 0.3
+
+_LATER_TURNS = 30
+_SHORT_BUDGET, _SHORT_TURNS = 500, 5
+_PEER_IMPORTS = ("langchain.agents.middleware", "langmem.short_term", "llama_index.core.memory")
 
 
 def first_sight(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
@@ -28,6 +47,95 @@ def first_sight(workload: Workload, peers: list[type[System]]) -> Iterator[Table
     target = verdict(f"at most {FIRST_SIGHT_TARGET}", ours <= FIRST_SIGHT_TARGET * counting)
     table.add(f"{counting:.2f}", f"{ours:.2f}", f"**{ours / counting:.2f}**", target)
     yield table
+
+
+def growth(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
+    runs = [_in_new_process(_grow, workload, turns) for turns in GROWTH_TURNS]
+    table = Table(
+        "Growth, per 1,000 turns of history",
+        ["Turns of history", *(f"{turns:,}" for turns in GROWTH_TURNS), "Target"],
+    )
+    names = ("First sight, CPU ms", "Each later turn, CPU ms", "Resident memory, MB")
+    for name, totals in zip(names, zip(*runs, strict=True), strict=True):
+        rates = [1000 * total / turns for total, turns in zip(totals, GROWTH_TURNS, strict=True)]
+        table.add(name, *map(figure, rates), verdict("linear", rates[-1] <= LINEAR * rates[-2]))
+    yield table
+
+
+def caches(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
+    histories, sources, megabytes = zip(*_in_new_process(_serve_many, workload), strict=True)
+    table = Table(
+        "One `Memory` serving many conversations",
+        ["Conversations served", *(f"{count:,}" for count in CONVERSATIONS), "Bound"],
+    )
+    for name, held, most in (
+        ("Conversations held", histories, tracks.MOST_TRACKS),
+        ("Messages with condensed lines held", sources, lines.MOST_SOURCES),
+    ):
+        table.add(name, *(f"{count:,}" for count in held), verdict(f"{most:,}", max(held) <= most))
+    table.add("Resident memory added, MB", *map(figure, megabytes), "")
+    yield table
+
+
+def import_time(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
+    table = Table("Import in a new process, s", ["Module", "Elapsed", "CPU", "Target"])
+    with TemporaryDirectory() as bytecode:
+        for module in ("conversation_memory", *(_PEER_IMPORTS if peers else ())):
+            ours = module not in _PEER_IMPORTS
+            _time_import(module, bytecode)  # compiles it, as installing with pip does
+            runs = [_time_import(module, bytecode) for _ in range(5 if ours else 1)]
+            elapsed, cpu = map(median, zip(*runs, strict=True))
+            target = verdict(f"under {IMPORT_TARGET}", elapsed < IMPORT_TARGET) if ours else ""
+            table.add(f"`{module}`", f"{elapsed:.2f}", f"{cpu:.2f}", target)
+    yield table
+
+
+def _time_import(module: str, bytecode: str) -> tuple[float, ...]:
+    program = (
+        "from time import perf_counter as wall, process_time as cpu; a, b = wall(), cpu(); "
+        f"import {module}; print(wall() - a, cpu() - b)"
+    )
+    variables = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": bytecode}
+    return tuple(map(float, subprocess.check_output([sys.executable, "-c", program], env=variables).split()))
+
+
+def _in_new_process(function: Callable[..., Any], *arguments: object) -> Any:
+    """Memory that an earlier section freed would hide what this one takes."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def _grow(workload: Workload, turns: int) -> tuple[float, float, float]:
+    _warm_up(workload)
+    messages = workload.conversation(turns + _LATER_TURNS, ("growth", turns))
+    history, memory = messages[: 2 * turns - 1], Memory(budget=BUDGET)
+    before = _resident_megabytes()
+    first = _time_first_sight(memory, history)
+    start = time.process_time()
+    for _ in range(_LATER_TURNS):
+        history += messages[len(history) : len(history) + 2]
+        memory.prepare(history, model=MODEL)
+    later = (time.process_time() - start) / _LATER_TURNS
+    return 1000 * first, 1000 * later, _resident_megabytes() - before
+
+
+def _serve_many(workload: Workload) -> list[tuple[int, int, float]]:
+    """Short conversations on a small budget, so that each one evicts and condenses."""
+    _warm_up(workload)
+    memory = Memory(budget=_SHORT_BUDGET, condenser=dropping_fillers, background=False)
+    before, readings = _resident_megabytes(), []
+    for served in range(1, CONVERSATIONS[-1] + 1):
+        memory.prepare(workload.conversation(_SHORT_TURNS, ("caches", served))[:-1], model=MODEL)
+        if served in CONVERSATIONS:
+            engine = memory._engine
+            readings.append((len(engine.tracks), len(engine.lines._known), _resident_megabytes() - before))
+    return readings
+
+
+def _resident_megabytes() -> float:
+    """Linux only."""
+    gc.collect()
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 1e6
 
 
 def _warm_up(workload: Workload) -> None:

@@ -28,7 +28,7 @@ def tokens(text: str) -> int:
     return len(encoding().encode_ordinary(text))
 
 
-_remembered_tokens = lru_cache(maxsize=20_000)(tokens)
+remembered_tokens = lru_cache(maxsize=20_000)(tokens)
 
 
 def text_of(message: Message) -> str:
@@ -38,7 +38,7 @@ def text_of(message: Message) -> str:
 
 def size(messages: Iterable[Message]) -> int:
     """The benchmark's own count, the same for every library: text, and 4 tokens of framing a message."""
-    return sum(_remembered_tokens(text_of(message)) + 4 for message in messages)
+    return sum(remembered_tokens(text_of(message)) + 4 for message in messages)
 
 
 class Workload:
