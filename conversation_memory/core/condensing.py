@@ -5,10 +5,12 @@ turned into offsets into the source, and the prompt gets the source's words at t
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ..verify import verify
+from ..verify import Verdict, Verifier
+from ..verify.sentences import LIST_MARK, Span, split_sentences
+from ..verify.spans import read
 from .cues import facts_in
 from .message import Speech
 from .record import Digest
@@ -17,19 +19,19 @@ from .terms import words
 
 _SHORTEST_NOTE = 50  # characters; shorter notes are not worth a call
 _LONGEST_NOTE = 600
-_REASONING = re.compile(r"<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)", re.DOTALL)
+_MOST_LINES = 24  # of one reply; each is verified against the whole answer
 
-_INSTRUCTION = (
-    "Shorten the text by deleting filler words. Only delete: never add, change or reorder a word. "
-    "Keep every number, name, negation, condition and hedge. Reply with the shortened text alone."
+# Some servers put the opening tag into the prompt, so that the reply holds only the closing one.
+_REASONING_END = re.compile(
+    r"</(?:think|thinking|thought|reasoning)>|\[/THINK\]|<\|channel\|>final<\|message\|>", re.I
 )
-_EXAMPLES = (
-    ("Um, honestly, the lease runs until 2027, I think.", "lease runs until 2027, I think."),
-    (
-        "We don't ship the samples to, uh, Norway unless they prepay.",
-        "We don't ship samples to Norway unless they prepay.",
-    ),
+_REASONING_START = re.compile(r"<(?:think|thinking|thought|reasoning)>|\[THINK\]|<\|channel\|>analysis", re.I)
+_PREAMBLE = re.compile(
+    r"(?:(?:sure|okay)\W+)?(?:here(?:'s| is) )?(?:the )?(?:short|condensed|output)[\w ]{0,30}:\s*", re.I
 )
+
+_INSTRUCTION = "Copy the text word for word, leaving out only fillers and closing side remarks."
+_EXAMPLES = (("Um, honestly, the lease runs until 2027, I think.", "lease runs until 2027, I think."),)
 
 
 @dataclass(frozen=True)
@@ -62,37 +64,70 @@ def jobs_for(digest: Digest) -> list[Job]:
 
 
 def prompt_for(job: Job) -> list[dict[str, str]]:
+    """One note a call, after a prefix that never changes, so that the server's cache holds it."""
     messages = [{"role": "system", "content": _INSTRUCTION}]
     for note, line in _EXAMPLES:
         messages += [{"role": "user", "content": note}, {"role": "assistant", "content": line}]
     return [*messages, {"role": "user", "content": quotable(job.note)}]
 
 
+def without_reasoning(reply: str) -> str:
+    answer = _REASONING_START.split(_REASONING_END.split(reply)[-1])[0].strip()
+    preamble = _PREAMBLE.match(answer)
+    return answer[preamble.end() :] if preamble else answer
+
+
+def without_last_line(reply: str) -> str:
+    """For a reply that ran into its limit. What was cut off may have been an "unless"."""
+    spans = split_sentences(reply)
+    return reply[: spans[-1][0]].rstrip() if spans else ""
+
+
+def lines_in(reply: str, note: str) -> list[str]:
+    """The sentences of a reply. Its numbering is dropped: a line is placed by its words alone."""
+    rows = (row.strip() for row in without_reasoning(reply).splitlines())
+    text = "\n".join(
+        row[mark.end() :] if (mark := LIST_MARK.match(row)) and mark[0] not in note else row
+        for row in rows
+        if not row.startswith("```")
+    )
+    if text[:1] in '"“' and text[-1:] in '"”' and note[:1] not in '"“':
+        text = text[1:-1]
+    return [" ".join(text[start:end].split()) for start, end in split_sentences(text)[:_MOST_LINES]]
+
+
+def verdicts(job: Job, reply: str) -> Iterator[tuple[str, Verdict]]:
+    """Each line of a reply, judged as it would be used: in the place of its sentence."""
+    verifier = Verifier(job.speech.text)
+    return ((line, verifier.in_place(line)) for line in lines_in(reply, job.note))
+
+
 def judge(job: Job, reply: str) -> tuple[list[Line], list[RejectedLine]]:
     """The verified lines of a reply, one per sentence that it shortened, and what was thrown out."""
-    text = " ".join(_REASONING.sub("", reply).split())
-    verdict = verify(text, job.speech.text)
-    if not verdict.ok:
-        return [], [RejectedLine(job.turn, text, job.note, verdict.reasons)]
-    lines = []
-    for sentence in job.speech.sentences:
-        first, last = sentence.span
-        line = tuple((max(a, first), min(b, last)) for a, b in verdict.spans if a < last and b > first)
-        shorter = text_of(job.speech.text, line)
-        keeps_facts = facts_in(sentence.text) <= set(words(shorter))
-        if line and len(shorter) < len(sentence.text) and keeps_facts and holds(job.speech, line):
-            lines.append(line)
-    return lines, []
+    lines: dict[int, Line] = {}
+    rejected = []
+    for text, verdict in verdicts(job, reply):
+        if not verdict.ok:
+            rejected.append(RejectedLine(job.turn, text, job.note, verdict.reasons))
+        for at, sentence in enumerate(job.speech.sentences):
+            line = _within(verdict.spans, sentence.span)
+            shorter = read(job.speech.text, line)
+            if line and len(shorter) < len(sentence.text) and facts_in(sentence.text) <= set(words(shorter)):
+                lines.setdefault(at, line)
+    return [lines[at] for at in sorted(lines)], rejected
 
 
-def holds(speech: Speech, line: Sequence[tuple[int, int]]) -> bool:
-    """Whether offsets are a faithful shortening of one sentence, read beside the sentences that it needs."""
+def holds(speech: Speech, line: Sequence[Span]) -> bool:
+    """Whether offsets are a faithful shortening of one sentence, read in its place among the others."""
     edges = [edge for span in line for edge in span]
     if not edges or edges != sorted(edges):
         return False
     for at, sentence in enumerate(speech.sentences):
-        if sentence.span[0] <= edges[0] and edges[-1] <= sentence.span[1]:
-            shorter = text_of(speech.text, line)
-            together = (shorter if i == at else speech.sentences[i].text for i in speech.with_needs([at]))
-            return verify(" ".join(together), speech.text).ok
+        if sentence.span[0] <= edges[0] and edges[-1] <= sentence.span[1] and not speech.structured:
+            return Verifier(speech.text).in_place(read(speech.text, line), sentence=at).ok
     return False
+
+
+def _within(spans: Sequence[Span], sentence: Span) -> Line:
+    first, last = sentence
+    return tuple((max(start, first), min(end, last)) for start, end in spans if start < last and end > first)

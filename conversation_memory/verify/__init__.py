@@ -1,18 +1,26 @@
-"""Checks a shortened line against the words that it came from. Pure and deterministic."""
+"""Checks a shortened line against the words that it came from. Pure and deterministic.
 
-import re
+1. `matching` pairs each statement of the line with one sentence of the source, word for word.
+2. `checks` must recognise every deletion as harmless. What it does not recognise fails.
+3. `checks.context` asks whether the kept sentences can do without the others.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from rapidfuzz.distance import LCSseq
-
 from ..errors import InputError
-from .bonds import limits
-from .lexicon import word_list
-from .sentences import Span, is_question, split_sentences
+from .bonds import Passage
+from .checks.context import faults_in
+from .cut import Match
+from .matching import Matcher
+from .reasons import Reason, for_mismatch
+from .sentences import Span, split_sentences
+from .spans import spans_of
+from .tokens import Tokens
 
-__all__ = ["Verdict", "verify"]
+__all__ = ["Verdict", "Verifier", "verify"]
 
-_TOKEN = re.compile(r"\d+(?:[.,]\d+)*|\w+(?:['’]\w+)*|[^\w\s.,;:!\"“”…]")
+_READINGS = 3  # a sentence that was said twice may stand free the second time
 
 
 @dataclass(frozen=True)
@@ -31,34 +39,55 @@ def verify(line: str, source: str) -> Verdict:
     """Say whether `line` is `source` with only harmless words and sentences deleted."""
     if not isinstance(line, str) or not isinstance(source, str):
         raise InputError("verify(line, source) takes two strings.")
-    sentences = split_sentences(source)
-    said = [_words(source[start:end]) for start, end in sentences]
-    kept: list[int] = []
-    for start, end in split_sentences(line):
-        words = _words(line[start:end])
-        later = range(kept[-1] + 1 if kept else 0, len(sentences))
-        match = next((i for i in later if LCSseq.distance(words, said[i]) == 0), None)
-        if match is None or is_question(line[start:end]) != is_question(source[slice(*sentences[match])]):
-            return Verdict(False, ("a figure, name, negation, condition or other word was changed or lost",))
-        kept.append(match)
-    if not kept:
-        return Verdict(False, ("the line is empty",))
-    needs = limits(source, sentences)
-    if not all(needs[index] <= set(kept) for index in kept):
-        return Verdict(False, ("a sentence was parted from one that limits it",))
-    return Verdict(True, (), tuple(span for i in kept for span in _without_fillers(source, sentences[i])))
+    return Verifier(source).alone(line)
 
 
-def _words(text: str) -> list[str]:
-    fillers = word_list("fillers")
-    return [word for word in _TOKEN.findall(text.lower().replace("’", "'")) if word not in fillers]
+class Verifier:
+    """Reads a source once, for any number of lines."""
+
+    def __init__(self, source: str) -> None:
+        self._source = Passage(source, split_sentences(source))
+
+    def alone(self, line: str) -> Verdict:
+        """For a line that stands for the whole source."""
+        return self._judge(line, set(), others_stay=False)
+
+    def in_place(self, line: str, sentence: int | None = None) -> Verdict:
+        """For a line that replaces its sentence, and is quoted with whatever that sentence needs."""
+        others = set() if sentence is None else set(range(len(self._source.spans))) - {sentence}
+        return self._judge(line, others, others_stay=True)
+
+    def _judge(self, line: str, avoiding: set[int], *, others_stay: bool) -> Verdict:
+        written, source = Tokens(line), self._source
+        if not written.keys:
+            return _refusal([Reason.EMPTY])
+        matcher, faults = Matcher(written, source), dict[int, Reason]()
+        for _ in range(_READINGS):
+            matches = matcher.match(avoiding)
+            if matches is None:
+                break
+            found = dict(faults_in(matches, source, others_stay=others_stay)) if len(source.spans) > 1 else {}
+            if not found:
+                return Verdict(True, (), _spans(matches, source))
+            faults |= found
+            avoiding |= found.keys()
+        return _refusal(faults.values() or matcher.reasons or for_mismatch(written, source.sentences))
 
 
-def _without_fillers(source: str, sentence: Span) -> list[Span]:
-    start, end = sentence
-    spans = []
-    for word in re.finditer(r"(?<!\S)(\w+),? ", source[start:end]):
-        if word[1].lower() in word_list("fillers"):
-            spans.append((start, sentence[0] + word.start() - 1))
-            start = sentence[0] + word.end()
-    return [(a, b) for a, b in [*spans, (start, end)] if a < b]
+def _refusal(reasons: Iterable[Reason]) -> Verdict:
+    return Verdict(False, tuple(dict.fromkeys(reason.value for reason in reasons)))
+
+
+def _spans(matches: list[Match], passage: Passage) -> tuple[Span, ...]:
+    spans: list[Span] = []
+    for match in matches:
+        start, end = passage.spans[match.sentence]
+        spans += spans_of(match.cut, start) if match.cut.gaps else [(start, end)]
+        # In a chat or a list, only the line break closes a sentence.
+        if match is not matches[-1] and not match.cut.said.gaps[-1].strip(")*`\"'"):
+            line_end = passage.text.find("\n", end, passage.spans[match.sentence + 1][0]) + 1
+            if line_end:
+                spans[-1:] = (
+                    [(spans[-1][0], line_end)] if spans[-1][1] == end else [spans[-1], (end, line_end)]
+                )
+    return tuple(spans)

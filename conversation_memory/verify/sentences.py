@@ -2,16 +2,26 @@
 
 import re
 
-from .lexicon import word_list
+from .lexicon import EN, foreign_words, union
 
 Span = tuple[int, int]
 
+LIST_MARK = re.compile(r"(?:[-*+•–]|\d{1,3}[.)]|[a-z]\))[ \t]")
+
 _BOUNDARY = re.compile(
-    r"""(?P<fence>```)|(?<![.!?…])[.!?…]++["'”’)\]*]*+(?=\s)|[。！？]++[」』”）]*+|(?P<line>\n)"""
+    r"""(?=[`~.!?…。！？؟।۔\n])(?:
+        (?P<fence>(?<!`)```++|(?<![^\n])~~~++)
+      | (?<![.!?…])[.!?…؟।۔]++["'”’»)\]*_]*+(?=\s)
+      | (?P<wide>[。！？]++[」』”）]*+)
+      | (?P<line>\n)
+    )""",
+    re.VERBOSE,
 )
-_LAST_WORD = re.compile(r"[\w.]+\Z")
-_NEXT = re.compile(r"\s*+(.?)", re.DOTALL)
-_QUESTION_END = re.compile(r"""[?？؟][!.…"'”’)\]*」』]*\Z""")
+_LAST_WORDS = re.compile(r"(?:([^\W\d_]++) )?([\w.'’]++)\Z")
+_NEXT = re.compile(r"\s*+([^\W\d_]*+)(.?)", re.DOTALL)
+_QUESTION_END = re.compile(r"""[?？؟][!！.…"'”’»)\]*_」』]*\Z""")
+_OWN_LINE = re.compile(rf"[ \t]*+(?:{LIST_MARK.pattern}|[#>|]|```|\*\*|\r?\n|\Z|\w[\w ]{{0,30}}:\s)")
+_WRAP_WIDTH = 55  # a line this long that lacks a full stop was probably wrapped
 
 
 def split_sentences(text: str) -> list[Span]:
@@ -20,7 +30,7 @@ def split_sentences(text: str) -> list[Span]:
     for mark in _BOUNDARY.finditer(text):
         if mark["fence"]:
             in_code = not in_code
-        elif not in_code and _ends_sentence(text, start, mark):
+        elif not in_code and (_ends_line(text, mark) if mark["line"] else _ends_sentence(text, start, mark)):
             _add_trimmed(spans, text, start, mark.end())
             start = mark.end()
     _add_trimmed(spans, text, start, len(text))
@@ -31,19 +41,60 @@ def is_question(sentence: str) -> bool:
     return bool(_QUESTION_END.search(sentence[-8:]))
 
 
+def _following(text: str, at: int) -> tuple[str, str]:
+    """The next word, if letters come next, and the next character."""
+    found = _NEXT.match(text, at, at + 40)
+    return (found[1], found[1][:1] or found[2]) if found else ("", "")
+
+
 def _ends_sentence(text: str, start: int, mark: re.Match[str]) -> bool:
-    following = _NEXT.match(text, mark.end(), mark.end() + 20)
-    runs_on = bool(following and following[1].islower())
-    if mark["line"]:
-        return not runs_on or text[mark.end()] == "\n"
+    word, character = _following(text, mark.end())
+    if mark["wide"]:
+        return not (mark[0][-1] in "」』）" and character in ("と", "っ"))  # 「…。」と言った
+    if mark[0] in ("?", "!"):
+        return not character.islower() or word not in union("prepositions auxiliaries")
     if mark[0] != ".":
-        return not runs_on
-    word = _LAST_WORD.search(text, max(start, mark.start() - 12), mark.start())
-    if word is None:
+        return not character.islower()
+    before = _LAST_WORDS.search(text, max(start, mark.start() - 24), mark.start())
+    if before is None:
         return True
-    initials = len(word[0].rpartition(".")[2]) == 1 and word[0][-1].isalpha() and word[0] != "I"
-    list_number = word[0].isdigit() and len(word[0]) <= 2 and text[word.start() - 1 : word.start()] == "\n"
-    return not (initials or list_number or word[0].lower() in word_list("abbreviations"))
+    last, opens = before[2].lower(), word[:1].isupper() and word.lower() in union("starters articles")
+    if last.isdigit():
+        line_start = text[max(0, before.start(2) - 9) : before.start(2)].rstrip(" \t#*")
+        numbers_a_list = not line_start or line_start.endswith(("\n", ":"))
+        return len(last) > 2 or not numbers_a_list
+    if last in EN.abbreviations or last in foreign_words("abbreviations") or last in ("e.g", "i.e"):
+        return False
+    if last in EN.closing_abbreviations:
+        return character.isupper()
+    if last == "no":
+        return not (character.isdigit() and before[1])
+    letter = last.rpartition(".")[2]
+    if len(letter) == 1 and letter.isalpha() and before[2] != "I":
+        return opens or ((before[1] or "").lower() in EN.labels and character.isupper())
+    return True
+
+
+def _ends_line(text: str, mark: re.Match[str]) -> bool:
+    window = text[max(0, mark.start() - 200) : mark.start()]
+    line = window.rpartition("\n")[2].strip()
+    if not line or line[0] in "#|" or line.endswith(("```", "~~~", ":", "：")):
+        return True
+    if _OWN_LINE.match(text, mark.end(), mark.end() + 80):
+        return True
+    word, character = _following(text, mark.end())
+    last = line.rpartition(" ")[2].lower()
+    if line[-1] in ",，、(-–—" or last.rstrip(".") in EN.abbreviations:
+        return False
+    if last in union("unfinished articles first_possessives prepositions attributions hedges"):
+        return False
+    if line[-1] in ".!?…" and not character.islower():
+        return True
+    if word.lower() in EN.starters:
+        return len(line) < _WRAP_WIDTH or (character.isupper() and word != "I")
+    if character.islower() or character.isdigit() or character in "$€£(":
+        return False
+    return len(line) < _WRAP_WIDTH or word.lower() in EN.determiners or bool(LIST_MARK.match(line))
 
 
 def _add_trimmed(spans: list[Span], text: str, start: int, end: int) -> None:

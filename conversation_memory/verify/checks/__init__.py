@@ -1,0 +1,77 @@
+"""Judges what was deleted from one sentence. Each gap must be made up of deletions that a rule recognises."""
+
+from typing import NamedTuple
+
+from ..cut import Cut, Rule
+from . import asides, clauses, fillers, function_words, intensifiers, modifiers
+
+# These look no further than a few words, and delete nothing that a pronoun could point at.
+_SMALL: tuple[Rule, ...] = (
+    function_words.article,
+    fillers.filler,
+    fillers.opening_conjunction,
+    fillers.stutter,
+)
+_WORDS: tuple[Rule, ...] = (
+    *_SMALL,
+    function_words.subject,
+    function_words.possessive,
+    function_words.connective,
+    function_words.complementizer,
+    function_words.padding,
+    intensifiers.intensifier,
+    modifiers.adjective,
+    modifiers.time,
+)
+_PHRASES: tuple[Rule, ...] = (
+    clauses.leading,
+    clauses.trailing,
+    clauses.subordinate,
+    clauses.factive,
+    asides.aside,
+    asides.vocative,
+    modifiers.place,
+    modifiers.relative,
+)
+_LONGEST_PARSED = 150  # words; in a longer run-on sentence nobody can tell what governs what
+
+
+class Finding(NamedTuple):
+    unexplained: tuple[int, int] | None  # the first deleted words that no rule recognises
+    loses_phrase: bool = False
+
+
+def judge(cut: Cut) -> Finding:
+    parsed = len(cut.keys) <= _LONGEST_PARSED
+    loses_phrase = False
+    for start, stop in cut.gaps:
+        if _splits_a_word(cut, start, stop):
+            return Finding((start, stop))
+        reached = _reach(cut, start, stop, _WORDS if parsed else _SMALL)
+        if stop not in reached and parsed:
+            reached, loses_phrase = _reach(cut, start, stop, (*_PHRASES, *_WORDS)), True
+        if stop not in reached:
+            return Finding((max(reached), stop))
+    return Finding(None, loses_phrase)
+
+
+def _splits_a_word(cut: Cut, start: int, stop: int) -> bool:
+    """As in "ex-wife" or "a.m.". "Super-busy" may lose its first half."""
+    gaps = cut.said.gaps
+    before = start > 0 and gaps[start] in ("-", "‐", "‑", ".", "_")
+    after = stop < len(cut.keys) and gaps[stop] in ("-", "‐", "‑", ".", "_")
+    return before or (after and cut.keys[stop - 1] not in ("super", cut.keys[stop]))
+
+
+def _reach(cut: Cut, start: int, stop: int, rules: tuple[Rule, ...]) -> set[int]:
+    reached, waiting = {start}, [start]
+    while waiting:
+        at = waiting.pop()
+        for rule in rules:
+            for end in rule(cut, at, stop):
+                if end == stop:
+                    return {stop}
+                if end < stop and end not in reached:
+                    reached.add(end)
+                    waiting.append(end)
+    return reached

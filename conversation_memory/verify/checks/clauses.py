@@ -1,0 +1,167 @@
+"""Whole clauses. One may go if the rest was asserted without it, and it says nothing about the rest."""
+
+from collections.abc import Iterator, Sequence
+
+from ..cut import Cut
+from ..grammar import count_verbs, is_past, is_verb, may_limit, narrows, skip, verb_of_clause
+from ..lexicon import EN, union
+from ..tokens import Tokens, has_figure
+
+_OPENERS = "interjections asides_of_manner coordinators"
+_CONCESSIONS = ("because", "although", "though")
+_SEQUENCE = ("after", "since")
+
+
+def leading(cut: Cut, at: int, stop: int) -> Iterator[int]:
+    """[We signed in May, and] the team moved in."""
+    said = cut.said
+    verb = verb_of_clause(said, at, stop) if cut.leads(at) else None
+    if verb is None or cut.keys[at] == "you" or (at and cut.keys[at - 1] in EN.subordinators):
+        return
+    for joint in range(verb + 1, stop + 1):
+        word = said.key(joint) if said.key(joint) in ("and", "but", "so") else ""
+        rest = joint + bool(word)
+        if not (word or ";" in said.gaps[joint]) or not _is_new_clause(said, joint, rest, len(said)):
+            continue
+        lost, others = cut.keys[at:joint], cut.keys[rest:]
+        if word == "but" and _is_a_liking(lost):
+            lost = [key for key in lost if key != "not"]
+        frames = not union("embedding intentions modals").isdisjoint(lost) or _sets_the_scene(
+            said, verb, others
+        )
+        follows = not EN.modals.isdisjoint(others[:5]) or not EN.pointers.isdisjoint(others)
+        if count_verbs(said, at, joint) == 1 and not (frames or follows or may_limit(lost, others)):
+            yield from (joint, rest)
+        return
+
+
+def _sets_the_scene(said: Tokens, verb: int, others: list[str]) -> bool:
+    """ "I was at Google and we had free lunch"."""
+    return said.keys[verb] in EN.states and not EN.states.isdisjoint(others)
+
+
+def _is_a_liking(keys: list[str]) -> bool:
+    """ "I do not like the editor" says nothing about any other statement."""
+    verb = keys[3:] if keys[1:3] == ["do", "not"] else keys[1:]
+    return keys[0] in ("i", "we") and bool(verb) and verb[0] in EN.likings and EN.pointers.isdisjoint(keys)
+
+
+def _is_new_clause(said: Tokens, joint: int, start: int, stop: int) -> bool:
+    start = skip(said, start, union("hesitations asides_of_manner"))
+    verb = verb_of_clause(said, start, stop)
+    if verb is None:
+        return False
+    if said.pauses[joint] or said.keys[start] in union("subjects loose_subjects"):
+        return True
+    # Without a comma, "and engineers based in Porto" must not pass for a clause.
+    after = said.key(verb + 1)
+    return said.keys[verb] in EN.auxiliaries or after in EN.determiners or has_figure([after])
+
+
+def trailing(cut: Cut, at: int, stop: int) -> Iterator[int]:
+    """The team moved in[, and everyone was happy]."""
+    said, key = cut.said, cut.keys[at]
+    word = key if key in ("and", "so", "because", "but", "while", "whereas", "since", "as") else ""
+    if not (word or ";" in said.gaps[at]) or cut.leads(at) or not _is_complete(cut, at, word):
+        return
+    start = at + bool(word)
+    start += word == "and" and said.key(start) in ("so", "then")
+    others = cut.keys[:at]
+    for end in range(start + 2, stop + 1):
+        if end < len(said) and not _opens_next_clause(said, end):
+            continue
+        lost = cut.keys[start:end]
+        if not (_is_new_clause(said, at, start, end) or (word == "and" and _is_next_deed(cut, at, start))):
+            return
+        if word == "but":
+            if not (_is_a_liking(lost) and _is_a_liking(others[skip(said, 0, union(_OPENERS)) :])):
+                return
+            lost = [key for key in lost if key != "not"]
+        purpose = word == "so" and not said.pauses[at]
+        respectively = "respectively" in lost or (has_figure(lost) and _adds_to_a_figure(said, start, others))
+        if purpose or respectively or may_limit(lost, others):
+            return
+        # What follows may point into the lost clause.
+        if end == len(said) or EN.pointers.isdisjoint(cut.keys[end:]):
+            yield end
+
+
+def _adds_to_a_figure(said: Tokens, start: int, others: list[str]) -> bool:
+    """ "It is $10, and it is $15 with support". A clause with a subject of its own prices something else."""
+    subject = said.keys[start]
+    return has_figure(others) and (subject in union("loose_subjects subjects") or is_verb(said, start))
+
+
+def _opens_next_clause(said: Tokens, at: int) -> bool:
+    return said.pauses[at] and said.keys[at] in ("and", "but") and _is_new_clause(said, at, at + 1, len(said))
+
+
+def _is_complete(cut: Cut, joint: int, word: str) -> bool:
+    """Whether the words before the joint are a statement that does not reach across it."""
+    said, before = cut.said, cut.keys[:joint]
+    first = skip(said, 0, union(_OPENERS))
+    if said.key(first) in EN.verbs or said.key(first) == "you" or not count_verbs(said, first, joint):
+        return False
+    if said.key(first) in EN.subordinators and not any(said.pauses[first + 2 : joint]):
+        return False
+    if not EN.conditions.isdisjoint(before) or {"between", "both", "either", "only"} & set(before):
+        return False
+    if not said.pauses[joint]:
+        dangles = before[-1] in union("adverbs hedges copulas determiners") or before[-1] in (
+            "simply",
+            "purely",
+        )
+        if dangles or narrows(before) or word in ("while", "since", "as"):
+            return word == "but" and not dangles
+        if word == "because" and not union("hedges attributions embedding").isdisjoint(before):
+            return False
+    return word not in ("while", "since", "as") or not narrows(before)
+
+
+def _is_next_deed(cut: Cut, joint: int, start: int) -> bool:
+    """ "She flew to Oslo [and signed the lease]"."""
+    said, verb = cut.said, skip(cut.said, start, EN.adverbs)
+    earlier = any(is_verb(said, at) and is_past(cut.keys[at]) for at in range(joint))
+    done = is_past(said.key(verb)) and said.key(verb + 1) in union("determiners prepositions")
+    return earlier and done and not narrows(cut.keys[:joint]) and EN.pointers.isdisjoint(cut.keys[verb:])
+
+
+def subordinate(cut: Cut, at: int, stop: int) -> Sequence[int]:
+    """In "Although X, Y" both are asserted, so either may stand alone."""
+    said = cut.said
+    first = skip(said, 0, union(_OPENERS))
+    opener = cut.keys[first : first + 3]
+    size = 3 if opener == ["whether", "or", "not"] else 2 if opener[:2] == ["even", "though"] else 1
+    word, start = said.key(first + size - 1), first + size
+    if start >= len(said) or not (size == 3 or word in (*_CONCESSIONS, *_SEQUENCE, "while")):
+        return ()
+    comma = said.next_pause(start)
+    verb, main_verb = verb_of_clause(said, start, comma), verb_of_clause(said, comma, len(said))
+    if verb is None or main_verb is None or at not in (first, comma):
+        return ()
+    side, main = cut.keys[start:comma], cut.keys[comma:]
+    happened = is_past(cut.keys[verb]) and is_past(cut.keys[main_verb])
+    if size != 3 and word not in _CONCESSIONS and not happened:
+        return ()
+    if at == first and stop >= comma:
+        timeless = size == 3 or word in _CONCESSIONS
+        bounded = word == "while" or narrows(main) or has_figure(main) or cut.keys[main_verb] in EN.states
+        doubts = not union("embedding intentions").isdisjoint(side) or may_limit(side, main)
+        return (comma,) if (timeless or not bounded) and not doubts and EN.pointers.isdisjoint(main) else ()
+    alone = size != 3 and not cut.keeps(first) and cut.kept[-1] < comma
+    if alone and EN.modals.isdisjoint(side) and not may_limit(main, side):
+        return (start,) if at == first else (len(said),)
+    return ()
+
+
+def factive(cut: Cut, at: int, stop: int) -> Sequence[int]:
+    """[We noticed that] the invoice was late."""
+    said = cut.said
+    verb = verb_of_clause(said, at, stop) if cut.leads(at) else None
+    if verb is None or cut.keys[verb] not in EN.factives or said.key(verb + 1) != "that":
+        return ()
+    frame, rest = cut.keys[at:verb], cut.keys[verb + 2 :]
+    if may_limit(frame, rest) or narrows(frame) or not union("pointers modals").isdisjoint(rest):
+        return ()
+    opens = said.key(verb + 2) in union("determiners subjects") or said.is_name(verb + 2)
+    return (verb + 2,) if opens and verb_of_clause(said, verb + 2, len(said)) is not None else ()

@@ -1,0 +1,64 @@
+"""Words of degree and emphasis. "Very good" is good, but "not very good" is not "not good"."""
+
+from collections.abc import Sequence
+
+from ..cut import Cut
+from ..grammar import clause_start, is_verb, skip
+from ..lexicon import EN, union
+from ..tokens import Tokens, is_figure
+
+_QUALIFIERS = "bounds hedges"
+
+
+def intensifier(cut: Cut, at: int, stop: int) -> Sequence[int]:
+    said, key = cut.said, cut.keys[at]
+    if key not in union("intensifiers emphatics") and key not in ("so", "much", "far", "way", "too"):
+        return ()
+    before, after = said.key(at - 1), said.key(at + 1)
+    if key in ("very", "so") and after == "much" and said.pauses[at + 2]:
+        thanks = not {"thanks", "thank"}.isdisjoint(cut.keys[max(0, at - 2) : at])
+        return (at + 2,) if thanks else ()
+    if said.is_name(at) or (said.pauses[at + 1] and after != key) or before in union(_QUALIFIERS):
+        return ()
+    if key in ("also", "finally", "already", "personally") and before in union("subjects auxiliaries"):
+        return (at + 1,) if not cut.narrowed_before(at) and EN.modals.isdisjoint(cut.keys[:at]) else ()
+    if cut.narrowed_before(at):
+        return ()
+    if key in EN.emphatics:
+        harmless = _is_emphatic(said, at)
+    elif key in EN.intensifiers:
+        harmless = _describes(said, at) and not (key == "very" and before == "the")
+    elif key == "so":
+        consequence = not {"that", "as"}.isdisjoint(cut.keys[at : at + 8]) or after in EN.after_so
+        harmless = before in EN.copulas and said.pauses[min(at + 2, len(said))] and not consequence
+    else:
+        harmless = (
+            key != "too" and (after in EN.comparatives or after == "too") and before not in EN.determiners
+        )
+        harmless = harmless and before not in ("how", "so", "as") and _describes(said, at)
+    return (at + 1,) if harmless else ()
+
+
+def _is_emphatic(said: Tokens, at: int) -> bool:
+    before, after = said.key(at - 1), said.key(at + 1)
+    if after in union("bounds subordinators meta") or is_figure(after) or after in ("enough", "in"):
+        return False
+    if said.keys[at] in ("just", "simply", "even") and after in union("prepositions objects"):
+        return False
+    if said.keys[at] in ("clearly", "simply", "even") and before in EN.copulas:
+        return after in union("articles intensifiers") or after in ("not", "too")
+    return before in union("subjects loose_subjects auxiliaries") or (at > 0 and is_verb(said, at + 1))
+
+
+def _describes(said: Tokens, at: int) -> bool:
+    """In "very large files crash it" the degree says which files, so only a predicate may lose it."""
+    start = at
+    while start and said.keys[start - 1] in union("intensifiers emphatics asides_of_manner"):
+        start -= 1
+    before = said.key(start - 1)
+    if before in union("subjects auxiliaries copulas") or is_verb(said, skip(said, at + 1, EN.adverbs)):
+        return start > 0
+    if before in ("the", "for", "with", "to", "on", "in", "at", "of") or not start:
+        return False
+    has_verb = any(is_verb(said, verb) for verb in range(clause_start(said, at), start))
+    return has_verb and (before in ("a", "some", "this") or said.key(start - 2) not in EN.prepositions)
