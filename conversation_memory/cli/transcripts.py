@@ -1,5 +1,6 @@
 """What the commands that read transcript files share."""
 
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,9 +23,9 @@ Which = Annotated[
 
 def tell(text: str) -> None:
     """A remark for the user, kept apart from the command's output."""
-    typer.echo(printable(text), err=True)
+    print(f"{printable(text)}\n", end="", file=sys.stderr, flush=True)  # in one write, as threads share it
 
 
-def tell_remarks(transcripts: Iterable["Transcript"]) -> None:
+def tell_remarks(transcripts: Iterable["Transcript"], prefix: str = "") -> None:
     for remark in dict.fromkeys(remark for each in transcripts for remark in each.remarks):
-        tell(remark)
+        tell(prefix + remark)

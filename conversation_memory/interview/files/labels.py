@@ -20,7 +20,7 @@ _LEADING_STAMP = re.compile(rf"[*_]{{0,2}}({STAMP})[*_]{{0,2}}:?{_GAP}")
 _STAMP_INSIDE_BOLD = re.compile(rf"(\*\*|__)({STAMP})\s[\s|·•,–—-]{{0,12}}(?=\w)")
 _BRACKETS = "[(#\\"
 _NAME_AND_STAMP = re.compile(
-    rf"(?P<name>[^:：]{{1,90}}?)(?P<gap>[\s|·•,@–—-]{{0,12}})(?<![\d/])[*_]?(?P<stamp>{STAMP})[*_]?"
+    rf"(?P<name>[^:：\t]{{1,90}}?)(?P<gap>[\s|·•,@–—-]{{0,12}})(?<![\d/])[*_]?(?P<stamp>{STAMP})[*_]?"
     r"(?P<end>\s{0,3}[:：](?!\d)|\s*$|\s)"
 )
 _COLON = re.compile(r"([^:：]{1,100})[:：](?!//|(?<=\d:)\d\d|:)")
@@ -109,7 +109,7 @@ def _plain(head: str, *, whole: bool) -> Label | None:
         return Label(name, rest, "bracket")
     if ":" in head and (timed := _NAME_AND_STAMP.match(head)):
         name, rest, bracketed = timed["name"], head[timed.end() :], timed["stamp"][0] in _BRACKETS
-        wide = len(timed["gap"]) > 1 or timed["gap"] == "\t"
+        wide = bool(re.search(r"\s\s|\t|[|·•]| [–—-] ", timed["gap"]))
         if timed["end"].strip():
             return Label(
                 name, rest, "timed" if bracketed or names.is_proper(name) else "colon", timed["stamp"]

@@ -106,8 +106,10 @@ class _Habits:
         frequent = len(usual) * 10 >= len(self._turns)
         if self._style not in FIRM:
             return opening > 0 and (frequent or (proper and not self._is_common_word(label.name)))
-        return (opening > 0 or frequent) and (
-            proper or opening > 2 or (frequent and len(label.name.split()) <= 3)
+        if proper:
+            return opening > 0 or frequent
+        return opening > 2 or (
+            opening > 0 and frequent and len(label.name.split()) <= 3 and "," not in label.name
         )
 
     def _is_newcomer(self, label: Label, proper: bool) -> bool:
@@ -135,7 +137,8 @@ class _Habits:
 
     def _opens(self, index: int) -> bool:
         before = next((i for i in (index - 1, index - 2) if i >= 0 and self._lines[i].strip()), -1)
-        if before in self._turns and not self._candidates[before].rest and index not in self._turns:
+        regular = index in self._turns and names.is_proper(self._candidates[index].name)
+        if before in self._turns and not self._candidates[before].rest and not regular:
             return False  # these are the first words under a label
         if not self._may_wrap or self._after_gap(index):
             return True

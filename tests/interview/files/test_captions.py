@@ -159,7 +159,8 @@ def test_word_documents(turns, content):
 
 def test_tracked_changes_read_as_accepted(turns):
     xml = (
-        '<w:document xmlns:w="w"><w:p><w:pPr><w:tabs><w:tab/></w:tabs></w:pPr><w:r><w:t>Q: Was it </w:t></w:r>'
+        '<w:document xmlns:w="w"><w:p><w:pPr><w:tabs><w:tab/></w:tabs></w:pPr>'
+        "<w:r><w:t>Q: Was it </w:t></w:r>"
         "<w:del><w:r><w:delText>red</w:delText></w:r></w:del>"
         "<w:ins><w:r><w:t>blue?</w:t></w:r></w:ins></w:p>"
         "<w:sdt><w:p><w:r><w:t>A: Yes.</w:t></w:r></w:p></w:sdt></w:document>"
