@@ -6,9 +6,11 @@ import threading
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
+from .core.recall import Embedder
 from .core.report import Report
 from .errors import InputError
 from .llm.counting import custom_counter
+from .runtime.embedding import Embedding
 from .runtime.engine import Engine, Settings
 from .runtime.flow import Model, arun, run
 from .runtime.formats import format_of
@@ -38,6 +40,8 @@ class Memory:
             or "postgresql://...". Without one they last as long as this object.
         secret: Keys the store's hashes. The default is the variable CONVERSATION_MEMORY_SECRET.
         counter: A function from a string to its number of tokens, in place of tiktoken.
+        embedder: A blocking function from a list of strings to their vectors, so that recall also searches
+            by meaning.
         speech_field: In messages that are JSON, the field that holds what was said; dots reach inside.
         on_report: Called with each request's report.
     """
@@ -52,6 +56,7 @@ class Memory:
         store: str | os.PathLike[str] | None = None,
         secret: str | None = None,
         counter: Callable[[str], int] | None = None,
+        embedder: Embedder | None = None,
         speech_field: str | None = None,
         on_report: Callable[[Report], object] | None = None,
     ) -> None:
@@ -62,6 +67,9 @@ class Memory:
         _require(isinstance(background, bool), "background must be True or False.")
         _require(isinstance(recall, bool), "recall must be True or False.")
         _require(counter is None or callable(counter), "counter must be a function from a string to an int.")
+        _require(
+            embedder is None or callable(embedder), "embedder must be a function from strings to vectors."
+        )
         _require(isinstance(speech_field, str | None), "speech_field must be the name of a JSON field.")
         _require(
             on_report is None or callable(on_report), "on_report must be a function that takes a report."
@@ -74,6 +82,7 @@ class Memory:
             counter=custom_counter(counter) if counter else None,
             speech_field=speech_field,
             on_report=on_report,
+            embed=None if embedder is None else Embedding(embedder),
         )
         self._engine = Engine(settings)
         self._store, self._secret = store, secret

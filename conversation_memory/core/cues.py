@@ -1,14 +1,27 @@
 """What kind of thing a sentence says. Cues only rank and pair sentences; they never change their words."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Set
 
 from ..verify.sentences import is_question
-from .terms import words
-
-
-def _set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+from .terms import (
+    AMENDS,
+    CHANGE,
+    CONDITION,
+    DATE,
+    FIGURE,
+    FOREIGN_AMENDS,
+    MONEY,
+    NUMBER_WORDS,
+    REASON,
+    SELF,
+    STANCE,
+    YEAR,
+    content_terms,
+    terms_and_marks,
+    word_set,
+    words,
+)
 
 
 def _phrases(pattern: str) -> re.Pattern[str]:
@@ -28,127 +41,184 @@ WEIGHTS = {
     "instruction": 2.2,
     "self": 1.5,
     "denial": 1.5,
-    "condition": 1.2,
+    "condition": 1.8,
     "correction": 1.5,
+    "change": 1.0,
     "first person": 0.6,
 }
+CONCRETE = frozenset({"money", "figure", "date"})
 
-_NUMBER_WORDS = _set("""two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred
-    thousand million billion dozen twice""")
-_DATE_WORDS = _set("""january february april june july august september october november december monday
-    tuesday wednesday thursday friday saturday sunday""")
-_MONEY_WORDS = _set("dollar dollars euro euros pounds bucks cents usd eur gbp yen rupees francs quid")
-_FIRST_PERSON = _set("i we my our me us")
-_REASONS = _set("because since reason why")
-_CONDITIONS = _set("if unless provided")
-_BACKCHANNEL = _set("""ok okay right sure yeah yes yep mm mhm hmm hm uh huh um oh ah wow i see got it gotcha
-    go on ahead cool nice great interesting thanks thank you alright all so and well please continue take
+_BACKCHANNEL = word_set("""ok okay right sure yeah yes yep mm mhm hmm hm uh huh um oh ah wow i see got it
+    gotcha go on ahead cool nice great interesting thanks thank you alright all so and well please continue
+    take
     your time that s good makes sense really exactly true""")
-_POLAR = _set("""yes no yeah yep yup nope nah never absolutely definitely correct exactly sure not maybe
+_POLAR = word_set("""yes no yeah yep yup nope nah never absolutely definitely correct exactly sure not maybe
     probably sometimes always rarely ja nein oui non si sí да нет はい いい""")
-_CHANGE_WORDS = _set("""sorry correction correct misspoke mistake mistaken wrong earlier meant actually now
-    nowadays longer anymore changed switched raised dropped update updated instead rose went gone scratch
-    kidding moved increased grown turns wait rather cancelled canceled stopped""")
 
-_CURRENCY = re.compile(r"[$€£¥₹₽₩]\s?\d|\d\s?[$€£¥₹₽₩円元]")
-_TIMESTAMP = re.compile(r"\[[\d:\\]{3,12}\]|\A\d{1,2}[.)] ")
-_YEAR = re.compile(r"(?:19|20)\d\d\Z")
+_CAPITALISED = re.compile(r"\b[A-ZÀ-ÞА-Я]\w+")
 _NAME = re.compile(r"(?<=[\w,;] )(?!I\b)[A-ZÀ-ÞА-Я][\w&-]*")
-_PATTERNS = {
-    "decision": _phrases(
-        "decided?|decision|chose|picked|agreed|adopted|switched|moved|migrated|signed|settled on|"
-        "went with|founded|hired|bought|cancell?ed|(?:we|i)(?:'ll| will| plan| use| pay| started)"
+_DECIDING = (
+    "decide|decided|decision|chose|picked|agreed|adopted|switched|moved|migrated|signed|founded|hired|bought|"
+    "cancelled|canceled"
+)
+_PERSONAL = frozenset({SELF})
+# A kind, the terms or marks of which a sentence of that kind holds at least one, and its pattern.
+_PATTERNS = (
+    ("decision", frozenset(content_terms(_DECIDING)), _phrases(_DECIDING)),
+    (
+        "decision",
+        _PERSONAL,
+        _phrases("settled on|went with|(?:we|i)(?:'ll| will| would only| plan| use| pay| started)"),
     ),
-    "stance": _phrases(
-        r"(?:i|we)(?:'d|'m|'re|'ve)?(?: \w+'?t?){0,2}? (?:prefer|love|hate|dislike|distrust|trust|believe|"
-        r"refuse|rather|can't stand|enjoy|oppose|convinced|worry|worried|against|a fan|avoid|regret)|"
-        r"(?:i|we) (?:really |don't |do not )?like|(?:my|our) (?:favou?rite|view|opinion)|i find"
+    (
+        "stance",
+        _PERSONAL,
+        _phrases(
+            r"(?:i|we)(?:(?:'d|'m|'re|'ve)?(?: [\w']+){0,2}? (?:prefer|love|hate|dislike|distrust|"
+            r"trust|believe|"
+            r"refuse|rather|can't stand|enjoy|oppose|convinced|worry|worried|against|a fan|avoid|regret)|"
+            r" (?:really |don't |do not )?like| find)|(?:my|our) (?:favou?rite|view|opinion|preference)"
+        ),
     ),
-    "instruction": _phrases(
-        r"remember(?: that|,|:)|call me|from now on|\A(?:please )?(?:always|never|do not)"
+    (
+        "self",
+        _PERSONAL,
+        _phrases(
+            r"my name|(?:i|we)(?:'m|'re| am| are)? (?:allergic|based|live|living|located|work|from)|"
+            r"(?:my|our) (?:office|team|company|wife|husband|partner|son|daughter|headquarters)"
+        ),
     ),
-    "self": _phrases(
-        r"my name|(?:i|we)(?:'m|'re| am| are)? (?:allergic|based|live|living|located|work|from)|"
-        r"(?:my|our) (?:office|team|company|wife|husband|partner|son|daughter|headquarters)"
+    (
+        "denial",
+        _PERSONAL,
+        _phrases(
+            r"(?:never|won't) \w+ (?:me|us)|(?:i|we)(?:'ve|'ll|'d| have| do| did| will|"
+            r" would)? (?:never|not|no longer|won't|don't(?! know| think| mean))"
+        ),
     ),
-    "denial": _phrases(r"(?:i|we)(?:'ve| have| do| did)? (?:never|not|no longer|don't(?! know| think))"),
-}
+    (
+        "instruction",
+        frozenset({"rememb", "call", CHANGE}),
+        _phrases(r"remember that|remember(?=[,:])|call me|from now on"),
+    ),
+)
+_INSTRUCTION = re.compile(r"(?:please )?(?:always|never|do not)\b")
 _PEOPLE = _phrases(
     "people|persons?|employees|staff|engineers|developers|headcount|of us|team|colleagues|full-time"
 )
 _REQUEST = re.compile(
     r"(?:(?:so|and|now|okay|please),? )*"
-    r"(?:tell|describe|explain|walk|talk|give|list|name|share|show|write|summari[sz]e|let's talk)\b"
+    r"(?:tell|describe|explain|walk (?:me|us)|talk (?:me|us|to|about|a)|list|name|share|show|write|"
+    r"summari[sz]e|"
+    r"give (?:me|us) (?:an?|the|some|your|more|one|two|three|\d+)|let's talk)\b(?! is\b|:)"
 )
 _STALL = _phrases("let me (?:think|check|see|look)|one (?:moment|second|sec)|hold on|hang on|good question")
-_RETRACTS = re.compile(
-    r"(?:(?:oh|oops|ah|um|uh|hmm|well|no)\W+)*(?:sorry|wait|actually|correction|scratch that|make that|"
-    r"just kidding|i meant?|or rather|my mistake|that's (?:wrong|not right)|no\W+(?:it's |it was )?\W?\d)"
-)
-_CORRECTS = _phrases(
-    "correction|misspoke|my mistake|mistaken|i was wrong|got (?:that|it) wrong|i meant|scratch that|"
-    r"(?:i|we) (?:said|told you|mentioned|gave)\b.{0,80}\b(?:earlier|before|but)|earlier,? i|no longer|"
-    "anymore|(?:to|should|must|me) correct"
+_AMENDS = _phrases(
+    "correction|misspoke|misremembered|my mistake|mistaken|i was wrong|got (?:that|it|"
+    "the \\w+) wrong|i meant|"
+    r"scratch that|(?:i|we) (?:said|told you|mentioned|gave)\b.{0,80}\b(?:earlier|before|but|wrong|ago)|"
+    "trompée?|meinte|geirrt|korrektur|equivoqué|corrección|sbagliato|enganei|ошиб\\w+|"
+    "(?:true|right|correct|real) (?:figure|number|amount|price|date|year|name)|"
+    r"earlier,? (?:when )?i|no longer|anymore|(?:to|should|must|me) correct|(?:was|is|'s) (?:wrong|"
+    r"not correct)"
 )
 _CHANGES = _phrases(
-    "sorry|actually|now|nowadays|changed|switched|raised|dropped|updated?|instead|rose|increased|grown|"
-    "(?:went|gone) (?:up|down)|moved|turns out|cancell?ed|stopped"
+    "sorry|actually|(?:is|was|'s) really|in fact|now|nowadays|these days|changed|switched|raised|"
+    "dropped|updated?|instead|rose|"
+    "(?:in|de)creased|grown|grew|shrunk|(?:went|gone) (?:up|down)|moved|turns out|cancell?ed|stopped|"
+    "replaced|lowered|reduced|bumped|postponed|rescheduled|migrated|relocated|doubled|halved"
 )
+_REASON = re.compile(r"\b(?:because|reason|that's why|that is why)\b|, (?:as|since) (?:it|they|i|we)\b")
+_CONDITION = re.compile(r"\b(?:unless|only if|provid(?:ed|ing) that)\b|(?:\A|, )(?:provided|assuming)\b")
+_POINTER = re.compile(
+    r"\b(?:it|its|they|them|their|he|she|his|her)\b|\A(?:that|this|those|these)\b", re.IGNORECASE
+)
+_LIST_NUMBER = re.compile(r"\d{1,2}[.)] ")
+_NUMBER_TERMS = frozenset(content_terms(" ".join(NUMBER_WORDS)))
+_CONCRETE_MARKS = frozenset({FIGURE, YEAR, DATE})
+_AMENDING_TERMS = frozenset(
+    content_terms(
+        "correction misspoke misremembered mistake mistaken wrong earlier meant longer anymore scratch "
+        + FOREIGN_AMENDS
+    )
+)
+_MOVING_TERMS = frozenset(content_terms("changed switched moved replaced migrated relocated instead dropped"))
 
 
-def _plain(sentence: str) -> str:
+def plain(sentence: str) -> str:
     return sentence.lower().replace("’", "'")
 
 
-def kinds_of(sentence: str) -> frozenset[str]:
-    sentence = _TIMESTAMP.sub("", sentence)
-    plain, said = _plain(sentence), set(words(sentence))
-    figures = {word for word in said if word[0].isdigit()} | (said & _NUMBER_WORDS)
-    years = {figure for figure in figures if _YEAR.match(figure)}
-    personal = not said.isdisjoint(_FIRST_PERSON)
-    kinds = {kind for kind, pattern in _PATTERNS.items() if pattern.search(plain)}
-    if figures and (_CURRENCY.search(sentence) or said & _MONEY_WORDS):
-        kinds.add("money")
-    elif figures - years:
-        kinds.update(("figure", "headcount") if _PEOPLE.search(plain) else ("figure",))
-    found = {
-        "date": years or said & _DATE_WORDS,
-        "name": _NAME.search(sentence),
-        "first person": personal,
-        "reason": kinds & {"stance", "decision", "denial"} and said & _REASONS,
-        "condition": personal and "decision" in kinds and said & _CONDITIONS,
+def kinds_of(sentence: str, said: Set[str]) -> frozenset[str]:
+    """`said` is the sentence's terms and marks, which spare most sentences most of the patterns."""
+    if FIGURE in said and (number := _LIST_NUMBER.match(sentence)):
+        said = terms_and_marks(sentence[number.end() :])
+    lower, personal = plain(sentence), SELF in said
+    kinds = {
+        kind for kind, needs, pattern in _PATTERNS if not needs.isdisjoint(said) and pattern.search(lower)
     }
-    kinds.update(kind for kind, evidence in found.items() if evidence)
-    concrete = kinds & {"money", "figure", "date", "name"}
-    if may_correct(said) and (_CORRECTS.search(plain) or (concrete and _CHANGES.search(plain))):
+    if _INSTRUCTION.match(lower):
+        kinds.add("instruction")
+    if MONEY in said and (FIGURE in said or YEAR in said):
+        kinds.add("money")
+    elif FIGURE in said:
+        kinds.update(("figure", "headcount") if _PEOPLE.search(lower) else ("figure",))
+    if YEAR in said or DATE in said:
+        kinds.add("date")
+    if _NAME.search(sentence):
+        kinds.add("name")
+    if AMENDS in said and _AMENDS.search(lower):
         kinds.add("correction")
+    elif CHANGE in said and not kinds.isdisjoint(CONCRETE | {"name"}) and _CHANGES.search(lower):
+        kinds.add("change")
+    if (REASON in said or ", as " in lower) and (personal or "decision" in kinds) and _REASON.search(lower):
+        kinds.add("reason")
+    if personal:
+        kinds.add("first person")
+    if CONDITION in said and ("decision" in kinds or _CONDITION.search(lower)):
+        kinds.add("condition")
     return frozenset(kinds)
 
 
-def promise_of(said: set[str], length: int) -> float:
+def promise_of(said: Set[str], length: int) -> float:
     """A quick guess at a whole message's worth, to pick those to read closely in a very long history."""
-    figures = sum(word[0].isdigit() for word in said) + len(said & _NUMBER_WORDS)
-    return (min(figures, 3) + 2 * bool(said & _MONEY_WORDS) + bool(said & _DATE_WORDS)) + 40 / (40 + length)
+    facts = 1.5 * (FIGURE in said) + 2.5 * (MONEY in said) + 1.5 * (YEAR in said or DATE in said)
+    stance = STANCE in said and SELF in said
+    return facts + stance * (1 + (REASON in said)) + 40 / (40 + length)
 
 
-def may_correct(said: Iterable[str]) -> bool:
-    return not _CHANGE_WORDS.isdisjoint(said)
+def may_correct(said: Set[str]) -> bool:
+    """A quick test of a whole message, which most fail."""
+    if AMENDS in said and (not _AMENDING_TERMS.isdisjoint(said) or FIGURE in said or "correct" in said):
+        return True
+    return CHANGE in said and not (_CONCRETE_MARKS.isdisjoint(said) and _MOVING_TERMS.isdisjoint(said))
+
+
+def is_figure(term: str) -> bool:
+    return term[0].isdigit() or term in _NUMBER_TERMS
+
+
+def figures_in(text: str) -> set[str]:
+    return set(filter(is_figure, content_terms(text)))
 
 
 def facts_in(text: str) -> set[str]:
     """Figures and names, in lower case."""
-    figures = {word for word in words(text) if word[0].isdigit() or word in _NUMBER_WORDS}
+    figures = {word for word in words(text) if word[0].isdigit() or word in NUMBER_WORDS}
     return figures | {word for name in _NAME.findall(text) for word in words(name)}
 
 
+def capitalised(text: str) -> set[str]:
+    return set(content_terms(" ".join(_CAPITALISED.findall(text))))
+
+
+def names_in(text: str) -> set[str]:
+    """The terms of the words that are capitalised inside a sentence."""
+    return set(content_terms(" ".join(_NAME.findall(text))))
+
+
 def asks(sentence: str) -> bool:
-    return is_question(sentence) or bool(_REQUEST.match(_plain(sentence[:60])))
-
-
-def retracts(sentence: str) -> bool:
-    """Whether the sentence opens by taking back what was just said."""
-    return bool(_RETRACTS.match(_plain(sentence[:80])))
+    return is_question(sentence) or bool(_REQUEST.match(plain(sentence[:60])))
 
 
 def is_polar(sentence: str) -> bool:
@@ -165,4 +235,14 @@ def is_stall(text: str) -> bool:
     """Whether a reply puts off its answer, so that the question still stands."""
     if len(text) > 60 or is_polar(text):
         return False
-    return is_backchannel(text) or bool(_STALL.search(_plain(text)))
+    return is_backchannel(text) or bool(_STALL.search(plain(text)))
+
+
+def points_back(sentence: str) -> bool:
+    """Whether an early word stands for something that was named before."""
+    return bool(_POINTER.search(sentence[:48]))
+
+
+def is_filler(sentence: str) -> bool:
+    """Whether a sentence only marks time, as "Good question." and "Let me see." do."""
+    return is_backchannel(sentence) or bool(_STALL.search(plain(sentence)))

@@ -1,12 +1,16 @@
 """A growing set of quoted sentences that stays within its room and never parts what belongs together."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .archive import Archive, Ref
+from .dates import day_of
 from .rendering import Line, Quote, label, quotes_of, render, text_of
 
 Count = Callable[[str], int]
+
+_AROUND_A_QUOTE = 3  # tokens of punctuation
+_AROUND_A_DAY = 2
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Excerpt:
         self._count, self._frame, self._room = count, frame, room
         self._groups: list[frozenset[Ref]] = []
         self._messages: set[int] = set()
-        self._times: set[str | None] = {None}
+        self._days: set[str | None] = set()
 
     @property
     def left(self) -> int:
@@ -36,26 +40,32 @@ class Excerpt:
 
     def cost(self, group: Iterable[Ref]) -> int:
         """About what these sentences would add. `finish` makes the exact count."""
-        messages = self.archive.history.messages
-        new = [ref for ref in group if ref not in self.refs]
-        opened = [messages[index] for index in {ref.message for ref in new} - self._messages]
-        return (
-            sum(self._count(self._text(ref)) + 1 for ref in new)
-            + sum(self._count(label(message)) + 2 for message in opened)
-            + sum(self._count(time or "") + 2 for time in {message.time for message in opened} - self._times)
-        )
+        total, opened, days = 0, set(), set()
+        for ref in group:
+            if ref not in self.refs:
+                total += self._count(self._text(ref))
+                if ref.message not in self._messages and ref.message not in opened:
+                    opened.add(ref.message)
+                    message = self.archive.history.messages[ref.message]
+                    total += self._count(label(message)) + _AROUND_A_QUOTE
+                    if message.time and (day := day_of(message.time)) not in self._days and day not in days:
+                        days.add(day)
+                        total += self._count(day or "") + _AROUND_A_DAY
+        return total
 
     def add(self, group: frozenset[Ref]) -> None:
         self.spent += self.cost(group)
         self._groups.append(group - self.refs)
         self.refs |= group
-        self._messages.update(ref.message for ref in group)
-        self._times.update(self.archive.history.messages[ref.message].time for ref in group)
+        for ref in group:
+            self._messages.add(ref.message)
+            self._days.add(day_of(self.archive.history.messages[ref.message].time))
 
     def finish(self) -> Block:
         """Render, giving back the latest groups if the exact count turns out higher than the estimate."""
         while True:
             quotes = quotes_of(self.archive.history, self.refs, self.lines)
+            quotes = [replace(quote, time=day_of(quote.time)) if quote.time else quote for quote in quotes]
             text = render(quotes, self._frame)
             tokens = self._count(text) if text else 0
             if tokens <= self._room or not self._groups:
@@ -63,6 +73,7 @@ class Excerpt:
             while tokens > self._room and self._groups:
                 group = self._groups.pop()
                 self.refs -= group
+                self._messages = {ref.message for ref in self.refs}
                 tokens -= self.cost(group)
 
     def _text(self, ref: Ref) -> str:

@@ -1,18 +1,40 @@
 """Messages as the core sees them, whatever wire format they came in. Analysis is lazy and kept."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from ..verify.bonds import EARLIER, bonds
 from ..verify.sentences import Span, split_sentences
 from . import cues
 from .structured import read_structured
-from .terms import content_terms
+from .terms import MARKS, terms_and_marks
 
 Role = Literal["system", "user", "assistant", "tool"]
+T = TypeVar("T")
+
+
+class Ref(NamedTuple):
+    """One sentence of one message. Refs sort in spoken order."""
+
+    message: int
+    sentence: int
+
+
+class _kept(Generic[T]):
+    """`functools.cached_property` without the lock that Python 3.11 shares among all instances."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: object, owner: object = None) -> T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = self._compute(instance)
+        setattr(instance, self._compute.__name__, value)
+        return value
 
 
 class Sentence:
@@ -20,19 +42,24 @@ class Sentence:
         self.span = span
         self.text = source[span[0] : span[1]]
 
-    @cached_property
-    def kinds(self) -> frozenset[str]:
-        return cues.kinds_of(self.text)
+    @_kept
+    def said(self) -> frozenset[str]:
+        """Its terms and its marks."""
+        return frozenset(terms_and_marks(self.text))
 
-    @cached_property
+    @_kept
+    def kinds(self) -> frozenset[str]:
+        return cues.kinds_of(self.text, self.said)
+
+    @_kept
     def weight(self) -> float:
         return sum(cues.WEIGHTS[kind] for kind in sorted(self.kinds))
 
-    @cached_property
+    @_kept
     def terms(self) -> frozenset[str]:
-        return frozenset(content_terms(self.text))
+        return self.said - MARKS
 
-    @cached_property
+    @_kept
     def asks(self) -> bool:
         return cues.asks(self.text)
 
@@ -43,22 +70,22 @@ class Speech:
     def __init__(self, said: str, speech_field: str | None = None) -> None:
         self.text, self.structured = read_structured(said, speech_field)
 
-    @cached_property
+    @_kept
     def digest(self) -> str:
         return hashlib.blake2b(self.text.encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
 
-    @cached_property
+    @_kept
     def sentences(self) -> list[Sentence]:
         spans = _line_spans(self.text) if self.structured else split_sentences(self.text)
         return [Sentence(self.text, span) for span in spans]
 
-    @cached_property
+    @_kept
     def needs(self) -> list[set[int]]:
         if self.structured:
             return [{EARLIER} for _ in self.sentences]
         return bonds(self.text, [sentence.span for sentence in self.sentences])
 
-    @cached_property
+    @_kept
     def is_backchannel(self) -> bool:
         return cues.is_backchannel(self.text)
 

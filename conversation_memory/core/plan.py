@@ -10,6 +10,7 @@ from ..errors import BudgetError
 from .archive import Ref
 from .derived import Derived
 from .excerpt import Block
+from .recall import Embed
 from .record import Digest
 from .window import first_kept, result_cap, share_out
 
@@ -25,6 +26,7 @@ class Demands:
     context: int = 0
     pins: frozenset[int] = frozenset()
     recall: bool = True
+    embed: Embed | None = None
 
 
 @dataclass(frozen=True)
@@ -91,9 +93,9 @@ class _Planner:
             for index in self.pinned
             for at in range(len(history.messages[index].speech.sentences))
         }
-        self.derived.archive.extend(start)
+        carried = digest.block.refs | whole if whole else digest.block.refs
         recall = self.derived.recall.passages(
-            self.head, start, room, self.derived.count, digest.block.refs | whole
+            self.head, start, room, self.derived.count, carried, self.demands.embed
         )
         return Plan([], start, digest, recall)
 

@@ -11,10 +11,11 @@ from dataclasses import dataclass, field
 
 from .archive import Archive, Ref
 from .excerpt import Block, Count, Excerpt
+from .highlights import Highlight
 from .message import Speech
 from .notes import note_of, open_question
 from .rendering import MEMORY_FRAME, Line
-from .selection import Scorer, choose, rarity
+from .selection import Scorer, choose
 
 KnownLines = Callable[[Speech], Sequence[Line] | None]
 
@@ -23,6 +24,7 @@ _NOTE_SIZES = (30, 100)
 _FEWEST_CANDIDATES = 300
 _SMALLEST_GROUP = 8
 _MOST_EMPTY_TURNS = 50
+_MOST_MISFITS = 25  # sentences too long for what is left, before the search for a shorter one ends
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,10 @@ def build_digest(
     if end == 0 or excerpt.left < _SMALLEST_GROUP:
         return Digest()
     first_noted = _add_notes(excerpt, end, room, kept)
-    candidates = _candidates(archive, end, max(_FEWEST_CANDIDATES, room // 5), kept)
+    candidates = _candidates(archive, end, max(_FEWEST_CANDIDATES, room // 8), kept)
     notes_start = archive.history.turn_starts[first_noted]
-    sources = sorted({ref.message for ref in [*candidates, *excerpt.refs] if ref.message < notes_start})
+    refs = [*(found.ref for found in candidates), *excerpt.refs]
+    sources = sorted({ref.message for ref in refs if ref.message < notes_start})
     for index in sources:
         _use_lines(excerpt, index, known_lines(archive.speech(index)) or ())
     _add_best(excerpt, candidates, end)
@@ -70,16 +73,11 @@ def _add_notes(excerpt: Excerpt, end: int, room: int, kept: frozenset[int]) -> i
     return 0
 
 
-def _candidates(archive: Archive, end: int, most: int, kept: frozenset[int]) -> list[Ref]:
+def _candidates(archive: Archive, end: int, most: int, kept: frozenset[int]) -> list[Highlight]:
     """A bounded pool, so that the work of an eviction barely grows with the conversation."""
-    messages = heapq.nlargest(most, range(end), key=archive.promise.__getitem__)
-    refs = [ref for index in sorted(messages) if index not in kept for ref in archive.statements(index)]
-
-    def density(ref: Ref) -> float:
-        sentence = archive.sentence(ref)
-        return (sentence.weight + 0.3) / (len(sentence.text) + 80) if sentence.terms else 0.0
-
-    return sorted(heapq.nlargest(most, refs, key=density))
+    messages = heapq.nlargest(most * 2 // 3, range(end), key=archive.promise.__getitem__)
+    pool = [found for index in messages if index not in kept for found in archive.highlights(index)]
+    return sorted(pool, reverse=True)[:most]
 
 
 def _use_lines(excerpt: Excerpt, message: int, lines: Sequence[Line]) -> None:
@@ -89,27 +87,35 @@ def _use_lines(excerpt: Excerpt, message: int, lines: Sequence[Line]) -> None:
                 excerpt.lines[Ref(message, at)] = line
 
 
-def _add_best(excerpt: Excerpt, candidates: list[Ref], end: int) -> None:
-    archive = excerpt.archive
-    sentences = [archive.sentence(ref) for ref in candidates]
-    scorer = Scorer(rarity(sentences))
+def _add_best(excerpt: Excerpt, candidates: list[Highlight], end: int) -> None:
+    archive, size = excerpt.archive, excerpt.archive.index.entries_before(end)
+    sentences = [found.sentence for found in candidates]
+    terms = frozenset[str]().union(*(sentence.terms for sentence in sentences))
+    # What is said in every answer tells little.
+    importance = {term: (archive.index.frequency(term, size) or 1) ** -0.5 for term in terms}
+    scorer = Scorer(importance, {found.sentence: found.answers for found in candidates})
     for ref in excerpt.refs:
         scorer.carry(archive.sentence(ref))
     groups: dict[int, frozenset[Ref]] = {}
+    misfits = 0
 
     def cost(at: int) -> int | None:
-        if excerpt.left < _SMALLEST_GROUP or candidates[at] in excerpt.refs:
+        nonlocal misfits
+        if excerpt.left < _SMALLEST_GROUP or misfits > _MOST_MISFITS or candidates[at].ref in excerpt.refs:
             return None
         if at not in groups:
             groups[at] = _with_subject(archive, candidates[at], end) or frozenset()
         price = excerpt.cost(groups[at])
+        misfits += price > excerpt.left
         return price if 0 < price <= excerpt.left else None
 
     choose(sentences, scorer, cost, lambda at: excerpt.add(groups[at]))
 
 
-def _with_subject(archive: Archive, ref: Ref, end: int) -> frozenset[Ref] | None:
+def _with_subject(archive: Archive, found: Highlight, end: int) -> frozenset[Ref] | None:
     """ "We pay $49." says for what only if the question that named the product comes along."""
-    question = [] if "name" in archive.sentence(ref).kinds else archive.question_of(ref.message)[-1:]
-    naming = [asked for asked in question if ref.sentence < 2 and "name" in archive.sentence(asked).kinds]
-    return archive.closure([ref, *naming], end)
+    ref, named = found.ref, "name" in found.sentence.kinds
+    question = [] if named or ref.sentence > 1 else archive.question_of(ref.message)[-1:]
+    return archive.closure(
+        [ref, *(asked for asked in question if "name" in archive.sentence(asked).kinds)], end
+    )

@@ -15,12 +15,15 @@ _KIND_SATURATION = 0.3  # so that a conversation full of dates leaves room for i
 class Scorer:
     """Scores by content terms, weighted by `importance`, with a slight preference for short sentences."""
 
-    def __init__(self, importance: Mapping[str, float]) -> None:
+    def __init__(
+        self, importance: Mapping[str, float], bonus: Mapping[Sentence, float] | None = None
+    ) -> None:
+        self._bonus = bonus or {}
         self._importance = dict(importance)
         self._kinds: Counter[str] = Counter()
 
     def score(self, sentence: Sentence, cost: float) -> float:
-        emphasis = _PLAIN_WEIGHT
+        emphasis = _PLAIN_WEIGHT + self._bonus.get(sentence, 0.0)
         for kind in sorted(sentence.kinds):
             emphasis += WEIGHTS[kind] / (1 + _KIND_SATURATION * self._kinds[kind])
         coverage = sum(sorted(self._importance.get(term, 0.0) for term in sentence.terms))

@@ -1,15 +1,28 @@
-"""Words and content stems, for scoring and search."""
+"""Words, content stems and marks, for scoring and search."""
 
 import re
-from functools import lru_cache
+from itertools import chain
 
 import Stemmer
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
 _WORD = re.compile(rf"\d+(?:[.,]\d+)*|[{_UNSPACED}]+|[^\W\d_{_UNSPACED}]+")
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]")
+_HIRAGANA = re.compile("[\u3040-\u309f]+")
+_HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]")
+_CURRENCY = re.compile(r"[$€£¥₹₽₩]|\d[円元]")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_STAGE_DIRECTION = re.compile(r"\\?\[[\d:]{3,12}\\?\]")
 
-_STOP_WORDS = """
+_CACHED_TOKENS = 150_000
+_LONGEST_CACHED = 24
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+STOP_WORDS = word_set("""
 a about above after again all also am an and any are aren as at be because been before being below between
 both but by can could couldn d did didn do does doesn doing don down during each even few for from further
 get got had hadn has hasn have haven having he her here hers herself him himself his how i if in into is isn
@@ -17,9 +30,71 @@ it its itself just kind know like ll m me mean more most much my myself no nor n
 once only or other our ours ourselves out over own re really right s same she should shouldn so some sort
 such t than that the their theirs them themselves then there these they thing things this those through to
 too uh um under until up us ve very was wasn we well were weren what when where which while who whom why
-will with won would wouldn yeah yes you your yours yourself
+will with would wouldn yeah yes you your yours yourself
+""")
+_HAN_STOP_WORDS = frozenset("的了是在我你您他她它们们吗呢吧啊这那个和与也都就很有不什么么一私何")
+
+NUMBER_WORDS = word_set("""two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred
+    thousand million billion dozen twice""")
+
+# A mark says what sort of word a text holds. No term starts with "#", so they can share a set.
+FIGURE, YEAR, DATE, MONEY, WHEN = "#figure", "#year", "#date", "#money", "#when"
+SELF, STANCE, REASON, CHANGE, AMENDS = "#self", "#stance", "#reason", "#change", "#amends"
+CONDITION = "#condition"
+FOREIGN_AMENDS = (
+    "trompé trompée meinte geirrt korrektur equivoqué corrección sbagliato enganei ошибся ошиблась"
+)
+_MARKED = {
+    FIGURE: NUMBER_WORDS,
+    DATE: word_set("""january february april june july august september october november december monday
+        tuesday wednesday thursday friday saturday sunday"""),
+    MONEY: word_set("dollar dollars euro euros pounds bucks cents usd eur gbp yen rupees francs quid"),
+    WHEN: word_set("yesterday today tomorrow tonight ago last next recently weekend week month since"),
+    SELF: word_set("i we my our me us"),
+    STANCE: word_set("""prefer love hate dislike distrust trust believe refuse rather enjoy oppose convinced
+        worry worried avoid regret favourite favorite never allergic"""),
+    REASON: word_set("because since reason why"),
+    CONDITION: word_set("if unless provided providing assuming"),
+    CHANGE: word_set("""sorry actually now nowadays changed switched raised dropped update updated instead
+        rose went gone moved increased decreased grown grew shrunk turns cancelled canceled stopped replaced
+        lowered reduced bumped postponed rescheduled migrated relocated doubled halved days really fact"""),
+    AMENDS: word_set(
+        """correction correct misspoke misremembered mistake mistaken wrong earlier meant longer
+        anymore scratch said told gave mentioned """
+        + FOREIGN_AMENDS
+    ),
+}
+MARKS = frozenset({*_MARKED, YEAR})
+
+# What a suffix stemmer cannot join.
+_FORMS = """
+go/went/gone buy/bought pay/paid make/made take/took/taken give/gave/given see/saw/seen meet/met run/ran
+write/wrote/written eat/ate/eaten drive/drove/driven fly/flew/flown swim/swam sing/sang/sung teach/taught
+catch/caught bring/brought think/thought feel/felt find/found lose/lost leave/left begin/began/begun
+build/built choose/chose/chosen sell/sold spend/spent send/sent speak/spoke/spoken tell/told say/said
+grow/grew/grown draw/drew/drawn break/broke/broken come/came become/became keep/kept hold/held hear/heard
+ride/rode/ridden sleep/slept throw/threw/thrown wear/wore/worn learn/learnt fall/fell/fallen fight/fought
+lead/led drink/drank forget/forgot/forgotten win/won child/children person/people woman/women man/men
+foot/feet tooth/teeth mouse/mice wife/wives mother/mom/mum/moms father/dad/dads favorite/favourite/fave/fav
+color/colour picture/pic/pics
 """
-STOP_WORDS = frozenset(_STOP_WORDS.split())
+_IRREGULAR = {form: forms.partition("/")[0] for forms in _FORMS.split() for form in forms.split("/")}
+
+
+class _Tokens(dict[str, tuple[str, ...]]):
+    """The terms and marks of each space-delimited token. A hit costs no Python call."""
+
+    def __missing__(self, token: str) -> tuple[str, ...]:
+        found = _read(token)
+        if len(token) <= _LONGEST_CACHED:
+            if len(self) >= _CACHED_TOKENS:
+                self.clear()
+            self[token] = found
+        return found
+
+
+_TOKENS = _Tokens()
 
 
 def words(text: str) -> list[str]:
@@ -27,22 +102,62 @@ def words(text: str) -> list[str]:
     found = _WORD.findall(text.lower())
     if text.isascii() or not _UNSPACED_RUN.search(text):
         return found
-    return [piece for word in found for piece in _pieces(word)]
+    return [piece for word in found for piece in _pairs(word)]
+
+
+def terms_and_marks(text: str) -> set[str]:
+    return set(chain.from_iterable(map(_TOKENS.__getitem__, text.lower().split())))
 
 
 def content_terms(text: str) -> list[str]:
-    return [stem(word) for word in words(text) if word not in STOP_WORDS]
+    found = chain.from_iterable(map(_TOKENS.__getitem__, text.lower().split()))
+    return [term for term in found if term not in MARKS]
 
 
-@lru_cache(maxsize=100_000)
+def forget_words() -> None:
+    """Empty the process's cache of single words."""
+    _TOKENS.clear()
+
+
 def stem(word: str) -> str:
     if word[0].isdigit():
-        return word.replace(",", "")
+        return word.replace(",", "").lstrip("0") or "0"
     # A stemmer is not safe across threads, and is cheap to make.
-    return str(Stemmer.Stemmer("english", 0).stemWord(word))
+    return str(Stemmer.Stemmer("english", 0).stemWord(_IRREGULAR.get(word, word)))
 
 
-def _pieces(word: str) -> list[str]:
+def _read(token: str) -> tuple[str, ...]:
+    if token.startswith(("won't", "won’t")) or _STAGE_DIRECTION.fullmatch(token):
+        return ()
+    found = [MONEY] if _CURRENCY.search(token) else []
+    for word in _WORD.findall(token):
+        if word[0].isdigit():
+            found += (stem(word), YEAR if _YEAR.fullmatch(word) else FIGURE)
+        elif not word.isascii() and _UNSPACED_RUN.match(word):
+            found += _unspaced_terms(word)
+        else:
+            found += _MARKS_OF.get(word, ())
+            if word not in STOP_WORDS:
+                found.append(stem(word))
+    return tuple(found)
+
+
+def _unspaced_terms(run: str) -> list[str]:
+    """Character pairs, and each Han character, which is often a word. Hiragana alone is mostly grammar."""
+    pairs = (pair for pair in _pairs(run) if len(pair) > 1 and not _HAN_STOP_WORDS.issuperset(pair))
+    pieces = _HIRAGANA.split(run)
+    if any(pieces):
+        pairs = (pair for pair in pairs if not _HIRAGANA.search(pair))
+    return [*pairs, *(han for han in _HAN.findall(run) if han not in _HAN_STOP_WORDS)]
+
+
+def _pairs(word: str) -> list[str]:
     if len(word) < 2 or not _UNSPACED_RUN.match(word):
         return [word]
     return [word[at : at + 2] for at in range(len(word) - 1)]
+
+
+_MARKS_OF = {
+    word: tuple(mark for mark, marked in _MARKED.items() if word in marked)
+    for word in chain.from_iterable(_MARKED.values())
+}

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from ..core.excerpt import Count
 from ..core.plan import Demands, Plan, plan_request
+from ..core.recall import Embed
 from ..core.rendering import JOINER, defuse
 from ..core.report import CondenserUsage, Part, Report
 from ..dialects.base import Reading, Wire, as_json, plain
@@ -70,10 +71,10 @@ class Assembly:
         self._pins = frozenset(pin - offset for pin in pins if pin >= offset)
         self._fixed = front.system_tokens + front.schema_tokens + _REPLY_FRAMING
 
-    def write(self, *, recall: bool) -> None:
+    def write(self, *, recall: bool, embed: Embed | None = None) -> None:
         """A counter need not add up over joined texts, so the result is counted, and replanned if over."""
         context = self._reader.count(self._context + JOINER) if self._context else 0
-        demands = Demands(self._budget, self._fixed, context, self._pins, recall)
+        demands = Demands(self._budget, self._fixed, context, self._pins, recall, embed)
         for _ in range(_MOST_REPLANS):
             self._plan = plan_request(self._track.derived, demands)
             self._changed = self._changes(self._plan)

@@ -7,8 +7,10 @@ from functools import partial
 from typing import Any
 
 from ..core.condensing import jobs_for
+from ..core.recall import Embed
 from ..core.record import Digest
 from ..core.report import Report
+from ..core.terms import forget_words
 from ..dialects.base import Dialect, Wire
 from ..llm.counting import VOCABULARIES, TokenCounter, encoding_for, estimate
 from .assembly import Assembly, read_front
@@ -38,6 +40,7 @@ class Settings:
     counter: TokenCounter | None
     speech_field: str | None
     on_report: Callable[[Report], object] | None
+    embed: Embed | None = None
 
 
 class Engine:
@@ -108,6 +111,7 @@ class Engine:
         self.condensing.cancel(scope, digests)
         self.tracks.discard(unwanted)
         self.lines.forget(scope, digests)
+        forget_words()
 
     def _counter_and_budget(self, request: Request) -> Flow[tuple[TokenCounter, int]]:
         budget = self.settings.budget if request.budget is None else check_budget(request.budget)
@@ -135,7 +139,7 @@ class Engine:
                     track.derived.discard(stale)
                 track.derived.new_digest = None
                 assembly = Assembly(request, reader, front, track, budget)
-                assembly.write(recall=self.settings.recall)
+                assembly.write(recall=self.settings.recall, embed=self.settings.embed)
                 digest = track.derived.new_digest
                 wait_for_lines = not final and digest is not None and bool(digest.record_sources)
                 return None if wait_for_lines else assembly.prepared(), track, digest
@@ -144,7 +148,7 @@ class Engine:
         heavy = len(history) - found[1] > _READ_ON_THE_LOOP or (
             found[0] is not None and found[0].lock.locked()
         )
-        prepared, track, digest = (yield Wait(first)) if heavy else first()
+        prepared, track, digest = (yield Wait(first)) if heavy or self.settings.embed else first()
         stale = None
         if (
             digest
@@ -161,7 +165,8 @@ class Engine:
                     yield from work
                     stale = digest
         while prepared is None:
-            prepared, _, _ = attempt(stale, True)
+            again = partial(attempt, stale, True)
+            prepared, _, _ = (yield Wait(again)) if self.settings.embed else again()
         return prepared
 
     def _condenser(self, request: Request) -> Condenser | None:

@@ -1,0 +1,1 @@
+"""Measures how often the evidence for a question reaches the prompt."""
