@@ -5,7 +5,7 @@ turned into offsets into the source, and the prompt gets the source's words at t
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ..verify import Verdict, Verifier
@@ -14,11 +14,11 @@ from ..verify.spans import read
 from .cues import facts_in
 from .message import Speech
 from .record import Digest
-from .rendering import Line, quotable, text_of
+from .rendering import Line, quotable
 from .terms import words
 
 _SHORTEST_NOTE = 50  # characters; shorter notes are not worth a call
-_LONGEST_NOTE = 600
+_LONGEST_NOTE = 300  # a small model rewrites a longer text, instead of copying it
 _MOST_LINES = 24  # of one reply; each is verified against the whole answer
 
 # Some servers put the opening tag into the prompt, so that the reply holds only the closing one.
@@ -57,10 +57,18 @@ def jobs_for(digest: Digest) -> list[Job]:
     jobs = []
     for quote in digest.block.quotes:
         if quote.turn <= digest.first_noted and not quote.shortened and quote.original in sources:
-            note = text_of(quote.original, quote.spans)
-            if _SHORTEST_NOTE <= len(note) <= _LONGEST_NOTE:
+            note = _as_much_as_fits(quote.original[start:end] for start, end in quote.spans)
+            if len(note) >= _SHORTEST_NOTE:
                 jobs.append(Job(quote.turn, sources[quote.original], note))
     return jobs
+
+
+def _as_much_as_fits(sentences: Iterable[str]) -> str:
+    note = ""
+    for sentence in sentences:
+        if len(note) + len(sentence) <= _LONGEST_NOTE:
+            note += f"{sentence} "
+    return note.rstrip()
 
 
 def prompt_for(job: Job) -> list[dict[str, str]]:
@@ -99,7 +107,18 @@ def lines_in(reply: str, note: str) -> list[str]:
 def verdicts(job: Job, reply: str) -> Iterator[tuple[str, Verdict]]:
     """Each line of a reply, judged as it would be used: in the place of its sentence."""
     verifier = Verifier(job.speech.text)
-    return ((line, verifier.in_place(line)) for line in lines_in(reply, job.note))
+    waiting = lines_in(reply, job.note)[::-1]
+    while waiting:
+        line = waiting.pop()
+        # A model may split one sentence in two. Alone, each half would seem to have deleted the other.
+        both = verifier.in_place(f"{line} {waiting[-1]}") if waiting else Verdict(False)
+        if (
+            both.ok
+            and sum(bool(_within(both.spans, sentence.span)) for sentence in job.speech.sentences) == 1
+        ):
+            yield f"{line} {waiting.pop()}", both
+        else:
+            yield line, verifier.in_place(line)
 
 
 def judge(job: Job, reply: str) -> tuple[list[Line], list[RejectedLine]]:

@@ -52,7 +52,9 @@ def verb_of_clause(said: Tokens, at: int, stop: int) -> int | None:
             return None if said.keys[verb] in EN.coordinators else verb
         if first not in EN.determiners:
             return None
-    elif first in union("relatives adverbs hedges") or first.endswith("ing"):
+    elif first not in EN.quantifiers and (
+        first in union("relatives adverbs hedges") or first.endswith("ing")
+    ):
         return None
     for verb in range(at + 1, min(stop, at + _LONGEST_SUBJECT)):
         key = said.keys[verb]
@@ -90,7 +92,7 @@ def clause_start(said: Tokens, at: int) -> int:
     for start in range(at, 0, -1):
         if said.pauses[start] and _opens_main_clause(said, start):
             return start
-    return 0
+    return int(at > 0 and said.keys[0] == "no" and said.pauses[1])  # an answer, which negates nothing here
 
 
 def clause_end(said: Tokens, at: int) -> int:
@@ -101,7 +103,7 @@ def clause_end(said: Tokens, at: int) -> int:
 
 
 def _opens_main_clause(said: Tokens, at: int) -> bool:
-    if said.key(at) in ("and", "but", "so"):
+    if said.key(at) in ("and", "but", "so", "because", "although", "whereas", "since"):
         return verb_of_clause(said, at + 1, len(said)) is not None
     return ";" in said.gaps[at] or said.key(at) == "which"
 
@@ -130,4 +132,4 @@ def content_words(keys: list[str]) -> set[str]:
         "determiners subjects loose_subjects objects relatives coordinators subordinators prepositions "
         "auxiliaries copulas adverbs interjections intensifiers embedding"
     )
-    return {key.removesuffix("s")[:5] for key in keys if len(key) > 2 and key not in empty}
+    return {key.removesuffix("s")[:5] for key in keys if len(key) > 2 and key not in empty and key.isalpha()}

@@ -48,8 +48,19 @@ def retractions(sentences: Sequence[Tokens], english: Sequence[bool]) -> Iterato
             yield from ((other, at) for other in range(previous, max(-1, previous - reach), -1))
         elif is_question(sentences[at - 1].text) and said.key(skip(said, 0, EN.hesitations)) in EN.polar:
             yield at - 1, at
+        if not EN.updates.isdisjoint(said.keys) and topic(at)[1]:
+            earlier = range(at - 1, max(-1, at - _REACH), -1)
+            yield from (
+                (other, at)
+                for other in earlier
+                if topic(other)[1] and _is_same_topic(topic(other)[0], topic(at)[0])
+            )
         if not is_acknowledgement(said):
             previous = at
+
+
+def _is_same_topic(earlier: set[str], later: set[str]) -> bool:
+    return 2 * len(earlier & later) >= max(1, min(len(earlier), len(later)))
 
 
 def _takes_back(said: Tokens, english: bool) -> bool:
@@ -64,7 +75,7 @@ def _takes_back(said: Tokens, english: bool) -> bool:
     ):
         return True
     if PHRASES.retractions.ends(keys, start):
-        return said.key(start + 1) not in EN.no_retraction
+        return said.pauses[start + 1] or said.key(start + 1) not in EN.no_retraction
     return PHRASES.recantations.within(keys) or (
         said.text.startswith("*") != said.text.endswith("*") and _is_fix(said)
     )
@@ -119,7 +130,7 @@ def _limits(said: Tokens, before: Tokens) -> bool:
     if PHRASES.dependent_openers.ends(keys, rest) and _lacks_main_clause(said, rest):
         return True
     if contrast or "well" in keys[:start]:
-        return _contrasts(said, rest, before, strongly=said.key(start) not in ("now", "then", "i"))
+        return _contrasts(said, rest, before, strongly=keys[rest - 1] not in ("now", "then", "mean"))
     if is_question(said.text):
         return len(keys) <= _SHORT and has_figure(keys)
     return _is_qualifying_fragment(said, start, before) or _passes_judgement(said, start, before)
@@ -194,6 +205,8 @@ def _passes_judgement(said: Tokens, start: int, before: Tokens) -> bool:
         return False
     if not EN.negations.isdisjoint(keys) and not union("embedding hedges").isdisjoint(keys):
         return "like" not in keys
+    if has_figure(keys) and has_figure(before.keys) and not EN.updates.isdisjoint(keys):
+        return True
     if keys[0] == "it" and not union("conditions rates").isdisjoint(keys[:4]):
         return True
     if keys[0] == "it" and ("only" in keys or ({"not", "never"} & set(keys) and len(keys) <= _SHORT)):

@@ -94,7 +94,10 @@ def _ends_line(text: str, mark: re.Match[str]) -> bool:
         return len(line) < _WRAP_WIDTH or (character.isupper() and word != "I")
     if character.islower() or character.isdigit() or character in "$€£(":
         return False
-    return len(line) < _WRAP_WIDTH or word.lower() in EN.determiners or bool(LIST_MARK.match(line))
+    if word.lower() in EN.determiners or LIST_MARK.match(line):
+        return True
+    next_line = text[mark.end() : mark.end() + 200].partition("\n")[0]
+    return len(line) < _WRAP_WIDTH and "." not in next_line
 
 
 def _add_trimmed(spans: list[Span], text: str, start: int, end: int) -> None:

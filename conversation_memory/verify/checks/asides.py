@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..cut import Cut
-from ..grammar import count_verbs, is_verb, may_limit, narrows, verb_of_clause
+from ..grammar import count_verbs, is_acknowledgement, is_verb, may_limit, narrows, verb_of_clause
 from ..lexicon import EN, PHRASES, union
 from ..tokens import Tokens, has_figure
 
@@ -63,6 +63,8 @@ def _resumes(said: Tokens, at: int, end: int) -> bool:
     verb = end + (said.key(end) in EN.adverbs)
     if is_verb(said, verb):
         return True
+    if said.key(verb).endswith("s") and said.key(verb + 1) in EN.determiners and not count_verbs(said, 0, at):
+        return True
     if said.key(end) in ("and", "but", "so"):
         return verb_of_clause(said, end + 1, len(said)) is not None and said.key(end + 1) not in EN.pointers
     return (
@@ -89,7 +91,7 @@ def _is_apposition(cut: Cut, at: int, end: int) -> bool:
             return False
         # After a name, "a ..." describes it. "The ..." may pick out a part: "Jira (the cloud version)".
         describes = cut.keys[at] != "the" or (by_commas and is_verb(said, end))
-        return describes and (said.is_name(at - 1) or at == 1)
+        return describes and (said.is_name(at - 1) or at == 1 or cut.keys[at - 1] in EN.persons)
     named = all(said.is_name(word) and cut.keys[word] not in EN.calendar for word in range(at, end))
     return named and cut.keys[at - 1] in EN.persons and not cut.narrowed_before(at)
 
@@ -113,7 +115,12 @@ def vocative(cut: Cut, at: int, stop: int) -> Sequence[int]:
         return (at + 1,)
     if cut.keys[at] not in EN.given_names or not said.pauses[at]:
         return ()
-    if said.key(at - 1) == "much" and {"thanks", "thank"} & set(cut.keys[:at]):
+    if (
+        at == len(said) - 1
+        and at
+        and is_acknowledgement(Tokens(" ".join(cut.keys[:at])))
+        and cut.keys[0] not in EN.polar
+    ):
         return (at + 1,)
     # "Ana, Tom and I left" is a list, and in "Ana, she left" the name is the subject.
     follows = said.key(at + 1) in (

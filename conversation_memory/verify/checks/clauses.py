@@ -24,8 +24,10 @@ def leading(cut: Cut, at: int, stop: int) -> Iterator[int]:
         if not (word or ";" in said.gaps[joint]) or not _is_new_clause(said, joint, rest, len(said)):
             continue
         lost, others = cut.keys[at:joint], cut.keys[rest:]
-        if word == "but" and _is_a_liking(lost):
-            lost = [key for key in lost if key != "not"]
+        if word == "but":  # what comes before it is too often a disclaimer, in words that no list holds
+            if not _is_a_liking(lost):
+                return
+            lost = [key for key in lost if key not in ("not", "like")]
         frames = not union("embedding intentions modals").isdisjoint(lost) or _sets_the_scene(
             said, verb, others
         )
@@ -51,7 +53,11 @@ def _is_new_clause(said: Tokens, joint: int, start: int, stop: int) -> bool:
     verb = verb_of_clause(said, start, stop)
     if verb is None:
         return False
-    if said.pauses[joint] or said.keys[start] in union("subjects loose_subjects"):
+    if (
+        said.pauses[joint]
+        or said.keys[joint] == "because"
+        or said.keys[start] in union("subjects loose_subjects")
+    ):
         return True
     # Without a comma, "and engineers based in Porto" must not pass for a clause.
     after = said.key(verb + 1)

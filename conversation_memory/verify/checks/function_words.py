@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from ..cut import Cut
-from ..grammar import clause_start, is_past, is_verb, narrows, skip, verb_of_clause
+from ..grammar import clause_start, count_verbs, is_past, is_verb, narrows, skip, verb_of_clause
 from ..lexicon import EN, PHRASES, union
-from ..tokens import Tokens, is_figure
+from ..tokens import Tokens, has_figure, is_figure
 
 _SPEAKER = ("i", "we")
 _OTHERS = frozenset({"he", "she", "they", "you", "him", "them", "his", "her", "their", "your"})
@@ -24,7 +24,7 @@ def article(cut: Cut, at: int, stop: int) -> Sequence[int]:
     if key == "the":  # "the next day" is not "next day"
         return () if after in ("next", "last") and said.key(at + 2) in EN.units else (at + 1,)
     is_rate = is_figure(before) or any(map(is_figure, cut.keys[max(0, at - 4) : at])) or before == "once"
-    counts = after in EN.units and (is_rate or after != "second") and after not in ("user", "person", "page")
+    counts = after in EN.units and after not in ("second", "user", "person", "page", "call", "ticket")
     is_letter = after in union("auxiliaries coordinators") or (at == 0 and is_verb(said, 1))
     harmful = (
         counts or is_letter or (is_rate and (after in EN.units or is_figure(before))) or is_figure(after)
@@ -99,7 +99,8 @@ def possessive(cut: Cut, at: int, stop: int) -> Sequence[int]:
         _OTHERS.isdisjoint(before) and EN.persons.isdisjoint(before) and not any(map(said.is_name, range(at)))
     )
     phrase = at - next(back for back in range(at + 1) if said.pauses[at - back])
-    widens = not union("negations narrowing").isdisjoint(cut.keys[min(phrase, clause_start(said, at)) : at])
+    start = phrase if cut.keys[phrase] in EN.subordinators else clause_start(said, at)
+    widens = not union("negations narrowing").isdisjoint(cut.keys[start:at])
     return (at + 1,) if speaks and alone and not widens else ()
 
 
@@ -112,11 +113,7 @@ def connective(cut: Cut, at: int, stop: int) -> Sequence[int]:
         return ()
     start = skip(said, at + 1, union("hesitations asides_of_manner"))
     start += said.key(start) == "then"
-    is_clause = verb_of_clause(said, start, len(said)) is not None or said.key(start) in (
-        "nobody",
-        "most",
-        "all",
-    )
+    is_clause = verb_of_clause(said, start, len(said)) is not None
     if not EN.conditions.isdisjoint(cut.keys[:at]):
         return ()
     if key in ("and", "but"):
@@ -158,6 +155,12 @@ def complementizer(cut: Cut, at: int, stop: int) -> Sequence[int]:
     return ()
 
 
+def _is_only_perfect(cut: Cut, at: int) -> bool:
+    lasting = not {"for", "since", "so", "ever", "yet"}.isdisjoint(cut.keys) or has_figure(cut.keys)
+    governed = cut.said.key(at - 1) in union("modals adverbs") or cut.said.key(at - 1) == "to"
+    return not (lasting or governed or cut.narrowed_around(at) or "?" in cut.said.gaps[-1])
+
+
 def padding(cut: Cut, at: int, stop: int) -> Sequence[int]:
     said, key = cut.said, cut.keys[at]
     before, after = said.key(at - 1), said.key(at + 1)
@@ -167,6 +170,34 @@ def padding(cut: Cut, at: int, stop: int) -> Sequence[int]:
         dated = after == "in" and (said.key(at + 2).isdigit() or said.key(at + 2) in EN.calendar)
         moves = any(word in EN.returning for word in cut.keys[max(0, at - 4) : at])
         harmless = dated and not moves
+    elif key == "some":  # "made some calls", but not "some calls fail" or "some of them"
+        harmless = (
+            before in union("events auxiliaries")
+            and after not in union("prepositions units")
+            and not is_figure(after)
+        )
+        harmless = (
+            harmless and not cut.narrowed_around(at) and not count_verbs(said, at + 1, said.next_pause(at))
+        )
+    elif key == "all":
+        harmless = after == "the" and not cut.narrowed_before(at) and not has_figure(cut.keys)
+        return (
+            (at + 1,)
+            if harmless
+            and before not in union("hedges bounds prepositions")
+            and said.key(at + 2) not in ("time", "way", "same", "more")
+            else ()
+        )
+    elif key == "own":
+        harmless = before in ("my", "our", "your", "his", "her", "their", "its") and not cut.narrowed_around(
+            at
+        )
+    elif key in ("has", "have"):  # the perfect of a single event says what the past says
+        harmless = after in EN.events and is_past(after) and _is_only_perfect(cut, at)
+    elif key in ("manage", "continue") and after == "to":
+        return (at + 2,) if key == "manage" or not cut.narrowed_around(at) else ()
+    elif key == "as" and after == "well":
+        return (at + 2,) if said.pauses[at + 2] and EN.modals.isdisjoint(cut.keys[:at]) else ()
     elif key == "by":
         return (
             (at + 2,) if after == "far" and said.key(at + 2) == "the" and not cut.narrowed_before(at) else ()

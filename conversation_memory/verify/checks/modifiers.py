@@ -68,7 +68,7 @@ def _has_figure_near(cut: Cut, at: int) -> bool:
     return has_figure(cut.keys[clause_start(cut.said, at) : clause_end(cut.said, at)])
 
 
-def _reports_an_event(cut: Cut, at: int) -> bool:
+def _reports_an_event(cut: Cut, at: int, *, any_verb: bool = False) -> bool:
     """Whether the nearest verb tells of something that happened, in a clause that nothing qualifies."""
     said = cut.said
     start, end = clause_start(said, at), clause_end(said, at)
@@ -77,7 +77,10 @@ def _reports_an_event(cut: Cut, at: int) -> bool:
         return False
     order = range(at - 1, start - 1, -1) if count_verbs(said, start, at) else range(at, end)
     verb = next((verb for verb in order if is_verb(said, verb) or cut.keys[verb] in EN.events), None)
-    return verb is not None and cut.keys[verb] in EN.events
+    if verb is None:
+        return False
+    key = cut.keys[verb]
+    return key in EN.events or (any_verb and is_past(key) and key not in union("states embedding"))
 
 
 def time(cut: Cut, at: int, stop: int) -> Iterator[int]:
@@ -87,8 +90,17 @@ def time(cut: Cut, at: int, stop: int) -> Iterator[int]:
     ):
         for end in PHRASES.times.ends(cut.keys, at):
             stands_alone = said.pauses[end] or said.key(end) in union(_ENDS_A_PHRASE) or is_verb(said, end)
-            if stands_alone and not (at == 0 and is_verb(said, end)) and _reports_an_event(cut, at):
+            if (
+                stands_alone
+                and not (at == 0 and is_verb(said, end))
+                and _reports_an_event(cut, at, any_verb=True)
+            ):
                 yield end
+    for end in PHRASES.periods.ends(cut.keys, at):
+        set_off = said.pauses[end] and said.key(at - 1) not in union("prepositions determiners bounds")
+        rest = cut.keys[:at] + cut.keys[end:]
+        if set_off and not cut.leads(at) and not may_limit(rest, []) and _reports_an_event(cut, at):
+            yield end
     for end in PHRASES.present_times.ends(cut.keys, at):
         if _is_plainly_present(cut, at, end):
             yield end
