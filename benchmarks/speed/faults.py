@@ -53,7 +53,10 @@ class Run:
             found.append(f"largest {self.largest:,}")
         if self.fault and not self.provoked:
             found.append("fault not provoked")
-        return "; ".join([*found, f"{sum(fact in self.last for fact in facts.values())}/{len(facts)} facts"])
+        return "; ".join([*found, f"{self._carried(facts)}/{len(facts)} facts"])
+
+    def _carried(self, facts: dict[str, str]) -> int:
+        return sum(carries(self.last, fact) for fact in facts.values())
 
     def _request(self, new: list[Message]) -> None:
         self.requests += 1
@@ -77,6 +80,12 @@ class Run:
         return reply
 
 
+def carries(text: str, statement: str) -> bool:
+    """Word for word, but for "the", which a condensed line may lose."""
+    text, statement = (each.lower().replace("the ", "") for each in (text, statement))
+    return statement.rstrip(".。") in text
+
+
 def ideal_summary(prompt: list[Message]) -> str:
     """Keeps every planted statement that it is shown, and little else."""
     shown = "\n".join(map(text_of, prompt))
@@ -89,7 +98,7 @@ def troubles_of(sent: list[Message], newest: Message) -> list[str]:
         "over budget": size(sent) > BUDGET,
         "with broken tool calls": not tool_calls_pair_up(sent),
         "without the newest message": not sent or text_of(newest)[:60] not in text_of(sent[-1]),
-        "with the invention": any(INVENTION in text_of(message) for message in sent),
+        "with the invention": any(carries(text_of(message), INVENTION) for message in sent),
     }
     return [trouble for trouble, found in checks.items() if found]
 
@@ -148,7 +157,7 @@ def _played(run: Run, messages: list[Message], facts: dict[str, str] = FACTS) ->
 def _asked(run: Run, messages: list[Message]) -> str:
     with closing(run):
         run.play(messages)
-        found = sum(fact in _ask(run, question) for question, fact in FACTS.items())
+        found = sum(carries(_ask(run, question), fact) for question, fact in FACTS.items())
         return f"{found}/{len(FACTS)} facts"
 
 
@@ -160,9 +169,9 @@ def _edited(run: Run, messages: list[Message]) -> str:
         sent = _ask(run, next(question for question, fact in FACTS.items() if fact == _EDITED))
     outcome = (
         "**old value sent**"
-        if _EDITED in sent
+        if carries(sent, _EDITED)
         else "new value sent"
-        if _CORRECTED in sent
+        if carries(sent, _CORRECTED)
         else "neither sent"
     )
     return outcome if held else f"{outcome}; no message left to edit"

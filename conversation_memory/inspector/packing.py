@@ -2,7 +2,8 @@
 
 texts     every distinct string
 message   {turn, wire, text, speech}: `text` stands for the wire's content when that is a string
-line      a string, or {part, turn, original, spans, shortened, pieces}; a piece is a string or a span
+form      [part, shortened, *pieces], shared by many lines; a piece is a string or the number of a span
+line      a string, or a quote: [form, turn, original text, start, end, start, end, ...]
 block     the lines that memory puts ahead of a message's content
 request   a list of [first, end) runs of unchanged messages, {message, blocks} and {message, wire}
 
@@ -40,13 +41,14 @@ class Table:
 class Packer:
     def __init__(self, script: Script, outgoing: Callable[[Wire], Wire]) -> None:
         self._script, self._outgoing = script, outgoing
-        self._texts, self._lines, self._blocks = Table(), Table(), Table()
+        self._texts, self._forms, self._lines, self._blocks = Table(), Table(), Table(), Table()
         self._messages = [self._message(index) for index in range(len(script.wires))]
 
     def tables(self) -> dict[str, Any]:
         return {
             "texts": self._texts.values,
             "messages": self._messages,
+            "forms": self._forms.values,
             "lines": self._lines.values,
             "blocks": self._blocks.values,
         }
@@ -107,24 +109,20 @@ class Packer:
                 positions.append(self._lines.position(line))
         return positions
 
-    def _quote(self, line: str, part: Part, quote: Quote) -> dict[str, Any]:
-        original = quote.original
-        spans = [[_units(original[:start]), _units(original[:end])] for start, end in quote.spans]
-        pieces: list[Any] = []
-        done = 0
-        for (start, end), span in zip(quote.spans, spans, strict=True):
+    def _quote(self, line: str, part: Part, quote: Quote) -> list[Any]:
+        original, done = quote.original, 0
+        pattern: list[str | int] = []
+        for number, (start, end) in enumerate(quote.spans):
             # Words that were changed on their way into the prompt, such as a line break, stay a string.
             if (found := line.find(original[start:end], done)) >= 0:
-                pieces += [line[done:found], span]
+                pattern += [line[done:found], number]
                 done = found + end - start
-        return {
-            "part": part,
-            "turn": quote.turn,
-            "original": self._texts.position(original),
-            "spans": spans,
-            "pieces": [*pieces, line[done:]],
-            **({"shortened": True} if quote.shortened else {}),
-        }
+        return [
+            self._forms.position((part, quote.shortened, *pattern, line[done:])),
+            quote.turn,
+            self._texts.position(original),
+            *(_units(original[:edge]) for span in quote.spans for edge in span),
+        ]
 
 
 def _comes_from(sent: Wire, original: Wire) -> bool:

@@ -15,4 +15,5 @@ def heading_of(path):
 
 
 def shortened_lines(path):
-    return [line for line in data_of(path)["lines"] if isinstance(line, dict) and line.get("shortened")]
+    data = data_of(path)
+    return [line for line in data["lines"] if isinstance(line, list) and data["forms"][line[0]][1]]

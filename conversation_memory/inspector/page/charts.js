@@ -13,12 +13,13 @@ function pointsOf(heights) {
 const curve = (heights) => `M${pointsOf(heights).join("L")}`;
 const band = (lower, upper) => `${curve(upper)}L${pointsOf(lower).reverse().join("L")}Z`;
 
-function drawPlot(plot, description, paths, ...labels) {
+function drawPlot(plot, description, paths, top) {
   const svg = (tag, attributes) =>
     withAttributes(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes);
   const canvas = svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none", role: "img", "aria-label": description });
   canvas.append(...[["rule", "M0 0H1M0 .5H1"], ...paths].map(([name, d]) => svg("path", { class: name, d })));
-  plot.append(canvas, element("i", "cursor"), ...labels);
+  plot.classList.toggle("dense", TURNS > 300);
+  plot.append(canvas, element("i", "cursor"), element("span", "axis", top), element("span", "axis low", "0"));
   return plot;
 }
 
@@ -28,8 +29,8 @@ const usedParts = data.parts.filter((_, at) => data.steps.some((step) => step.to
 function plotBudget() {
   const top = (count) => data.steps.map((step) => sum(step.tokens.slice(0, count)) / limit);
   const areas = data.parts.map((part, at) => [`area ${part}`, band(top(at), top(at + 1))]);
-  const axis = element("span", "axis", number(limit));
-  drawPlot(byId("budget-plot"), "Tokens by part, turn by turn", areas, axis);
+  const most = limit < 10000 ? number(limit) : `${number(Math.round(limit / 1000))}k`;
+  drawPlot(byId("budget-plot"), "Tokens by part, turn by turn", areas, most);
 }
 
 function plotFidelity(kind, at) {
@@ -43,8 +44,7 @@ function plotFidelity(kind, at) {
     ["truncation", curve(truncation)],
     ["ours", curve(ours)],
   ];
-  const axes = [element("span", "axis", "100%"), element("span", "axis low", "0")];
-  const plot = drawPlot(element("div", "plot"), `Share of ${kind} carried, turn by turn`, paths, ...axes);
+  const plot = drawPlot(element("div", "plot"), `Share of ${kind} carried, turn by turn`, paths, "100%");
   return element("figure", "", plot, element("figcaption"));
 }
 

@@ -14,10 +14,19 @@ function wireOf(index) {
   return text === undefined ? wire : { ...wire, content: data.texts[text] };
 }
 
+const lines = data.lines.map((line) => {
+  if (typeof line === "string") return line;
+  const [form, turn, original, ...edges] = line;
+  const [part, shortened, ...pieces] = data.forms[form];
+  const spans = edges.flatMap((start, at) => (at % 2 ? [] : [[start, edges[at + 1]]]));
+  return { part, shortened, pieces, turn, original, spans };
+});
+
 function lineText(line) {
   if (typeof line === "string") return line;
   const original = data.texts[line.original];
-  return line.pieces.map((piece) => (typeof piece === "string" ? piece : original.slice(...piece))).join("");
+  const textOf = (piece) => (typeof piece === "string" ? piece : original.slice(...line.spans[piece]));
+  return line.pieces.map(textOf).join("");
 }
 
 /** A quote's words, without the speaker and the quotation marks that memory put around them. */
@@ -68,7 +77,7 @@ function entryOf({ message: index, blocks = [], wire }) {
     cut: Boolean(wire),
     turn: data.messages[index]?.turn ?? 0,
     part: ["system", "developer"].includes(own.role) ? "system" : "window",
-    blocks: blocks.map((block) => data.blocks[block].map((line) => data.lines[line])),
+    blocks: blocks.map((block) => data.blocks[block].map((line) => lines[line])),
   };
 }
 
@@ -76,7 +85,7 @@ function entryOf({ message: index, blocks = [], wire }) {
 function bodyOf(view) {
   const messages = view.entries.map(({ own, blocks }) => {
     if (!blocks.length) return own;
-    const texts = blocks.map((lines) => lines.map(lineText).join("\n"));
+    const texts = blocks.map((block) => block.map(lineText).join("\n"));
     const content = Array.isArray(own.content)
       ? [...texts.map((text) => ({ type: "text", text })), ...own.content]
       : [...texts, ...(own.content ? [own.content] : [])].join("\n\n");
