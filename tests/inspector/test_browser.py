@@ -1,6 +1,8 @@
 """The page in headless Chromium, checked against what the engine itself gives."""
 
+import itertools
 import json
+import re
 
 import pytest
 
@@ -35,6 +37,11 @@ EVERY_STEP = """async () => {
   }
   return steps;
 }"""
+PAIRS = """(pairs) => pairs.map((pair) => {
+  const original = pair.querySelector(".original").cloneNode(true);
+  const struck = [...original.querySelectorAll("del")].map((del) => (del.remove(), del.textContent));
+  return [pair.querySelector(".line").textContent, struck.join(" "), original.textContent];
+})"""
 
 
 def awkward_conversation():
@@ -149,16 +156,18 @@ def test_a_click_on_a_turn_names_its_part_and_shows_the_words_sent(visit, interv
 
 
 def test_deleted_words_are_struck_out_and_rejected_lines_give_reasons(visit, tmp_path):
+    replies = itertools.count()
+
     def condenser(messages):
         line = dropping_fillers(messages)
-        return line.replace("spring", "winter") if "$100" in line or "$101" in line else line
+        return line.replace("spring", "winter") if next(replies) % 3 == 0 else line
 
     Memory(budget=BUDGET, condenser=condenser).inspect(wordy_interview(40), tmp_path / "p.html")
     page = visit(tmp_path / "p.html")
-    pair = page.locator("#condensed .pair").first
-    struck = " ".join(pair.locator("del").all_inner_texts())
-    assert "Honestly" in struck and "um" in struck and "$" not in struck
-    assert "Honestly" not in pair.locator(".line").inner_text() and "$" in pair.locator(".line").inner_text()
+    pairs = page.locator("#condensed .pair").evaluate_all(PAIRS)
+    assert any("um" in struck and "$" in line for line, struck, _ in pairs)
+    for line, _, left in pairs:
+        assert re.findall(r"\w+", left) == re.findall(r"\w+", line)
     rejected = page.locator("#rejected .pair").first
     assert rejected.locator("ins").all_inner_texts() == ["winter"]
     assert "spring" in rejected.locator(".original").inner_text()
