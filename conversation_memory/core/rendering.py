@@ -78,13 +78,22 @@ def label(message: Message) -> str:
 def render(quotes: Sequence[Quote], frame: tuple[str, str]) -> str:
     if not quotes:
         return ""
-    lines, time = [frame[0]], None
+    lines, time, previous = [frame[0]], None, None
     for quote in quotes:
         if quote.time != time:
             time = quote.time
             lines.append(f"[{_as_label(time or '') or 'undated'}]")
+        elif previous and _skips_speech(previous, quote):
+            lines.append("")  # so that an answer does not seem to belong to a question above it
+        previous = quote
         lines.append(f"{quote.speaker}: “{quotable(quote.text)}”")
     return "\n".join([*lines, frame[1]])
+
+
+def _skips_speech(previous: Quote, quote: Quote) -> bool:
+    """A turn opens with a user's message, so only another speaker on that side carries on from the last."""
+    replies = quote.speaker.endswith(("User", "(user)")) and quote.speaker != previous.speaker
+    return quote.turn - previous.turn > (1 if replies else 0)
 
 
 def quotable(text: str) -> str:
