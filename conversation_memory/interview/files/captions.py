@@ -14,15 +14,14 @@ from .roles import fill_gaps
 from .times import CLOCK
 from .transcript import UNKNOWN_SPEAKER, Draft, Utterance
 
-TIMING = re.compile(
-    rf"^[ \t]{{0,8}}{CLOCK}[ \t]{{0,4}}(?:-{{1,2}}>|[–—]>|→)[ \t]{{0,4}}{CLOCK}(.*)$", re.MULTILINE
-)
+_SPACE = r"[ \t\xa0]{0,8}"
+TIMING = re.compile(rf"^{_SPACE}{CLOCK}{_SPACE}(?:-{{1,2}}>|[–—]>|→){_SPACE}{CLOCK}(.*)$", re.MULTILINE)
 
 _SETTINGS = re.compile(r"(?:\s{1,4}\w{1,10}:\S{1,30}){0,8}\s*")
 _IDENTIFIER = re.compile(r"\d{1,9}|[\da-f]{8}-[\da-f-]{27}(?:/[\d-]{1,20})?")
 _NAMED_IDENTIFIER = re.compile(r'\d{1,9} "([^"]{1,80})"(?: \(\d{1,20}\))?')  # Webex
 _COMMENT = re.compile(r"NOTE(?:\s|$)|(?:STYLE|REGION)\s*$")
-_VOICE = re.compile(r"<v(?:\.[^\s<>]{1,60})?(?:[ \t]([^<>\n]{0,120}))?>", re.IGNORECASE)
+_VOICE = re.compile(r"<v(?:\.[^\s<>]{1,60})?(?:[^\S\n]([^<>\n]{0,120}))?>", re.IGNORECASE)
 _MARKUP = re.compile(
     r"</?(?:[biucv]|ruby|rt)(?:\.[^\s<>]{1,60})?>|</?(?:font|lang|span)(?: [^<>]{0,200})?>|<[\d:.]{5,14}>|"
     r"\{\\[^{}]{1,40}\}",

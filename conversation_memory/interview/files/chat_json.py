@@ -130,7 +130,7 @@ def _utterances(
     if question and answer and not role and set(present) <= {answer}:
         asked, answered = _text(record[question], others), _text(record[answer], others)
         return [fields.utterance("", "user", asked, time), fields.utterance("", "assistant", answered, time)]
-    if not present and not tools and "content" not in raw:
+    if not present and not tools and not fields.first(fields.TEXT, set(map(fields.normal, raw))):
         raise InputError(f'message {number} has no "content" or "text".')
     text = next(filter(None, (_text(record[name], others) for name in present)), "")
     if "function_call" in (role, speaker):

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from ...errors import InputError
+from .names import chat_role
 
 _SPOKEN_KINDS = (None, "text", "multimodal_text")
 _CITATION = re.compile(r"\ue200(?:cite|filecite|navlist)[^\ue200\ue201]{0,400}\ue201")
@@ -53,7 +54,8 @@ def _spoken(node: dict[str, Any], conversation: dict[str, Any]) -> dict[str, Any
     message = _object(node, "message")
     role, content = _object(message, "author").get("role"), _object(message, "content")
     if (
-        role not in ("user", "assistant", "system")
+        not isinstance(role, str)
+        or chat_role(role) == "tool"
         or message.get("recipient") not in (None, "all")
         or content.get("content_type") not in _SPOKEN_KINDS
         or _object(message, "metadata").get("is_visually_hidden_from_conversation")

@@ -80,7 +80,7 @@ def decode(data: bytes) -> str:
         text = _decode_narrow(data.removeprefix(codecs.BOM_UTF8))
     text = text.rstrip("\x00\x1a")  # padding, and the end-of-file mark of DOS
     if "\x00" in text or len(_CONTROL.findall(text, 0, _SAMPLE)) > 8 + min(len(text), _SAMPLE) // 50:
-        raise InputError("it is a binary file, not text.")
+        raise InputError("it holds NUL or other control characters, so it is binary and not text.")
     # Files that were joined together have a byte-order mark at each joint.
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return text.replace("\n\ufeff", "\n").lstrip("\ufeff")
@@ -93,7 +93,7 @@ def _wide_encoding(data: bytes) -> str | None:
     # Even in Chinese, the line ends, digits and spaces of UTF-16 put zeros on one side.
     sample = data[:_SAMPLE].rstrip(b"\x00")
     even, odd = sample[0::2].count(0), sample[1::2].count(0)
-    if max(even, odd) <= max(3 * min(even, odd), len(sample) // 200):
+    if max(even, odd) <= max(3 * min(even, odd), len(sample) // 200, 1):
         return None
     return "utf-16-le" if odd > even else "utf-16-be"
 

@@ -15,7 +15,7 @@ COLUMNS = ["conversation", "part", "turn", "time", "role", "name", "content"]
 _FOLLOW_UP = "follow-up"
 _FOLLOW_UPS = "## Follow-ups"
 _CONTROL = r"\x00-\x08\x0b-\x1f\x7f-\x9f"
-_MARKUP = re.compile(rf"([\\`*_\[\]<>#|~]|&(?=#?\w+;))|([{_CONTROL}\n\u2028\u2029\ufeff])")
+_MARKUP = re.compile(rf"([\\`*_\[\]<>#|~]|&(?=#?\w+;))|([{_CONTROL}\n\u2028\u2029\ufeff]|[ \t\xa0]\Z)")
 _ESCAPE = re.compile(r"\\([\\`*_\[\]<>#|~&])|&#(\d{1,3}|823[23]|65279);")
 _SPEAKER = re.compile(r"\*\*(.{1,2000}?)\*\* \((?:(user|assistant), )?turn \d{1,9}(?:, (.{1,80}))?\)")
 # Spreadsheets that expect semicolons or tabs start cells in the middle of ours.
@@ -73,13 +73,20 @@ def write_csv(interviews: Interviews) -> str:
     return "\ufeff" + file.getvalue()
 
 
-def read_csv(rows: list[list[str]]) -> list[Draft] | None:
-    """The rows below our header, or None if someone has changed them into a table like any other."""
+def read_csv(header: list[str], rows: list[list[str]]) -> list[Draft] | None:
+    """None unless the table has our columns and roles. People may add columns of their own."""
+    names = [name.strip().lower() for name in header]
+    if not set(COLUMNS) <= set(names):
+        return None
+    order = [names.index(name) for name in COLUMNS]
     drafts: dict[str, Draft] = {}
     for row in rows:
-        if len(row) != len(COLUMNS) or row[4] not in ("user", "assistant"):
+        cells = (_GUARD.sub("", row[at]) if at < len(row) else "" for at in order)
+        id, part, _, time, role, name, content = cells
+        if not content or row == header:
+            continue
+        if (role := role.strip().lower()) not in ("user", "assistant") or any(row[len(header) :]):
             return None
-        id, part, _, time, role, name, content = (_GUARD.sub("", cell) for cell in row)
         said = Utterance(name or None, content, role, iso_time(time), follow_up=part == _FOLLOW_UP)
         drafts.setdefault(id, Draft(title=id)).utterances.append(said)
     return list(drafts.values())
@@ -107,7 +114,7 @@ def read_markdown(text: str) -> list[Draft] | None:
     drafts: list[Draft] = []
     quotes: list[tuple[Utterance, list[str]]] = []
     following_up = False
-    for line in filter(str.strip, text.split("\n")):
+    for line in filter(None, (each.rstrip(" \t\xa0") for each in text.split("\n"))):
         if line.startswith("# "):
             drafts.append(Draft(title=_unescaped(line[2:])))
             following_up = False
@@ -115,7 +122,7 @@ def read_markdown(text: str) -> list[Draft] | None:
             quotes[-1][1].append(_unescaped(line[1:].removeprefix(" ")))
         elif line == _FOLLOW_UPS:
             following_up = True
-        elif drafts and (match := _SPEAKER.fullmatch(line.rstrip())):
+        elif drafts and (match := _SPEAKER.fullmatch(line)):
             name, role = (_unescaped(match[1]), match[2]) if match[2] else (None, match[1].lower())
             if role not in ("user", "assistant"):
                 return None

@@ -49,14 +49,15 @@ def first(wanted: tuple[str, ...], present: Collection[str]) -> str | None:
 def utterance(speaker: str, role: str, text: str, time: object) -> Utterance:
     """A role field may hold a part such as "Moderator", and a speaker field a role such as "gpt"."""
     speaker, role = speaker.strip(), role.strip()
-    if chat_role := names.CHAT_ROLES.get(role.lower()):
+    if chat_role := names.chat_role(role):
         return Utterance(speaker or None, text, chat_role, iso_time(time))
     return Utterance(speaker or role or None, text, None, iso_time(time))
 
 
 def settle_roles(utterances: list[Utterance]) -> None:
-    """Speakers who are all called "human", "gpt" and the like are roles, and have no names."""
-    if all(each.role or (each.speaker or "").lower() in names.CHAT_ROLES for each in utterances):
-        for each in utterances:
-            if not each.role:
-                each.role, each.speaker = names.CHAT_ROLES[(each.speaker or "").lower()], None
+    """Where speakers are all called "human", "gpt" and the like, those are roles and not names."""
+    roles = [each.role or names.chat_role(each.speaker) for each in utterances]
+    only_roles = all(roles)
+    for each, role in zip(utterances, roles, strict=True):
+        if not each.role and (only_roles or role == "tool"):
+            each.role, each.speaker = role, None

@@ -14,6 +14,7 @@ FIRM: tuple[Style, ...] = ("timed", "bold", "colon")
 _REACH = 160  # a label ends within this many characters, which bounds the work on each line
 _GAP = r"[\s|·•,–—-]{0,12}"
 _BULLET = re.compile(r"(?:>{1,3}\s?|[-•+*]\s|\d{1,5}[.)]?\s{1,8}(?=[^\W\d]|[\[*]))\s{0,4}")
+_AVATAR = re.compile(r"!\[[^\]]{0,80}\]\([^)]*\)\s*")  # in a Teams document that was converted to Markdown
 _HEADING = re.compile(r"#{1,6}\s{1,4}")
 _EMPHASIS = re.compile(r"(\*{1,3}|_{1,2}|<b>|<strong>)(?=\S)(.{1,100}?)(\1|</b>|</strong>)(?!\w{1,9}_)")
 _LEADING_STAMP = re.compile(rf"[*_]{{0,2}}({STAMP})[*_]{{0,2}}:?{_GAP}")
@@ -39,7 +40,7 @@ class Label:
     rest: str
     style: Style
     stamp: str | None = None
-    bulleted: bool = False
+    nested: bool = False  # after a bullet, a number or a heading's mark
 
 
 def only_stamp(line: str) -> bool:
@@ -54,6 +55,8 @@ def split_stamp(text: str) -> tuple[str | None, str]:
 def parse(line: str) -> Label | None:
     """The label that this line would have, if it had one."""
     line = line.strip().lstrip("\u200e")
+    if avatar := _AVATAR.match(line):
+        line = line[avatar.end() :]
     head, tail = line[:_REACH], line[_REACH:]
     heading = _HEADING.match(head)
     bullet = None if heading or _LEADING_STAMP.match(head) else _BULLET.match(head)
@@ -82,7 +85,7 @@ def parse(line: str) -> Label | None:
         style = "timed"
     elif heading and style in ("bare", "bold"):
         style = "heading"
-    return Label(name, rest, style, stamp, bool(bullet)) if names.is_possible(name) else None
+    return Label(name, rest, style, stamp, bool(opening)) if names.is_possible(name) else None
 
 
 def _could_head(name: str) -> bool:

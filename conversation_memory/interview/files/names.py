@@ -47,7 +47,12 @@ _SENTENCE_OPENER = re.compile(
 _DATE = re.compile(
     r"(?:\d\d?(?:st|nd|rd|th|\.)?,? (?:\w{3,9}\.?,? )?|\d[-/.]\d\d?[-/.])20\d\d\b|20\d\d-\d\d-\d\d"
 )
+_NUMBER_ALONE = re.compile(r"(?<=[a-z]{4})(?=\d{1,3}$)")  # "Interviewer1" is "Interviewer 1"
 _AFTERWORD = re.compile(r"\s?[(\[][^()\[\]]{1,40}[)\]]$")
+
+
+# In an anonymised file, such a label is one even in mid-line or with a slip for its colon.
+PART_LABEL = rf"(?=[A-Z])(?i:(?:{_ASKERS}|{_ANSWERERS}|speaker){_NUMBER})|[PIR]\d{{1,3}}"
 
 
 def tidy(name: str) -> str:
@@ -56,7 +61,12 @@ def tidy(name: str) -> str:
 
 def key(name: str) -> str:
     """Spellings that differ only in case, spacing or composition are one speaker."""
-    return unicodedata.normalize("NFKC", tidy(name)).casefold().replace("’", "'")
+    folded = unicodedata.normalize("NFKC", tidy(name)).casefold().replace("’", "'")
+    return _NUMBER_ALONE.sub(" ", folded)
+
+
+def chat_role(name: str | None) -> str | None:
+    return CHAT_ROLES.get(key((name or "")[:40]).rstrip(".:"))
 
 
 def asks(name: str) -> bool:
@@ -64,12 +74,12 @@ def asks(name: str) -> bool:
 
 
 def answers(name: str) -> bool:
-    return bool(_ANSWERER.search(key(name))) or CHAT_ROLES.get(key(name)) == "assistant"
+    return bool(_ANSWERER.search(key(name))) or chat_role(name) == "assistant"
 
 
 def is_part(name: str) -> bool:
     """Such as "Interviewer 2" or "SPEAKER_01"."""
-    return bool(_PART.fullmatch(key(name)))
+    return bool(_PART.fullmatch(key(name))) and key(name) != "subject"  # more often an email's
 
 
 def is_code(name: str) -> bool:
@@ -91,6 +101,7 @@ def is_possible(name: str) -> bool:
         and len(bare.split()) <= 7
         and (bare[0].isalnum() or bare[0] in "+@")
         and bare[-1] not in ",;"
+        and bare.count('"') % 2 == 0
         and not re.search(r"[?!;=。，？！]|^\d{1,2}[.)] ", bare)
         and all(bare.count(opening) == bare.count(closing) for opening, closing in ("()", "[]"))
     )

@@ -22,6 +22,9 @@ from .word import Document
 MAX_LINES = 500_000
 
 _JSON = re.compile(r'\s*(?:\[\s*)*(?:\{\s*["}]|\]\s*$)')
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_COMMENTS = re.compile(r"(?:\s{0,99}(?://|#)[^\n]{0,999}\n){1,20}")
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")  # in a log of a terminal
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError)
 
 
@@ -78,12 +81,23 @@ def _choose(drafts: list[Draft], wanted: int | str) -> Draft:
 def _drafts(data: bytes, suffix: str) -> list[Draft]:
     if data.startswith(b"PK\x03\x04"):
         return _from_archive(data)
-    text = decode(data)
+    text = _unfenced(_COLOUR.sub("", decode(data)))
     if not text.strip():
         raise InputError("it is empty.")
-    if _JSON.match(text[:4096]) or (suffix in (".json", ".jsonl", ".ndjson") and text.lstrip()[0] in "[{"):
-        return read_json(text)
+    body = text[comments.end() :] if (comments := _COMMENTS.match(text)) else text
+    if _JSON.match(body[:4096]) or (suffix in _JSON_SUFFIXES and body.lstrip().startswith(("[", "{"))):
+        return read_json("\n" * text.count("\n", 0, len(text) - len(body)) + body)
     return _from_text(text, suffix)
+
+
+def _unfenced(text: str) -> str:
+    """A file that was copied from a chat, with the code fence around it."""
+    first, _, rest = text.strip().partition("\n")
+    return (
+        "\n" + rest[:-3]
+        if first.startswith("```") and rest.endswith("```") and rest.count("```") == 1
+        else text
+    )
 
 
 def _from_text(text: str, suffix: str) -> list[Draft]:

@@ -25,6 +25,7 @@ def confirm(candidates: dict[int, Label], lines: list[str], *, may_wrap: bool = 
         if not names.is_prose(candidates[found[0]].name)
         or (len(found) >= max(4, len(candidates) / 4) and candidates[found[0]].style in FIRM)
     }
+    by_name = _without_list_items(candidates, by_name)
     if not (style := _usual_style(candidates, by_name)):
         return {}
     habits = _Habits(lines, candidates, by_name, style, may_wrap)
@@ -33,6 +34,19 @@ def confirm(candidates: dict[int, Label], lines: list[str], *, may_wrap: bool = 
         if (fitting := [i for i in found if habits.fits(candidates[i])]) and habits.is_speaker(fitting):
             confirmed.update({i: candidates[i] for i in fitting if not habits.runs_into(i)})
     return dict(sorted(confirmed.items()))
+
+
+def _without_list_items(candidates: dict[int, Label], by_name: dict[str, list[int]]) -> dict[str, list[int]]:
+    """Long answers hold lists such as "- **Cost:** low". They are no turns, unless turns are listed too."""
+    flush = {name: found for name, found in by_name.items() if not all(candidates[i].nested for i in found)}
+    firsts = [
+        found[0]
+        for name, found in by_name.items()
+        if candidates[found[0]].style in FIRM and (len(found) > 1 or names.is_part(name))
+    ]
+    if not firsts or candidates[min(firsts)].nested or len(flush) < 2:
+        return by_name
+    return flush
 
 
 def _usual_style(candidates: dict[int, Label], by_name: dict[str, list[int]]) -> Style | None:
@@ -47,7 +61,15 @@ def _usual_style(candidates: dict[int, Label], by_name: dict[str, list[int]]) ->
                     style, 0.6
                 )
     usable = [style for style in weight if style in FIRM or recurring[style] > 1]
+    # The style in which the first two recurring speakers appear is the file's, whatever their answers hold.
+    opening = [candidates[found[0]].style for found in by_name.values() if len(found) > 2][:2]
+    if len(opening) == 2 and opening[0] == opening[1] and opening[0] in FIRM:
+        return opening[0]
     return max(usable, key=weight.__getitem__, default=None)
+
+
+def _chat_role(name: str) -> str | None:
+    return "user" if names.key(name) == "you" else names.chat_role(name)
 
 
 class _Habits:
@@ -68,17 +90,16 @@ class _Habits:
         }
         self._regulars = len(regulars)
         self._turns = {i for found in regulars.values() for i in found}
-        self._is_chat = {"user", "you", "human"} & regulars.keys() and {
-            "assistant",
-            "chatgpt",
-        } & regulars.keys()
-        turns = [candidates[i] for i in self._turns]
-        self._spaced = len(turns) > 2 and sum(map(self._after_gap, self._turns)) >= 0.9 * len(turns)
-        self._bulleted = not turns or any(label.bulleted for label in turns)
-        self._capitalised = len(turns) > 1 and sum(label.rest[:1].isupper() for label in turns) >= 0.8 * len(
-            turns
+        self._is_chat = {"user", "assistant"} <= set(map(_chat_role, regulars))
+        self._anonymised = bool(regulars) and all(
+            names.is_part(each) or names.is_code(each) for each in regulars
         )
-        self._all_labelled = len(turns) >= max(20, 0.9 * sum(map(bool, lines)))
+        turns = [candidates[i] for i in self._turns]
+        capitals = sum(label.rest[:1].isupper() for label in turns)
+        self._spaced = len(turns) > 2 and sum(map(self._after_gap, self._turns)) >= 0.9 * len(turns)
+        self._capitalised = len(turns) > 1 and capitals >= 0.8 * len(turns)
+        labelled = sum(label.style == style for label in candidates.values())
+        self._all_labelled = len(turns) >= 20 and labelled >= 0.97 * sum(map(bool, map(str.strip, lines)))
 
     def fits(self, label: Label) -> bool:
         return label.style in (*FIRM, self._style) or (self._style == "timed" and bool(label.stamp))
@@ -88,8 +109,8 @@ class _Habits:
         if names.is_part(label.name):
             return True
         usual = [i for i in found if self._candidates[i].style == self._style]
-        if self._is_chat or (not self._bulleted and all(self._candidates[i].bulleted for i in found)):
-            return found[0] in self._turns and names.key(label.name) in (*names.CHAT_ROLES, "you")
+        if self._is_chat:
+            return found[0] in self._turns and bool(_chat_role(label.name))
         if usual and names.is_code(label.name):
             return True
         proper, opening = names.is_proper(label.name), sum(map(self._opens, found))
@@ -118,15 +139,12 @@ class _Habits:
             return self._style == "tab" or (proper and self._all_labelled)
         if self._regulars < 2 and len(label.name.split()) == 1 and not self._capitalised:
             return True
+        open_to_all = self._all_labelled and not self._anonymised
         if not proper:
-            return self._all_labelled and len(label.name.split()) <= 2
-        if self._all_labelled or self._style == "bold" or not label.name.istitle() or self._regulars < 2:
+            return open_to_all and label.name[0].islower() and len(label.name.split()) <= 2
+        if open_to_all or self._style == "bold" or not label.name.istitle() or self._regulars < 2:
             return True
-        runs_on = (
-            self._capitalised
-            and not re.match(r"""[\["'(“‘.…¿¡-]""", label.rest)
-            and not label.rest[:1].isupper()
-        )
+        runs_on = self._capitalised and bool(re.match(r"[\d$€£]", label.rest) or label.rest[:1].islower())
         return not runs_on and not self._is_common_word(label.name)
 
     def runs_into(self, index: int) -> bool:

@@ -42,7 +42,7 @@ def read_delimited(text: str, delimiter: str | None) -> list[Draft]:
 def read_rows(rows: Rows, delimiter: str = " ") -> list[Draft]:
     rows = [(line, cells) for line, cells in rows if not _RULE.fullmatch("".join(cells))]
     columns, header, body = locate(rows)
-    if header == exports.COLUMNS and (ours := exports.read_csv([cells for _, cells in body])):
+    if ours := exports.read_csv(header, [cells for _, cells in body]):
         return ours
     width = used_width(header) or len(header)
     groups: dict[str, Draft] = {}

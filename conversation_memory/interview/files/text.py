@@ -1,37 +1,30 @@
 """Text and Markdown with speaker labels."""
 
 import re
-from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
 from ...errors import InputError
 from . import labels, names, speakers
+from .headers import RULE, SENTENCE_END, header_lines
 from .labels import Label
 from .times import iso_time
 from .transcript import UNKNOWN_SPEAKER, Draft, Utterance, places
 
-_HEADER_FIELD = re.compile(
-    r"(?:(?:interview|recording|meeting|session|study|project|start|end|audio|participant) )?"
-    r"(?:date|time|title|location|place|venue|duration|length|project|study|topic|file|file ?name|"
-    r"id|number|no\.?|code|language|setting|format|method|type|name|age|gender|occupation|consent|status|version|"
-    r"source|tags|author|description|keywords|attendees|participants|speakers|present|transcript|transcriber|"
-    r"interview|recorded|recording|episode|created|exported|notes?|datum|ort|dauer|fecha|lieu)"
-    r"(?: (?:of|and|&) [\w ]{1,20})?|\w{1,20} (?:by|on|at)"
-)
 _NOTICE = re.compile(
-    r"transcribed by https?://\S{1,40}|.{1,60} (?:started|stopped) transcription|"
+    r"transcribed by https?://\S{1,40}|.{1,200} (?:started|stopped) transcription|"
     r"(?:transcription|meeting) ended after [\d:]{1,9}.{0,3}|"
     r"this editable transcript was computer generated.{0,200}|"
     r"[\[(*_ -]{0,4}end of (?:the )?(?:interview|transcript|recording|audio|tape)[\])*_ .-]{0,4}",
     re.IGNORECASE,
 )
-_RULE = re.compile(r"[-=_*~ ]{3,200}")
 _SECTION = re.compile(r"#{1,6} .{1,120}")
 _OWN_LINE = re.compile(r"[-*+•] |\d{1,3}[.)] |#{1,6} |[|>]")
 _ESCAPED = re.compile(r"\\([\[\]*_#<>()!.+`~|-])")
-_SENTENCE_END = re.compile(r"""[.?!…。？！]["'”’)]?$""")
-_HEADER_LINES = 60
+_OTTER_TIME = re.compile(r"\d\d?:\d\d(?::\d\d)? {0,3}")
+_OTTER_HEADING = re.compile(rf"[^:]{{1,60}}  {_OTTER_TIME.pattern}")
+_RUN_ON = re.compile(rf"(?:(?<=[.?!…\])] )|(?<=\n))({names.PART_LABEL})\s?([:;])\s")
 _PARAGRAPH_WORDS = 25
 
 
@@ -40,7 +33,7 @@ def read_labelled(text: str, *, markdown: bool = False) -> Draft:
     fenced = _fenced(lines)
     candidates = _candidates(lines, fenced)
     draft = Draft()
-    for index in _header(lines, candidates):
+    for index in header_lines(lines, candidates):
         if names.asks((field := candidates.pop(index)).name):
             draft.named_interviewers.append(field.rest)
     found = _without_opening_times(speakers.confirm(candidates, lines))
@@ -48,6 +41,7 @@ def read_labelled(text: str, *, markdown: bool = False) -> Draft:
         raise InputError(
             'no speaker labels were found. Start each turn with a name and a colon, as in "Interviewer: ...".'
         )
+    found = dict(sorted({**_untagged(lines, found), **found}.items()))
     starts = list(found)
     markdown = markdown or found[starts[0]].style == "bold"
     aside = _read_preamble(lines[: starts[0]], draft)
@@ -57,6 +51,7 @@ def read_labelled(text: str, *, markdown: bool = False) -> Draft:
         body = [(lines[i], i in fenced) for i in range(start + 1, end) if i not in unspoken]
         said = _unwrap([(found[start].rest, False), *body], markdown)
         draft.utterances.append(Utterance(found[start].name, said, time=iso_time(found[start].stamp)))
+    draft.utterances = list(_split_run_ons(draft.utterances, {label.name for label in found.values()}))
     if aside:
         draft.remarks.append(
             f"Set aside as titles and notices, not speech: {places([i + 1 for i in aside])}."
@@ -72,6 +67,33 @@ def _without_opening_times(found: dict[int, Label]) -> dict[int, Label]:
     if sum(bool(stamp) for stamp, _ in split.values()) < max(2, 0.7 * len(found)):
         return found
     return {index: replace(found[index], stamp=stamp, rest=rest) for index, (stamp, rest) in split.items()}
+
+
+def _untagged(lines: list[str], found: dict[int, Label]) -> dict[int, Label]:
+    """Otter heads each paragraph "Ann Lee  0:03", and with the time alone where it knows no speaker."""
+    like_otter = sum(bool(_OTTER_HEADING.fullmatch(lines[index][:120])) for index in found)
+    if like_otter < 0.9 * len(found):
+        return {}
+    return {
+        index: Label(UNKNOWN_SPEAKER, "", "timed")
+        for index in range(min(found) + 3, len(lines) - 1)
+        if _OTTER_TIME.fullmatch(lines[index]) and not lines[index - 1].strip() and lines[index + 1].strip()
+    }
+
+
+def _split_run_ons(utterances: list[Utterance], known: set[str]) -> Iterator[Utterance]:
+    """Typists leave out line breaks and mistype colons: "Why? Participant 2: Rent." is two turns."""
+    keys = set(map(names.key, known))
+    anonymised = any(map(names.is_part, known))
+    for each in utterances:
+        start = 0
+        for label in _RUN_ON.finditer(each.text):
+            is_clear = anonymised and label[2] == ":" and names.is_part(label[1])
+            if is_clear or names.key(label[1]) in keys:
+                keys.add(names.key(label[1]))
+                yield replace(each, text=each.text[start : label.start()])
+                each, start = replace(each, speaker=label[1], time=None), label.end()
+        yield replace(each, text=each.text[start:])
 
 
 def _doubtful(index: int, label: Label, found: dict[int, Label]) -> bool:
@@ -104,62 +126,18 @@ def _candidates(lines: list[str], fenced: set[int]) -> dict[int, Label]:
     return found
 
 
-def _header(lines: list[str], candidates: dict[int, Label]) -> list[int]:
-    """The lines of a header such as "Date: 3 May" and "Interviewer: Ann Lee", which look like turns."""
-    fields: list[int] = []
-    settled = 0
-    named = Counter(label.name for label in candidates.values())
-    for index, label in candidates.items():
-        if index > _HEADER_LINES:
-            break
-        if label.style in ("bare", "heading", "dash", "bracket"):
-            if label.style != "dash" and named[label.name] > 1:
-                break
-            continue
-        name, value = names.key(label.name), label.rest
-        if _HEADER_FIELD.fullmatch(name) and named[label.name] < 3:
-            fields.append(index)
-            settled = len(fields)
-        elif names.is_prose(label.name):
-            continue
-        elif label.stamp or not value or len(value.split()) > 8 or _is_said(value):
-            break
-        else:
-            fields.append(index)
-            person = (names.asks(name) or names.answers(name)) and not names.is_code(name)
-            full_name = (" " in value or names.is_code(value)) and settled == len(fields) - 1
-            follows_field = settled == len(fields) - 1 > 0 and fields[-2] == index - 1
-            if (follows_field and _ends_block(lines, index)) or (
-                person and names.is_proper(value) and (full_name or follows_field)
-            ):
-                settled = len(fields)
-    # A header that is all there is, is a short conversation.
-    return fields[:settled] if settled < len(candidates) else []
-
-
-def _is_said(value: str) -> bool:
-    greeting = re.match(r"(?:hi|hello|hey|good|thanks?|welcome|ok|okay|yes|yeah|so)\b", value, re.IGNORECASE)
-    return bool(greeting or (_SENTENCE_END.search(value) and not re.search(r"\b[A-Z]\.$", value)))
-
-
-def _ends_block(lines: list[str], index: int) -> bool:
-    return index + 1 < len(lines) and (
-        not lines[index + 1].strip() or bool(_RULE.fullmatch(lines[index + 1]))
-    )
-
-
 def _read_preamble(lines: list[str], draft: Draft) -> list[int]:
     """Keep paragraphs of prose above the first label, which someone may have said. Return the other lines."""
     aside: list[int] = []
     block: list[int] = []
     for index, line in enumerate([*lines, ""]):
-        if line.strip() and not _RULE.fullmatch(line):
+        if line.strip() and not RULE.fullmatch(line):
             block += [] if labels.only_stamp(line) else [index]
         elif block:
             said = _unwrap([(lines[i], False) for i in block], markdown=False)
             field = labels.parse(lines[block[0]])
             titled = said.startswith("#") or (field is not None and field.style != "bare")
-            if not titled and len(said.split()) >= _PARAGRAPH_WORDS and _SENTENCE_END.search(said[-3:]):
+            if not titled and len(said.split()) >= _PARAGRAPH_WORDS and SENTENCE_END.search(said[-3:]):
                 draft.utterances.append(Utterance(UNKNOWN_SPEAKER, said))
             else:
                 aside += block
@@ -172,7 +150,7 @@ def _unspoken(lines: list[str], start: int, end: int, fenced: set[int], *, last:
     found = set()
     for index in range(end - 1, start, -1):
         line = lines[index].strip()
-        if not line or _RULE.fullmatch(line) or labels.only_stamp(line):
+        if not line or RULE.fullmatch(line) or labels.only_stamp(line):
             continue
         if index in fenced or not (_NOTICE.fullmatch(line) or (not last and _SECTION.fullmatch(line))):
             break
@@ -191,7 +169,7 @@ def _unwrap(lines: list[tuple[str, bool]], markdown: bool) -> str:
             gap = "\n"
         elif (
             not stripped
-            or _RULE.fullmatch(stripped)
+            or RULE.fullmatch(stripped)
             or (position and _is_time_mark(lines, position, bool(pieces)))
         ):
             gap = "\n\n"
@@ -211,5 +189,5 @@ def _is_time_mark(lines: list[tuple[str, bool]], position: int, after_speech: bo
         return True
     before = lines[position - 1][0].strip()
     if after_speech:
-        return not before or bool(_SENTENCE_END.search(before[-3:]))
+        return not before or bool(SENTENCE_END.search(before[-3:]))
     return any(text.strip() for text, _ in lines[position + 1 : position + 4])

@@ -174,3 +174,7 @@ def test_no_word_is_lost_or_moved_in_generated_transcripts(turns):
             for n in range(rng.randint(4, 8))
         ]
         assert turns(written(shape, said)) == said, shape
+
+
+def test_a_terminals_colours_hide_no_label(turns):
+    assert turns(written("\x1b[32m{name}:\x1b[0m {text}\n")) == SAID

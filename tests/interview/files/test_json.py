@@ -124,3 +124,8 @@ def test_bad_json_names_the_cause_and_quotes_nothing(turns, text, cause):
     with pytest.raises(InputError, match=cause) as raised:
         turns(text, "t.json")
     assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("around", ["```json\n{}\n```\n", "// saved 3 May\n{}"])
+def test_json_that_was_pasted_or_annotated(saved, around):
+    assert read_transcript(saved(around.format(json.dumps(CHAT)))).messages == CHAT

@@ -246,3 +246,33 @@ def test_a_line_left_in_doubt_is_reported(saved):
 def test_text_without_speakers_is_refused(turns, text):
     with pytest.raises(InputError, match="no speaker labels"):
         turns(text)
+
+
+def test_typists_slips_around_anonymous_labels(turns):
+    text = "Interviewer 1: Why? Participant 1: Rent.\nInterviewer1 : And?\n"
+    text += "Participant 1; Tax.\nInterviewer 1: Oh."
+    assert [each for turn in turns(text) for each in turn] == [
+        *("Interviewer 1", "Why?", "Participant 1", "Rent.", "Interviewer 1", "And?"),
+        *("Participant 1", "Tax.", "Interviewer 1", "Oh."),
+    ]
+
+
+def test_a_paragraph_that_otter_left_untagged_is_nobodys(turns):
+    text = written("{name}  0:0{n}  \n{text}\n\n") + "0:09  \nCoffee?\n"
+    assert turns(text) == [*SAID, ("Unknown speaker", "Coffee?")]
+
+
+def test_front_matter_and_avatars_in_markdown(turns):
+    front = "---\nlayout: post\nguest: Bo Marsh\nblurb: All about the bakery.\n---\n\n"
+    assert turns(front + written("![](media/1.png) **{name}** 0:0{n}\n{text}\n\n"), "t.md") == SAID
+
+
+def test_a_colon_after_a_word_of_another_language_makes_no_speaker(turns):
+    text = "Interviewer1 : Et donc ?\nP1 : Oui.\n" * 20 + "Donc : Rien.\nPar exemple : Le pain.\n"
+    assert turns(text)[-1] == ("P1", "Oui. Donc : Rien. Par exemple : Le pain.")
+
+
+@pytest.mark.parametrize("shape", ["{name}: {text}\n\n", "**{name}:** {text}\n\n"])
+def test_recurring_items_of_a_list_are_no_speakers(turns, shape):
+    said = [*SAID[:3], ("Bo Marsh", "See:\n" + "\n".join(["- **Task:** Knead.", "- **Owner:** Me."] * 9))]
+    assert turns(written(shape, said)) == said
