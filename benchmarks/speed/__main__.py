@@ -10,7 +10,7 @@ import warnings
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-from . import calls, condenser, faults, prompts, scaling
+from . import calls, condenser, faults, page, prompts, scaling
 from .workload import Workload
 
 SECTIONS = {
@@ -23,6 +23,7 @@ SECTIONS = {
     "cost": prompts.cost,
     "import": scaling.import_time,
     "faults": faults.faults,
+    "inspector": page.inspector,
 }
 PEER_PACKAGES = ("langchain", "langchain-core", "langmem", "llama-index-core")
 

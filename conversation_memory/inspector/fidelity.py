@@ -13,7 +13,7 @@ from ..core.history import History
 from ..core.report import Report
 from ..core.terms import STOP_WORDS, content_terms, words
 
-KINDS = ("content words", "figures", "names")
+KINDS = ("content word", "figure", "name")
 
 _REPLY_FRAMING = 3
 

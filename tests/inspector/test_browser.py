@@ -10,7 +10,6 @@ from conversation_memory import Memory
 from tests.support.conversations import (
     assistant,
     dropping_fillers,
-    filler,
     planted_interview,
     system,
     tool_round,
@@ -127,14 +126,20 @@ def test_a_search_agrees_with_probe(visit, interview):
 
 def test_a_search_says_why_a_phrase_was_not_sent(visit, tmp_path):
     Memory(budget=200).inspect(
-        [user("Look."), *tool_round("a", "a heron"), assistant("Ok."), *filler(8), user("A stork!")],
+        [
+            user("Look."),
+            *tool_round("a", "a heron"),
+            assistant("Ok."),
+            *[user("And?"), assistant("Birds came and went. " * 9)] * 8,
+            user("A stork!", time="2026-03-01"),
+        ],
         tmp_path / "p.html",
     )
     page = visit(tmp_path / "p.html", "#turn=9")
     for phrase, verdict in (
         ("heron", "Said, but"),
         ("stork", "Not said yet, so"),
-        ("emu", "Never said, and"),
+        ("time", "Never said, and"),
     ):
         page.fill("#search", phrase)
         assert page.inner_text("#verdict") == f"{verdict} not sent"

@@ -44,7 +44,7 @@ function plotFidelity(kind, at) {
     ["truncation", curve(truncation)],
     ["ours", curve(ours)],
   ];
-  const plot = drawPlot(element("div", "plot"), `Share of ${kind} carried, turn by turn`, paths, "100%");
+  const plot = drawPlot(element("div", "plot"), `Share of ${kind}s carried, turn by turn`, paths, "100%");
   return element("figure", "", plot, element("figcaption"));
 }
 
@@ -65,7 +65,7 @@ function drawCharts({ view: { turn, step } }) {
   document.querySelectorAll("figcaption").forEach((caption, at) => {
     const [said, ours, truncation] = step.fidelity[at];
     const figures = element("span", "", element("b", "", percent(ours, said)), ` vs ${percent(truncation, said)}`);
-    fill(caption, [element("span", "", `${number(said)} ${data.kinds[at]}`), figures]);
+    fill(caption, [element("span", "", counted(said, data.kinds[at])), figures]);
   });
 }
 

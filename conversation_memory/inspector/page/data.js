@@ -2,6 +2,7 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const TURNS = data.steps.length;
+const TEXT_FIELDS = ["reasoning_content", "reasoning", "refusal", "audio", "tool_calls", "function_call"];
 
 const stepAt = (turn) => data.steps[turn - 1];
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
@@ -37,14 +38,20 @@ function quotedWords(line) {
 
 /** A message's own text: its content, and any other field that the model reads. */
 function textsOf(wire) {
-  const { role, name, content, ...others } = wire;
-  const parts = Array.isArray(content) ? content : content ? [{ type: "text", text: content }] : [];
-  const texts = parts.map((part) => (part.type === "text" ? part.text : brief(part)));
-  return Object.keys(others).length ? [...texts, brief(others)] : texts;
+  const parts = Array.isArray(wire.content) ? wire.content : [wire.content];
+  const own = [...parts.map((part) => (part?.type === "text" ? part.text : part)), ...TEXT_FIELDS.map((f) => wire[f])];
+  return own.filter(Boolean).map(brief);
+}
+
+/** Its remaining fields, such as a time or a call's id, which a search should not take for speech. */
+function labelsOf({ role, name, content, ...others }) {
+  const labels = Object.entries(others).filter(([field]) => !TEXT_FIELDS.includes(field));
+  return labels.map(([field, value]) => `${field}: ${brief(value)}`);
 }
 
 /** JSON without the bulk of embedded media. The JSON view has every byte. */
 function brief(value) {
+  if (typeof value === "string") return value;
   const isMedia = (key, item) => typeof item === "string" && (key === "data" || item.startsWith("data:"));
   const shorten = (key, item) => (isMedia(key, item) && item.length > 200 ? `${item.slice(0, 40)}…` : item);
   return JSON.stringify(value, shorten);
@@ -106,7 +113,7 @@ function patternFor(phrase) {
 }
 
 const holds = (text, pattern) => text.search(pattern) >= 0;
-const messageHolds = (wire, pattern) => textsOf(wire).some((text) => holds(text, pattern));
+const messageHolds = (wire, pattern) => [wire.name ?? "", ...textsOf(wire)].some((text) => holds(text, pattern));
 
 function turnsSaying(pattern) {
   const saying = data.messages.filter((message, index) => message.turn && messageHolds(wireOf(index), pattern));

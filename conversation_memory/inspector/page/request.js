@@ -21,7 +21,8 @@ function toolsIn(state) {
 }
 
 function messageIn(entry, state) {
-  const message = element("div", "message", element("h3", "label", speakerOf(entry.own)));
+  const label = [speakerOf(entry.own), ...labelsOf(entry.own)].join(" · ");
+  const message = element("div", "message", element("h3", "label", label));
   for (const line of entry.blocks.flat()) {
     message.append(line.part ? rowOf(lineText(line), line.part, line.turn, state) : element("p", "row frame", line));
   }
@@ -33,7 +34,7 @@ function rowOf(text, part, turn, { pattern, selected }) {
   const row = element("div", `row ${part}`, element("p", "said", marked(text, pattern)));
   if (turn) {
     // The cells reach every turn by keyboard, so these hundreds of buttons stay out of the tab order.
-    row.append(withAttributes(turnButton(turn, `${part} ${turn}`), { tabindex: -1 }));
+    row.append(withAttributes(turnButton(turn, `${part} · ${turn}`), { tabindex: -1, title: `Turn ${turn}` }));
     row.classList.toggle("chosen", turn === selected);
   }
   return row;

@@ -6,6 +6,7 @@ const cells = data.steps.map((_, at) =>
   withAttributes(element("i"), { id: `turn-${at + 1}`, role: "option", "data-turn": at + 1 }),
 );
 byId("cells").className = TURNS > 600 ? "crowd" : TURNS > 140 ? "many" : "";
+byId("cells").style.maxWidth = `${TURNS * 52 + 12}px`;
 fill(byId("cells"), cells);
 byId("slider").max = TURNS;
 

@@ -1,0 +1,57 @@
+"""The inspector on a long conversation: the replay, the file, and the page in Chromium."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from conversation_memory import Memory
+
+from .systems import System
+from .table import Table, figure
+from .workload import BUDGET, MODEL, Workload
+
+TURNS = 2000
+
+# Reading a size makes the browser lay the page out, so that this is part of each time.
+_TIMED_INPUT = """([id, values]) => values.map((value) => {
+  const input = document.getElementById(id), start = performance.now();
+  input.value = value;
+  input.dispatchEvent(new Event("input"));
+  document.body.offsetHeight;
+  return performance.now() - start;
+})"""
+
+
+def inspector(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
+    messages = workload.conversation(TURNS, "inspector")
+    table = Table(f"The inspector at {TURNS:,} turns", ["Measure", "Figure"])
+    with TemporaryDirectory() as folder:
+        path, start = Path(folder) / "page.html", time.process_time()
+        Memory(budget=BUDGET).inspect(messages, path, model=MODEL)
+        table.add("Replay, CPU s", figure(time.process_time() - start))
+        table.add("Conversation text, MB", figure(sum(len(m["content"].encode()) for m in messages) / 1e6))
+        table.add("Page, MB", figure(path.stat().st_size / 1e6))
+        for row in _in_browser(path):
+            table.add(*row)
+    yield table
+
+
+def _in_browser(path: Path) -> list[tuple[str, str]]:
+    if not (chromium := shutil.which("chromium")):
+        return [("In the browser", "not measured: Chromium is not installed")]
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page(offline=True)
+        page.goto(path.as_uri())
+        opened = page.evaluate("document.body.offsetHeight, performance.now()")
+        steps = page.evaluate(_TIMED_INPUT, ["slider", list(range(TURNS - 50, TURNS))])
+        searches = page.evaluate(_TIMED_INPUT, ["search", ["the", "company", "$49", "open source", "2016"]])
+    return [
+        ("Opening it, ms", figure(opened)),
+        ("One step, median ms", figure(median(steps))),
+        ("One search, median ms", figure(median(searches))),
+    ]
