@@ -10,6 +10,7 @@ request   a list of [first, end) runs of unchanged messages, {message, blocks} a
 page/data.js reads this. Spans count UTF-16 units, as JavaScript does.
 """
 
+import re
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
@@ -22,6 +23,8 @@ from ..dialects.chat import CHAT
 from .script import Script
 
 Carried = tuple[Part, Quote]
+
+_AFTER_A_BLOCK = re.compile("|".join(f"(?<={end}){JOINER}" for _, end in (MEMORY_FRAME, RECALL_FRAME)))
 
 
 class Table:
@@ -135,7 +138,7 @@ def _blocks_ahead(sent: Wire, original: Wire) -> list[str] | None:
     """The blocks that turn `original` into `sent`, or None if there are no such blocks."""
     content = sent.get("content") or ""
     if isinstance(content, str):
-        opening = content.split(JOINER, 2)[:2]
+        opening = _AFTER_A_BLOCK.split(content, 2)[:2]
     else:
         opening = [str(part.get("text")) for part in content[:2]]
     blocks: list[str] = []

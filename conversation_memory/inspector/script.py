@@ -6,6 +6,7 @@ from typing import Any
 from ..core.history import History
 from ..dialects.base import Wire
 from ..errors import InputError
+from ..runtime.formats import CHAT_FORMAT, format_of
 from ..runtime.reader import Reader
 from ..runtime.request import message_list
 
@@ -14,7 +15,12 @@ class Script:
     def __init__(self, messages: Iterable[Any], reader: Reader) -> None:
         self.wires: list[Wire] = []
         self.history = History()
-        for position, message in enumerate(message_list(messages)):
+        given = message_list(messages)
+        if format_of(given) is not CHAT_FORMAT:
+            raise InputError(
+                "The inspector takes chat completions messages, not Anthropic's or Responses items."
+            )
+        for position, message in enumerate(given):
             wire, reading = reader.parse(message, position)
             self.wires.append(wire)
             self.history.append(reader.message(reading))

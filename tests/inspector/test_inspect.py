@@ -148,7 +148,15 @@ def test_an_unknown_id_and_a_page_over_the_store_are_refused():
 
 
 @pytest.mark.parametrize(
-    "conversation", [[], [system("Only this.")], 7, [{"role": "narrator"}], [user("Hi", score=float("nan"))]]
+    "conversation",
+    [
+        [],
+        [system("Only this.")],
+        7,
+        [{"role": "narrator"}],
+        [user([{"type": "tool_result"}])],
+        [user("Hi", score=float("nan"))],
+    ],
 )
 def test_what_is_no_conversation_is_refused(conversation, page):
     with pytest.raises(InputError):
