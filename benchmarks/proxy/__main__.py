@@ -1,0 +1,91 @@
+"""Measures the latency that `serve` adds, and holds 200 streams open through it. Prints Markdown tables."""
+
+import argparse
+import asyncio
+import os
+import sys
+import time
+from pathlib import Path
+from statistics import mean, median, quantiles
+
+from benchmarks.speed.table import Table, figure, verdict
+from benchmarks.speed.workload import Workload
+from tests.proxy.support import proxy_process
+from tests.support.conversations import filler
+
+from .latency import FIELDS, TURNS, Conversations, cpu_ms, measure
+from .load import hold_streams
+from .upstream import mock_upstream
+
+BUDGET = 8000
+ROOMY_BUDGET = 100_000
+TARGET_MS = 5
+STREAMS, ROUNDS, EVENTS = 200, 3, 40
+
+
+async def latency(conversation: Conversations, count: int) -> Table:
+    columns = ["Direct", "Added, median", "Added, p95", "CPU, median", "CPU, mean", "First sight", "Target"]
+    table = Table(
+        f"Milliseconds at {TURNS} turns, {count * 20} requests a row", ["Route", "Budget", *columns]
+    )
+    async with mock_upstream() as upstream:
+        for budget, paths in ((BUDGET, list(FIELDS)), (ROOMY_BUDGET, ["/chat/completions"])):
+            with proxy_process(upstream.url, "--budget", budget) as proxy:
+                for path in paths:
+                    times = await measure(
+                        upstream.port, proxy.port, proxy.process.pid, path, conversation, count
+                    )
+                    added = median(times.added)
+                    figures = [median(times.direct), added, quantiles(times.added, n=20)[-1]]
+                    figures += [median(times.cpu), mean(times.cpu), median(times.first_sight)]
+                    met = verdict(f"under {TARGET_MS}", added < TARGET_MS)
+                    table.add(f"`{path}`", f"{budget:,}", *map(figure, figures), met)
+    return table
+
+
+async def load() -> tuple[Table, bool]:
+    async with mock_upstream() as upstream:
+        with proxy_process(upstream.url, "--budget", 2000) as proxy:
+            start, cpu = time.monotonic(), cpu_ms(proxy.process.pid)
+            result = await hold_streams(
+                upstream, proxy.port, streams=STREAMS, rounds=ROUNDS, turns=TURNS, events=EVENTS
+            )
+            seconds, cpu = time.monotonic() - start, cpu_ms(proxy.process.pid) - cpu
+    cells = {
+        "Open at once": result.most_open,
+        "Completed": result.completed,
+        "With notes": result.with_memory,
+        "Condenser calls": result.condenser_calls,
+        "Errors": result.errors,
+        "Crossings": result.crossings,
+        "Seconds": figure(seconds),
+        "Proxy's CPU seconds": figure(cpu / 1000),
+    }
+    table = Table(f"{STREAMS} conversations, {ROUNDS} streams of {EVENTS} events each", list(cells))
+    table.add(*cells.values())
+    return table, result.most_open == STREAMS and not result.errors and not result.crossings
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.proxy", description=__doc__)
+    parser.add_argument(
+        "--data", type=Path, help="holds conversations/founders_talk.jsonl; else text is made up"
+    )
+    parser.add_argument("--only", choices=["latency", "load"])
+    parser.add_argument("--conversations", type=int, default=10, help="for each row of latencies")
+    args = parser.parse_args()
+    os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(Path(__file__).parents[2] / ".cache" / "tiktoken"))
+    try:
+        conversation = Workload.read(args.data).conversation if args.data else filler
+    except OSError as error:
+        parser.error(f"cannot read {error.filename}: {error.strerror}")
+    if args.only != "load":
+        print(asyncio.run(latency(conversation, args.conversations)), end="\n\n", flush=True)
+    if args.only != "latency":
+        table, passed = asyncio.run(load())
+        print(table)
+        sys.exit(0 if passed else "The load was not held.")
+
+
+if __name__ == "__main__":
+    main()
