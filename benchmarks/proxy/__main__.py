@@ -20,7 +20,7 @@ from .upstream import mock_upstream
 BUDGET = 8000
 ROOMY_BUDGET = 100_000
 TARGET_MS = 5
-STREAMS, ROUNDS, EVENTS = 200, 3, 40
+STREAMS, ROUNDS, EVENTS, LOAD_TURNS = 200, 3, 40, 40
 
 
 async def latency(conversation: Conversations, count: int) -> Table:
@@ -45,10 +45,10 @@ async def latency(conversation: Conversations, count: int) -> Table:
 
 async def load() -> tuple[Table, bool]:
     async with mock_upstream() as upstream:
-        with proxy_process(upstream.url, "--budget", 2000) as proxy:
+        with proxy_process(upstream.url, "--budget", 1500) as proxy:
             start, cpu = time.monotonic(), cpu_ms(proxy.process.pid)
             result = await hold_streams(
-                upstream, proxy.port, streams=STREAMS, rounds=ROUNDS, turns=TURNS, events=EVENTS
+                upstream, proxy.port, streams=STREAMS, rounds=ROUNDS, turns=LOAD_TURNS, events=EVENTS
             )
             seconds, cpu = time.monotonic() - start, cpu_ms(proxy.process.pid) - cpu
     cells = {

@@ -155,7 +155,7 @@ class ChatClient:
                 f"{place} did not answer in time. Raise timeout= for a slow model."
             ) from error
         except httpx.TransportError as error:
-            if isinstance(error, httpx.ConnectError) and _tls_refused(error):
+            if isinstance(error, httpx.ConnectError) and tls_refused(error):
                 raise ProviderError(
                     f"TLS with {place} failed. Check its certificate, and that it is an https server."
                 ) from error
@@ -214,7 +214,7 @@ def _header_value(value: object, what: str) -> str:
     return value.strip()
 
 
-def _tls_refused(error: BaseException | None) -> bool:
+def tls_refused(error: BaseException | None) -> bool:
     """A bad certificate or protocol stays bad, unlike a connection that dropped during the handshake."""
     while error and not isinstance(error, SSLError):
         error = error.__cause__ or error.__context__

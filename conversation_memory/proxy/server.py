@@ -30,11 +30,15 @@ from .windows import Window, discover
 
 log = logging.getLogger("conversation_memory.proxy")
 
+_DESCRIPTORS = 10_240
 _KEEP_ALIVE = 75  # seconds; longer than clients and load balancers keep an idle connection
 
 
 def serve(settings: ProxySettings, host: str, port: int, workers: int, drain: int) -> None:
+    if settings.base.host in (host, "localhost", "127.0.0.1") and settings.base.port == port:
+        raise InputError("--upstream is the proxy's own address. Give it the model's, or choose another --port.")
     _set_up_logging()
+    _allow_many_connections()
     salt = salt_for(settings)  # also shows a bad store now; a worker that starts later does not need it up
     with listen(host, port) as listener:
         _announce(settings, listener)
@@ -76,6 +80,16 @@ def _set_up_logging() -> None:
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S", force=True)
     logging.getLogger("conversation_memory").setLevel(logging.INFO)
     logging.getLogger("uvicorn").setLevel(logging.ERROR)
+
+
+def _allow_many_connections() -> None:
+    """A stream takes two descriptors, and macOS starts a process with 256."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < _DESCRIPTORS:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < _DESCRIPTORS else _DESCRIPTORS, hard))
 
 
 def _announce(settings: ProxySettings, listener: socket.socket) -> None:

@@ -15,6 +15,7 @@ from typing import Any
 import httpx
 
 from ..errors import ProviderError
+from ..llm.client import tls_refused
 from .bodies import Inflater, serialise
 from .headers import Headers, end_to_end, value_of
 from .refusals import Refusal
@@ -132,8 +133,9 @@ def _network_errors() -> Iterator[None]:
     """httpx's own messages can quote a header, and so a key."""
     try:
         yield
-    except (httpx.ConnectError, httpx.ConnectTimeout):
-        raise Refusal(502, "upstream_unreachable", "The upstream could not be reached.") from None
+    except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+        hint = "TLS failed: check its certificate." if tls_refused(error) else "Is it running?"
+        raise Refusal(502, "upstream_unreachable", f"The upstream could not be reached. {hint}") from None
     except httpx.TimeoutException:
         message = "The upstream did not answer in time. The proxy's --timeout sets how long it waits."
         raise Refusal(504, "upstream_timeout", message) from None

@@ -170,6 +170,10 @@ def test_a_port_in_use_is_named(serve):
     assert isinstance(error, InputError) and "--port" in str(error)
 
 
+def test_a_proxy_is_not_its_own_upstream(serve, upstream):
+    assert "own address" in str(serve("--port", httpx.URL(upstream.url).port).exception)
+
+
 def test_a_store_that_cannot_be_opened_stops_the_start(serve, tmp_path):
     (path := tmp_path / "notes.txt").write_text("Not a database. " * 100)
     assert isinstance(serve("--budget", 100, "--port", 0, "--store", path).exception, StoreError)
