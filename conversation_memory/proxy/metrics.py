@@ -19,7 +19,7 @@ class Metrics:
         )
         self.broken = self._counter("broken_replies", "Replies that broke off after they had begun.")
         self.shortened = self._counter("shortened_requests", "Requests that did not go out as they came.")
-        self.resends = self._counter("resends", "Requests sent again, smaller, after an overflow.")
+        self.resends = self._counter("resends", "Requests sent again, changed, after a refusal.")
         self._tokens = self._counter("prompt_tokens", "Prompt tokens sent, by the proxy's count.", "part")
         self._condenser_calls = self._counter("condenser_calls", "Calls to the condenser.", "outcome")
         self._rejected = self._counter("rejected_lines", "Condensed lines that failed verification.")

@@ -36,7 +36,9 @@ _KEEP_ALIVE = 75  # seconds; longer than clients and load balancers keep an idle
 
 def serve(settings: ProxySettings, host: str, port: int, workers: int, drain: int) -> None:
     if settings.base.host in (host, "localhost", "127.0.0.1") and settings.base.port == port:
-        raise InputError("--upstream is the proxy's own address. Give it the model's, or choose another --port.")
+        raise InputError(
+            "--upstream is the proxy's own address. Give it the model's, or choose another --port."
+        )
     _set_up_logging()
     _allow_many_connections()
     salt = salt_for(settings)  # also shows a bad store now; a worker that starts later does not need it up
@@ -89,7 +91,9 @@ def _allow_many_connections() -> None:
 
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         if 0 <= soft < _DESCRIPTORS:
-            resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < _DESCRIPTORS else _DESCRIPTORS, hard))
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (hard if 0 <= hard < _DESCRIPTORS else _DESCRIPTORS, hard)
+            )
 
 
 def _announce(settings: ProxySettings, listener: socket.socket) -> None:
