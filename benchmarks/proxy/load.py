@@ -14,7 +14,7 @@ from .wire import connect
 _MARK = re.compile(rb"Site(\d+)")
 _CONVERSATION = re.compile(rb"x-conversation: (\d+)", re.IGNORECASE)
 _SHARED_TURNS = 8  # every conversation opens alike, so that they look alike to the caches
-_PATIENCE = 180.0
+_PATIENCE = 120.0
 _BETWEEN_EVENTS = 0.05
 
 

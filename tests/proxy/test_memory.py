@@ -8,6 +8,7 @@ import types
 
 import pytest
 
+from conversation_memory.core.condensing import _INSTRUCTION
 from conversation_memory.core.rendering import MEMORY_FRAME
 from tests.proxy.support import PATIENCE, wait_until
 from tests.support.chat_server import completion
@@ -28,7 +29,7 @@ def post(proxy, path, messages, key="sk-a", **params):
 
 
 def is_condensing(body):
-    return "Shorten the text" in text_in(body)
+    return _INSTRUCTION in text_in(body)
 
 
 def wait_for_condenser(proxy):
