@@ -20,9 +20,12 @@ _LANGCHAIN_ROLES = ("human", "ai", "system", "tool")
 _SPACE = re.compile(r"[\s,]*")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _MAX_DEPTH = 4
+_MAX_CONTAINERS = 2_000_000  # each takes far more memory than the two bytes that can spell it
 
 
 def read_json(text: str) -> list[Draft]:
+    if text.count("{") + text.count("[") > _MAX_CONTAINERS:
+        raise InputError(f"it is too large: the limit is {_MAX_CONTAINERS:,} JSON objects and lists.")
     values = _values(text)
     try:
         return _conversations(values[0] if len(values) == 1 else values, 0)

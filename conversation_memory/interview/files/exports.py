@@ -80,8 +80,9 @@ def read_csv(header: list[str], rows: list[list[str]]) -> list[Draft] | None:
         return None
     order = [names.index(name) for name in COLUMNS]
     drafts: dict[str, Draft] = {}
+    padding = " " if header[-1].startswith(" ") else ""
     for row in rows:
-        cells = (_GUARD.sub("", row[at]) if at < len(row) else "" for at in order)
+        cells = (_GUARD.sub("", row[at].removeprefix(padding)) if at < len(row) else "" for at in order)
         id, part, _, time, role, name, content = cells
         if not content or row == header:
             continue

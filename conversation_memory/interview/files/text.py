@@ -25,11 +25,17 @@ _ESCAPED = re.compile(r"\\([\[\]*_#<>()!.+`~|-])")
 _OTTER_TIME = re.compile(r"\d\d?:\d\d(?::\d\d)? {0,3}")
 _OTTER_HEADING = re.compile(rf"[^:]{{1,60}}  {_OTTER_TIME.pattern}")
 _RUN_ON = re.compile(rf"(?:(?<=[.?!…\])] )|(?<=\n))({names.PART_LABEL})\s?([:;])\s")
+_NO_LABELS = 'no speaker labels were found. Start each turn with a name and a colon, as in "Interviewer: ".'
+_OPENING_LINES = 5000
 _PARAGRAPH_WORDS = 25
 
 
 def read_labelled(text: str, *, markdown: bool = False) -> Draft:
     lines = re.split("[\n\x0b\x0c\x85\u2028\u2029]", text)
+    # A long file of another kind is refused by its opening, not after every line has been tried.
+    opening = lines[:_OPENING_LINES]
+    if len(lines) > 4 * _OPENING_LINES and not speakers.confirm(_candidates(opening, set()), opening):
+        raise InputError(_NO_LABELS)
     fenced = _fenced(lines)
     candidates = _candidates(lines, fenced)
     draft = Draft()
@@ -38,9 +44,7 @@ def read_labelled(text: str, *, markdown: bool = False) -> Draft:
             draft.named_interviewers.append(field.rest)
     found = _without_opening_times(speakers.confirm(candidates, lines))
     if not found:
-        raise InputError(
-            'no speaker labels were found. Start each turn with a name and a colon, as in "Interviewer: ...".'
-        )
+        raise InputError(_NO_LABELS)
     found = dict(sorted({**_untagged(lines, found), **found}.items()))
     starts = list(found)
     markdown = markdown or found[starts[0]].style == "bold"

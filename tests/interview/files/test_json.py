@@ -117,8 +117,9 @@ def test_half_an_emoji_can_still_be_stored(turns):
         ('[{"role": "user", "other": "secret"}]', 'message 1 has no "content"'),
         ('["secret"]', "not an object"),
         ("[]", "no messages"),
+        ("[" + "{}," * 2_000_000, "too large"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_bad_json_names_the_cause_and_quotes_nothing(turns, text, cause):
     with pytest.raises(InputError, match=cause) as raised:
