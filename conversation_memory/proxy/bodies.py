@@ -2,7 +2,10 @@
 
 import json
 import zlib
+from contextlib import suppress
 from typing import Any
+
+from pydantic_core import from_json, to_json
 
 from ..llm.client import json_bytes
 from .refusals import Refusal
@@ -46,7 +49,7 @@ def parse(raw: bytes, encoding: bytes, limit: int) -> tuple[dict[str, Any], int]
     if len(data) > MOST_CONTAINERS and data.count(b"[") + data.count(b"{") > MOST_CONTAINERS:
         raise Refusal(413, "request_too_large", f"The body has more than {MOST_CONTAINERS:,} brackets.")
     try:
-        body = json.loads(data, parse_constant=_not_json)
+        body = _loaded(data)
     except RecursionError:
         raise _too_deep() from None
     except ValueError as error:
@@ -59,10 +62,20 @@ def parse(raw: bytes, encoding: bytes, limit: int) -> tuple[dict[str, Any], int]
 
 
 def serialise(body: dict[str, Any]) -> bytes:
+    with suppress(ValueError):  # six times as fast, but fails on half a character, and writes infinities
+        if b"Infinity" not in (data := to_json(body)):
+            return data
     try:
         return json_bytes(body)
     except ValueError:
         raise Refusal(400, "invalid_json", "The body holds a number that is out of range.") from None
+
+
+def _loaded(data: bytes) -> object:
+    """The fast parser takes only tidy UTF-8. The other also takes what Windows and JavaScript write."""
+    with suppress(ValueError):
+        return from_json(data, allow_inf_nan=False, cache_strings="keys")
+    return json.loads(data, parse_constant=_not_json)
 
 
 def _inflated(raw: bytes, encoding: bytes, limit: int) -> bytes:

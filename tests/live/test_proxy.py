@@ -12,7 +12,7 @@ pytestmark = pytest.mark.live
 
 BUDGET = 500
 HISTORY = [*interview(), user("How many dollars do you pay per seat per month for Crumbline?")]
-ASKING = {"model": "smollm2", "max_tokens": 24, "temperature": 0}
+ASKING = {"model": "smollm2", "max_tokens": 40, "temperature": 0}
 
 
 @pytest.fixture

@@ -20,15 +20,18 @@ IN_PROCESS_ONLY = [
     contract.test_one_track_follows_a_conversation_until_it_is_forgotten,
 ]
 PROMISES = [
-    pytest.param(function, id=name.removeprefix("test_"))
+    pytest.param(function, mode, id=f"{name.removeprefix('test_')}-{mode}")
     for name, function in vars(contract).items()
     if name.startswith("test_") and function not in IN_PROCESS_ONLY
+    for mode in (["sync", "async stream"] if contract.every_mode.mark in function.pytestmark else ["stream"])
 ]
 
-pytestmark = [
-    pytest.mark.parametrize("kind", [OpenAIChat, OpenAIResponses, Anthropic]),
-    pytest.mark.parametrize("mode", ["sync", "async stream"]),
-]
+pytestmark = pytest.mark.parametrize("kind", [OpenAIChat, OpenAIResponses, Anthropic])
+
+
+@pytest.fixture
+def mode():
+    return "sync"
 
 
 @pytest.fixture
@@ -53,7 +56,7 @@ def fixtures(kind, mode):
         yield {"start": start, "strict": strict, "reports": reports}
 
 
-@pytest.mark.parametrize("promise", PROMISES)
+@pytest.mark.parametrize(("promise", "mode"), PROMISES)
 def test_the_promise_holds_through_the_proxy(promise, fixtures):
     promise(*(fixtures[name] for name in inspect.signature(promise).parameters))
 

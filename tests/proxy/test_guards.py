@@ -107,6 +107,12 @@ def test_json_as_windows_saves_it_is_read(proxy, upstream, encoding):
     assert len(upstream.seen[0].json["messages"]) < 20
 
 
+def test_numbers_survive_shortening(proxy, upstream):
+    numbers = [0.1, 1e-7, 1e300, -0.0, 1.0, 2**64 + 1, -(10**30), 0.30000000000000004]
+    proxy.chat(planted_interview(), numbers=numbers)
+    assert repr(upstream.seen[0].json["numbers"]) == repr(numbers)
+
+
 def test_half_a_character_survives_shortening(proxy, upstream):
     proxy.http.post(PATHS[0], content=json.dumps({"messages": [*planted_interview(), user("cut \ud83d")]}))
     assert upstream.seen[0].json["messages"][-1]["content"].endswith("cut \ud83d")
