@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
+from ..verify.spans import read
 from .archive import Archive, Ref
 from .dates import day_of
-from .rendering import Line, Quote, label, quotes_of, render, text_of
+from .rendering import Line, Quote, label, quotes_of, render
 
 Count = Callable[[str], int]
 
@@ -78,5 +79,5 @@ class Excerpt:
 
     def _text(self, ref: Ref) -> str:
         if line := self.lines.get(ref):
-            return text_of(self.archive.speech(ref.message).text, line)
+            return read(self.archive.speech(ref.message).text, line)
         return self.archive.sentence(ref).text

@@ -11,6 +11,7 @@ from itertools import groupby
 from unicodedata import category
 
 from ..verify.sentences import Span
+from ..verify.spans import read
 from .archive import Ref
 from .history import History
 from .message import Message
@@ -55,7 +56,7 @@ def quotes_of(history: History, refs: Iterable[Ref], lines: Mapping[Ref, Line] |
             kept = line or (message.speech.sentences[ref.sentence].span,)
             if previous is not None:
                 parts.append(" " if ref.sentence == previous + 1 else GAP)
-            parts.append(text_of(message.speech.text, kept))
+            parts.append(read(message.speech.text, kept))
             spans.extend(kept)
             previous, shortened = ref.sentence, shortened or line is not None
         turn, text = history.turn_of(index) + 1, "".join(parts)
@@ -63,10 +64,6 @@ def quotes_of(history: History, refs: Iterable[Ref], lines: Mapping[Ref, Line] |
             Quote(turn, label(message), text, message.speech.text, tuple(spans), shortened, message.time)
         )
     return quotes
-
-
-def text_of(source: str, spans: Iterable[Span]) -> str:
-    return " ".join(source[start:end] for start, end in spans)
 
 
 def label(message: Message) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from ..core.condensing import without_last_line
 from ..errors import ProviderError
 from .flow import Model
 from .request import Condenser
@@ -44,6 +45,8 @@ def condenser_params(base_url: str, callers: Mapping[str, Any]) -> dict[str, Any
 
 
 def whole_text(text: str | None, finish_reason: str | None) -> str:
+    if finish_reason == "length" and (whole_lines := without_last_line(text or "")):
+        return whole_lines
     if finish_reason in ("length", "content_filter"):
         raise ProviderError("The condenser's reply was cut off.")
     return text or ""

@@ -54,7 +54,7 @@ def test_verified_lines_replace_only_the_oldest_notes():
         lambda messages: None,
         lambda messages: messages[-1]["content"][:40],
         lambda messages: "<think>They paid $9,999",
-        lambda messages: dropping_fillers(messages).replace("$1", "$9,999 and $1"),
+        lambda messages: dropping_fillers(messages).replace(".", " for $9,999."),
         lambda messages: "We pay $9,999.",
     ],
 )
