@@ -12,6 +12,7 @@ from .verify import Verdict, verify
 if TYPE_CHECKING:
     from .interview.conversation import Conversation
     from .interview.files import Transcript, read_transcript
+    from .journal.journal import Journal
     from .llm.client import ChatClient
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Conversation",
     "ConversationMemoryError",
     "InputError",
+    "Journal",
     "Memory",
     "Prepared",
     "ProviderError",
@@ -33,6 +35,7 @@ __all__ = [
 
 # Names whose modules are slow to import, and which many programs never use.
 _LAZY = {
+    "Journal": ".journal.journal",
     "Transcript": ".interview.files",
     "read_transcript": ".interview.files",
     "Conversation": ".interview.conversation",

@@ -21,6 +21,7 @@ from .runtime.wrapping import WrappedFunction
 if TYPE_CHECKING:
     from .interview.conversation import Conversation
     from .interview.conversation_shelf import ConversationInfo, Shelf
+    from .journal.journal import Journal
 
 T = TypeVar("T")
 
@@ -179,6 +180,23 @@ class Memory:
         from .interview.conversation import Conversation
 
         return Conversation(self._stored(), id, model, system, metadata, create)
+
+    def journal(
+        self,
+        id: str,
+        *,
+        model: Model | None = None,
+        system: str | None = None,
+        timezone: str | None = None,
+        budgets: Mapping[str, int] | None = None,
+        categories: Mapping[str, Iterable[str]] | None = None,
+        create: bool = True,
+    ) -> "Journal":
+        """Open or resume a journal. Settings that are given replace the stored ones."""
+        from .journal.journal import Journal
+        from .journal.settings import changes
+
+        return Journal(self._stored(), id, model, system, changes(timezone, budgets, categories), create)
 
     def conversations(self) -> "list[ConversationInfo]":
         """What the store holds, journals included, in order of id."""

@@ -1,18 +1,14 @@
 """A named conversation: short sync and async drivers around its flows."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
-from contextlib import aclosing, closing
+from collections.abc import AsyncGenerator, Generator, Iterable, Mapping
 from typing import Any
 
 from ..core.report import Report
 from ..dialects.base import plain
-from ..errors import InputError
 from ..runtime.flow import Model, arun, run
 from ..runtime.request import Prepared, message_list
-from ..store.records import checked_id
-from ..store.transcripts import missing, of_kind
-from .conversation_calls import astreamed, awhole, streamed, whole
+from .conversation_calls import awhole, whole
 from .conversation_entries import Entry, entries_of, undated
 from .conversation_flows import Flows, Question, said
 from .conversation_shelf import Shelf
@@ -34,21 +30,9 @@ class Conversation:
         metadata: Mapping[str, Any] | None,
         create: bool,
     ) -> None:
-        if model is not None and not callable(model):
-            raise InputError("model must be a function from chat messages to text, such as a ChatClient.")
-        if not isinstance(system, str | None):
-            raise InputError("system must be a string.")
-        self._flows = Flows(shelf, checked_id(id), model, system)
+        self._flows = Flows(shelf, id, model, system)
         self._transcripts = shelf.store.transcripts
-        if head := self._transcripts.head(id):
-            of_kind(head, "conversation")
-        elif not create:
-            raise missing(id)
-        if metadata is not None or (system is not None and (head is None or head.system_prompt != system)):
-            with self._transcripts.editing(id, "conversation", create=create) as edit:
-                if system is not None:
-                    edit.set_system(system)
-                edit.update_metadata({} if metadata is None else metadata)
+        self._flows.open(metadata, create=create)
 
     def __repr__(self) -> str:
         return f"Conversation({self.id!r})"
@@ -150,23 +134,11 @@ class Conversation:
         budget: int | None = None,
         key: str | None = None,
         system: str | None = None,
-    ) -> Iterator[str]:
+    ) -> Generator[str, None, None]:
         """`ask`, `reply` or `follow_up`, piece by piece. Only a stream read to its end is stored."""
-        asked = Question(question, context, budget, key, follow_up, independent, system)
-        begun = run(self._flows.begin(asked, streamed))
-        if begun.answered is not None:
-            yield begun.answered
-            return
-        first, rest = begun.reply
-        pieces = [first]
-        with closing(rest):
-            yield first
-            for piece in rest:
-                pieces.append(piece)
-                yield piece
-        run(self._flows.finish(begun, "".join(pieces)))
+        return self._flows.stream(Question(question, context, budget, key, follow_up, independent, system))
 
-    async def astream(
+    def astream(
         self,
         question: str | None = None,
         *,
@@ -176,20 +148,8 @@ class Conversation:
         budget: int | None = None,
         key: str | None = None,
         system: str | None = None,
-    ) -> AsyncIterator[str]:
-        asked = Question(question, context, budget, key, follow_up, independent, system)
-        begun = await arun(self._flows.begin(asked, astreamed))
-        if begun.answered is not None:
-            yield begun.answered
-            return
-        first, rest = begun.reply
-        pieces = [first]
-        async with aclosing(rest):
-            yield first
-            async for piece in rest:
-                pieces.append(piece)
-                yield piece
-        await arun(self._flows.finish(begun, "".join(pieces)))
+    ) -> AsyncGenerator[str, None]:
+        return self._flows.astream(Question(question, context, budget, key, follow_up, independent, system))
 
     def append(
         self, message: Any, key: str | None = None, *, metadata: Mapping[str, Any] | None = None

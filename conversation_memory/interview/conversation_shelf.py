@@ -40,6 +40,8 @@ class Snapshot:
     stored: tuple[Stored, ...] = ()
     main: tuple[Wire, ...] = field(default=(), repr=False)
     follow_ups: tuple[Wire, ...] = field(default=(), repr=False)
+    # What others work out from it. It passes to each later snapshot, until a redaction or erasure.
+    derived: dict[str, Any] = field(default_factory=dict, repr=False)
 
     def grown(self, head: Head, rows: Sequence[Row]) -> "Snapshot":
         stored, main, follow_ups = [decode(head, row) for row in rows], list[Wire](), list[Wire]()
@@ -50,9 +52,8 @@ class Snapshot:
             uncalled = item.redacted or (uncalled and is_result)
             if not (is_result and uncalled):
                 (main if item.part == "main" else follow_ups).append(item.wire)
-        return Snapshot(
-            head, self.stored + tuple(stored), self.main + tuple(main), self.follow_ups + tuple(follow_ups)
-        )
+        wires = (self.main + tuple(main), self.follow_ups + tuple(follow_ups))
+        return Snapshot(head, self.stored + tuple(stored), *wires, self.derived)
 
 
 @dataclass

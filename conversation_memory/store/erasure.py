@@ -50,7 +50,8 @@ def redact(edit: Edit, rows: Sequence[Row], positions: Collection[int]) -> None:
     fields = {row.source: row.speech_field for row in stored}
     living = {source for field in set(fields.values()) for source in sources_in(head, remaining, field)}
     delete_sources(connection, list(fields.keys() - living))
-    connection.execute(schema.tiers.delete().where(schema.tiers.c.conversation == head.uid))
+    if any(row.part == "main" for row in blanked.values()):
+        connection.execute(schema.tiers.delete().where(schema.tiers.c.conversation == head.uid))
 
 
 def relink(edit: Edit, rows: Sequence[Row], changed: Mapping[int, Row], chain: Chain) -> None:

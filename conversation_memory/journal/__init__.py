@@ -1,0 +1,1 @@
+"""Journals: one stored conversation that lasts months, and a calendar view of it."""

@@ -1,0 +1,84 @@
+"""Fills an excerpt with the best of some sentences. Tiers and the context both choose this way."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from ..core.archive import Ref
+from ..core.excerpt import Excerpt
+from ..core.rendering import Line
+from ..core.selection import Scorer, choose, rarity
+from ..verify.bonds import EARLIER
+from .diary import Diary
+from .wording import wordings
+
+Kept = Mapping[Ref, Line | None]  # sentences, each with its verified shortening if it has one
+
+_SMALLEST_GROUP = 6  # tokens
+
+
+def pick(excerpt: Excerpt, diary: Diary, among: Kept, end: int, carried: Collection[Ref] = ()) -> None:
+    """Each choice brings what it needs from before `end`, later corrections included."""
+    archive = diary.archive
+    excerpt.lines.update({ref: line for ref, line in among.items() if line})
+    stated = set(diary.statements({ref.message for ref in among}))
+    told = {sameness(diary, ref) for ref in carried}
+    latest = {sameness(diary, ref): ref for ref in sorted(among) if ref in stated}
+    # Newest first, since the earlier of two equals is taken first.
+    refs = sorted((ref for same, ref in latest.items() if same not in told), reverse=True)
+    sentences = [archive.sentence(ref) for ref in refs]
+    groups: dict[int, frozenset[Ref]] = {}
+
+    def cost(at: int) -> int | None:
+        if excerpt.left < _SMALLEST_GROUP or refs[at] in excerpt.refs:
+            return None
+        if at not in groups:
+            groups[at] = _with_question(diary, refs[at], end) or frozenset()
+        price = excerpt.cost(groups[at])
+        return price if 0 < price <= excerpt.left else None
+
+    def take(at: int) -> None:
+        add(excerpt, diary, groups[at])
+
+    choose(sentences, Scorer(rarity(sentences)), cost, take)
+
+
+def add(excerpt: Excerpt, diary: Diary, group: frozenset[Ref] | None) -> bool:
+    """Quote the group if it fits, and if each entry's line then verifies."""
+    if not group or excerpt.cost(group) > excerpt.left:
+        return False
+    touched = {ref.message for ref in group}
+    if not diary.verifies(group | {ref for ref in excerpt.refs if ref.message in touched}, excerpt.lines):
+        return False
+    excerpt.add(group)
+    return True
+
+
+def verbatim(refs: Iterable[Ref]) -> Kept:
+    return dict.fromkeys(refs)
+
+
+def sameness(diary: Diary, ref: Ref) -> object:
+    """Equal for sentences that say the same. One that leans on another entry is like no other."""
+    key = ("sameness", ref)
+    if key not in diary.memo:
+        speech = diary.archive.speech(ref.message)
+        group = speech.with_needs([ref.sentence])
+        said = tuple(tuple(wordings(speech.sentences[at].text)[:1]) for at in group)
+        alone = all(said) and not leans(diary, ref)
+        side = diary.history.messages[ref.message].side
+        diary.memo[key] = (side, group.index(ref.sentence), said) if alone else ref
+    return diary.memo[key]
+
+
+def leans(diary: Diary, ref: Ref) -> bool:
+    """Whether the sentence takes its meaning from an earlier entry, as "It costs $5." and "Yes." do."""
+    speech, sentence = diary.archive.speech(ref.message), diary.archive.sentence(ref)
+    if any(EARLIER in speech.needs[at] for at in speech.with_needs([ref.sentence])):
+        return True
+    answers = ref.sentence == 0 and bool(diary.archive.question_of(ref.message))
+    return answers and (len(sentence.terms) < 2 or not sentence.kinds & {"name", "first person"})
+
+
+def _with_question(diary: Diary, ref: Ref, end: int) -> frozenset[Ref] | None:
+    """As in a note, an answer's opening comes with what was asked."""
+    question = diary.archive.question_of(ref.message)[-1:] if ref.sentence < 2 else []
+    return diary.archive.closure([ref, *question], end)
