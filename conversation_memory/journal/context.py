@@ -35,7 +35,8 @@ _HEADINGS = {
     "core": "Before this month:",
     "recall": "Also said:",
 }
-_WORTH_ANOTHER_LOOK = 12  # tokens
+_SMALLEST_LINE = 12  # tokens
+_WORTH_ANOTHER_LOOK = 0.03  # of the budget
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,8 @@ class Loader:
         if reserved:
             sections["recall"] = self._recall(reserved - 1, sections)
         for name in _SHARES:
-            if left() >= _WORTH_ANOTHER_LOOK:
+            wanting = name not in self._among or not sections[name].refs.issuperset(self._among[name])
+            if wanting and left() >= max(_SMALLEST_LINE, room * _WORTH_ANOTHER_LOOK):
                 sections[name] = Section()
                 sections[name] = self._section(name, left() - 1, sections)
         return sections

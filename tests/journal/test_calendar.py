@@ -32,7 +32,7 @@ def test_a_year_fits_on_every_day_keeps_januarys_fact_and_verifies():
     journal, sizes = new(), []
     for day in (FIRST_DAY + timedelta(n) for n in range(365)):
         journal.rollup(day)
-        context = fill(journal, day, 1, entries=3).context(now=day)
+        context = fill(journal, day, 1).context(now=day)
         sizes.append(tokens(context.text + "\n"))
         assert day < FACT_DAYS[-1] or FACT in context.text
     assert 1500 < max(sizes) <= 2000

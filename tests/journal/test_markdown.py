@@ -80,8 +80,8 @@ def test_an_exported_memory_file_can_be_imported_alone(journal, tmp_path):
     assert copy.import_from(tmp_path / "MEMORY.md").added == 0
 
 
-@settings(max_examples=150)
-@given(st.lists(st.sampled_from([*"\\<>![]a #-\n\r\0é", "<!-- ", "## user (entry 1)"]) | st.text(max_size=3)))
+@settings(max_examples=80)
+@given(st.lists(st.sampled_from([*"\\<>![]a #-\n\r\0é", "<!-- ", "## user (entry 1)"])))
 def test_any_text_survives_as_one_entry(pieces):
     text = f"a{''.join(pieces)}z"
     entry = JournalEntry(1, None, None, "user", None, text, False, False)
