@@ -21,13 +21,12 @@ from ..runtime.request import Prepared, Request
 from ..store.records import Draft, Head, Kind, Part, Row
 from ..store.transcripts import Edit
 from .context import Loader, joined
-from .diary import CHAT_SOURCE, Diary, Page
+from .diary import CHAT_SOURCE, SITTING, Diary, Page
 from .settings import settings_of
 from .sticky_section import Section
 from .times import When, moment, stamp
 from .view import diary_of, viewing
 
-_SITTING = 2 * 3600  # seconds; a chat that runs past midnight keeps its window
 _WINDOW_SHARE = 0.4  # of the free tokens, that the day's chat may claim ahead of the journal
 _FRAMING = 8
 # Oldest first: of two statements that disagree, a model tends to believe the later one.
@@ -85,7 +84,7 @@ def _window(snapshot: Snapshot, now: datetime) -> list[Page]:
         for index in reversed(range(diary.end_at(now))):
             page = diary.pages[index]
             day, instant, _ = page.place
-            if page.entry.redacted or (day != now.date() and instant < now.timestamp() - _SITTING):
+            if page.entry.redacted or (day != now.date() and instant < now.timestamp() - SITTING):
                 break
             if page.entry.source == CHAT_SOURCE and not page.entry.imported:
                 pages.append(page)
@@ -133,6 +132,7 @@ class _WithJournal(Engine):
                 query=reader.speech(reader.dialect.read(asked)).text,
                 core=self._flows.core,
                 recall=self.settings.recall,
+                embed=self.settings.embed,
                 carried=carried,
             )
             opening = [index for index in carried if diary.pages[index].message.role == "user"]

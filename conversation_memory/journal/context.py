@@ -11,6 +11,7 @@ from datetime import date, datetime, timedelta
 from ..core.archive import Ref
 from ..core.excerpt import Block, Excerpt
 from ..core.message import Message, Speech
+from ..core.recall import Embed
 from ..core.rendering import JOINER, render
 from .picking import Kept, add, pick, verbatim
 from .settings import Settings
@@ -63,11 +64,12 @@ class Loader:
         query: str = "",
         core: bool = True,
         recall: bool = True,
+        embed: Embed | None = None,
         carried: Collection[int] = (),
     ) -> None:
         self._tiers, self._diary, self._count = tiers, tiers.diary, tiers.count
         self._today, self._end = now.date(), tiers.diary.end_at(now)
-        self._query = query if recall else ""
+        self._query, self._embed = query if recall else "", embed
         self._carried = frozenset(self._sentences(carried))
         self._among = self._older(core)
         notes = sticky_notes(self._diary, settings, self._end)
@@ -137,7 +139,8 @@ class Loader:
         asked = len(diary.pages)
         diary.history.append(Message("user", 0, Speech(self._query), time=self._today.isoformat()))
         try:
-            block = diary.recall.passages(asked, self._end, room, self._count, self._quoted(others))
+            quoted = self._quoted(others)
+            block = diary.recall.passages(asked, self._end, room, self._count, quoted, self._embed)
         finally:
             diary.history.truncate(asked)
         section = self._written("recall", block)

@@ -22,6 +22,7 @@ from .times import Period, local, parse_time
 from .wording import Wording, wordings
 
 CHAT_SOURCE = "chat"
+SITTING = 2 * 3600  # seconds; entries this close belong together, even across midnight
 Place = tuple[date, float, int]  # local day, instant and position: the order in which entries were said
 Fact = tuple[str, Wording]  # the side that said it, and its wording
 
@@ -71,6 +72,31 @@ def page_of(stored: Stored, zone: tzinfo) -> Page:
     day = when.isoformat() if when else None
     message = Message(reading.role, len(speech.text) // 4, speech, name, day, reading.calls_tools)
     return Page(entry, (when or date.min, instant, stored.position), message, stored)
+
+
+class _Sittings(Archive):
+    """Entries can be days apart. "Went running." does not then lean on whatever was written last."""
+
+    def __init__(self, history: History, pages: Sequence[Page]) -> None:
+        super().__init__(history)
+        self._pages = pages
+
+    def _last_words(self, message: int, *, by_other: bool) -> list[Ref]:
+        return [ref for ref in super()._last_words(message, by_other=by_other) if self._near(ref, message)]
+
+    def _find_question(self, message: int) -> list[Ref]:
+        """The other side's question may wait overnight for its answer."""
+        messages = self.history.messages
+        asked = super()._find_question(message)
+        return [
+            r for r in asked if messages[r.message].side != messages[message].side or self._near(r, message)
+        ]
+
+    def _near(self, ref: Ref, message: int) -> bool:
+        if message >= len(self._pages):  # the query
+            return True
+        (day, instant, _), (later_day, later, _) = self._pages[ref.message].place, self._pages[message].place
+        return day == later_day or 0 <= later - instant <= SITTING
 
 
 class Diary:
@@ -148,7 +174,7 @@ class Diary:
         self.days: list[date] = []
         self.index_of: dict[int, int] = {}
         self.history = History()
-        self.archive = Archive(self.history)
+        self.archive = _Sittings(self.history, self.pages)
         self.recall = Recall(self.archive)
         self.memo.clear()
         self._facts: defaultdict[Fact, list[Ref]] = defaultdict(list)

@@ -122,7 +122,15 @@ class Journal:
             raise InputError("query must be a string.")
         with self._view() as view:
             at = moment(now, view.settings.zone)
-            loader = Loader(view.tiers, view.settings, at, query=query, core=core, recall=settings.recall)
+            loader = Loader(
+                view.tiers,
+                view.settings,
+                at,
+                query=query,
+                core=core,
+                recall=settings.recall,
+                embed=settings.embed,
+            )
             sections = loader.load(budget).values()
         text, lines = joined(sections), tuple(line for section in sections for line in section.lines)
         return JournalContext(text, view.tiers.count(text), lines)

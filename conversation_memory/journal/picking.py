@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from ..core.archive import Ref
 from ..core.excerpt import Excerpt
+from ..core.message import Sentence
 from ..core.rendering import Line
 from ..core.selection import Scorer, choose, rarity
 from ..verify.bonds import EARLIER
@@ -13,26 +14,29 @@ from .wording import wordings
 Kept = Mapping[Ref, Line | None]  # sentences, each with its verified shortening if it has one
 
 _SMALLEST_GROUP = 6  # tokens
+_MOST_MISFITS = 40  # sentences in a row that found no room, before the search for a smaller one ends
 
 
 def pick(excerpt: Excerpt, diary: Diary, among: Kept, end: int, carried: Collection[Ref] = ()) -> None:
     """Each choice brings what it needs from before `end`, later corrections included."""
-    archive = diary.archive
     excerpt.lines.update({ref: line for ref, line in among.items() if line})
     stated = set(diary.statements({ref.message for ref in among}))
     told = {sameness(diary, ref) for ref in carried}
     latest = {sameness(diary, ref): ref for ref in sorted(among) if ref in stated}
     # Newest first, since the earlier of two equals is taken first.
     refs = sorted((ref for same, ref in latest.items() if same not in told), reverse=True)
-    sentences = [archive.sentence(ref) for ref in refs]
+    sentences = [_telling(diary, ref) for ref in refs]
     groups: dict[int, frozenset[Ref]] = {}
+    misfits = 0
 
     def cost(at: int) -> int | None:
-        if excerpt.left < _SMALLEST_GROUP or refs[at] in excerpt.refs:
+        nonlocal misfits
+        if excerpt.left < _SMALLEST_GROUP or misfits > _MOST_MISFITS or refs[at] in excerpt.refs:
             return None
         if at not in groups:
             groups[at] = _with_question(diary, refs[at], end) or frozenset()
         price = excerpt.cost(groups[at])
+        misfits = misfits + 1 if price > excerpt.left else 0
         return price if 0 < price <= excerpt.left else None
 
     def take(at: int) -> None:
@@ -76,6 +80,13 @@ def leans(diary: Diary, ref: Ref) -> bool:
         return True
     answers = ref.sentence == 0 and bool(diary.archive.question_of(ref.message))
     return answers and (len(sentence.terms) < 2 or not sentence.kinds & {"name", "first person"})
+
+
+def _telling(diary: Diary, ref: Ref) -> Sentence:
+    """A bare "No." is worth what its question is about."""
+    sentence = diary.archive.sentence(ref)
+    question = [] if sentence.terms or ref.sentence else diary.archive.question_of(ref.message)
+    return diary.archive.sentence(question[-1]) if question else sentence
 
 
 def _with_question(diary: Diary, ref: Ref, end: int) -> frozenset[Ref] | None:

@@ -7,7 +7,7 @@ its lines verify. Otherwise the period is worked out afresh, so a missed rollup 
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -20,6 +20,7 @@ from .diary import Diary
 from .picking import Kept, pick, verbatim
 from .times import UNDATED, Period, core_through, day_of, month_of, week_of
 
+_PART_OF: dict[str, Callable[[date], Period]] = {"week": day_of, "month": week_of, "core": month_of}
 _TIERS_UP_TO = {
     "day": ("day",),
     "week": ("day", "week"),
@@ -121,7 +122,7 @@ class Tiers:
         return lines_of(self.diary, period.tier, period.name, kept, quotes)
 
     def _parts(self, period: Period) -> list[Period]:
-        part_of = {"week": day_of, "month": week_of, "core": month_of}.get(period.tier)
+        part_of = _PART_OF.get(period.tier)
         if part_of is None or period == UNDATED:
             return []
         return list(dict.fromkeys(map(part_of, self.diary.days_in(period))))

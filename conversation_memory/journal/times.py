@@ -4,6 +4,7 @@ import calendar
 import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -76,6 +77,7 @@ def monday_of(day: date) -> date:
     return day - timedelta(day.weekday())
 
 
+@lru_cache(maxsize=8192)
 def week_of(day: date) -> Period:
     """The ISO week. One that straddles two months is two periods, a and b, so that each month is whole."""
     year, week, _ = day.isocalendar()
@@ -85,6 +87,7 @@ def week_of(day: date) -> Period:
     return Period("week", f"{year}-W{week:02}{part}", max(monday, month.first), min(sunday, month.last))
 
 
+@lru_cache(maxsize=8192)
 def month_of(day: date) -> Period:
     if day == UNDATED.first:
         return UNDATED

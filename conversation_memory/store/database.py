@@ -21,7 +21,7 @@ from ..errors import StoreError
 from ..extras import needs_extra
 from . import migrations, schema
 from .address import Address
-from .failures import store_error
+from .failures import NOT_A_DATABASE, store_error
 
 _OWNER_ONLY = 0o600
 _CONNECT_WAIT = 5  # seconds
@@ -96,6 +96,10 @@ class Database:
                 _create_file(path)
             elif not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a forbidden folder)
                 raise missing
+            # SQLite takes a file of one byte for an empty database, and would write over it.
+            with suppress(OSError):
+                if path.stat().st_size == 1:
+                    raise StoreError(f"{path} {NOT_A_DATABASE}")
         with self._transaction(write=False) as connection:
             version = migrations.version_of(connection, self.address)
         if not version and not self._create:

@@ -5,6 +5,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from ..errors import StoreError
 from .address import Address
 
+NOT_A_DATABASE = "is not a database, and was left as it is. Name another store."
 _LOCKED = "is locked by another process, and stayed so for {wait:g} seconds. Nothing was changed. Try again."
 _FULL = "cannot be written because the disk is full. Nothing was changed. Free some space and try again."
 _DAMAGED = "is damaged. Restore it from a backup."
@@ -16,7 +17,7 @@ _SQLITE = {
     "LOCKED": _LOCKED,
     "FULL": _FULL,
     "IOERR": "met a disk error, as when the disk or a quota is full. Nothing was changed.",
-    "NOTADB": "is not a database, and was left as it is. Name another store.",
+    "NOTADB": NOT_A_DATABASE,
     "CORRUPT": _DAMAGED,
     "READONLY": _READ_ONLY,
     "PERM": _READ_ONLY,

@@ -82,6 +82,18 @@ def test_the_context_loads_in_order_and_the_core_can_be_left_out():
     assert "bowls" not in journal.context(now="2025-03-19").text
 
 
+def test_a_fragment_leans_on_its_own_sitting_and_an_answer_on_its_question():
+    journal = new()
+    journal.add("I bought a van.", at="2025-01-06T10:00")
+    journal.add("It broke down.", at="2025-01-09T23:50")
+    journal.add("That cost $400.", at="2025-01-10T00:10")
+    journal.add("Did you sell it?", at="2025-01-10T22:00", role="assistant")
+    journal.add("No.", at="2025-01-11T09:00")
+    days = [(line.period[-2:], line.entry) for line in journal.lines("2025-01-12") if line.tier == "day"]
+    assert {("09", 2), ("10", 2), ("10", 3), ("11", 4), ("11", 5)} <= set(days)
+    assert ("09", 1) not in days
+
+
 def test_a_crowded_day_keeps_its_newest_entries():
     journal = fill(new(), date(2025, 3, 3), 1, entries=59)
     journal.add("Good night.", at="2025-03-03T23:00")
