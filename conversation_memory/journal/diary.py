@@ -9,7 +9,7 @@ from datetime import date, datetime, tzinfo
 from itertools import groupby
 from typing import Any
 
-from ..core.archive import Archive, Ref
+from ..core.archive import Ref
 from ..core.history import History
 from ..core.message import Message, Speech
 from ..core.recall import Recall
@@ -18,6 +18,7 @@ from ..dialects.chat import CHAT
 from ..errors import InputError, StoreError
 from ..interview.conversation_entries import Stored
 from ..verify import verify
+from .sittings import Sittings
 from .times import Period, local, parse_time
 from .wording import Wording, wordings
 
@@ -72,31 +73,6 @@ def page_of(stored: Stored, zone: tzinfo) -> Page:
     day = when.isoformat() if when else None
     message = Message(reading.role, len(speech.text) // 4, speech, name, day, reading.calls_tools)
     return Page(entry, (when or date.min, instant, stored.position), message, stored)
-
-
-class _Sittings(Archive):
-    """Entries can be days apart. "Went running." does not then lean on whatever was written last."""
-
-    def __init__(self, history: History, pages: Sequence[Page]) -> None:
-        super().__init__(history)
-        self._pages = pages
-
-    def _last_words(self, message: int, *, by_other: bool) -> list[Ref]:
-        return [ref for ref in super()._last_words(message, by_other=by_other) if self._near(ref, message)]
-
-    def _find_question(self, message: int) -> list[Ref]:
-        """The other side's question may wait overnight for its answer."""
-        messages = self.history.messages
-        asked = super()._find_question(message)
-        return [
-            r for r in asked if messages[r.message].side != messages[message].side or self._near(r, message)
-        ]
-
-    def _near(self, ref: Ref, message: int) -> bool:
-        if message >= len(self._pages):  # the query
-            return True
-        (day, instant, _), (later_day, later, _) = self._pages[ref.message].place, self._pages[message].place
-        return day == later_day or 0 <= later - instant <= SITTING
 
 
 class Diary:
@@ -169,12 +145,21 @@ class Diary:
         self._searched = len(self.pages)
         return self._facts, self._terms
 
+    def _near(self, earlier: int, later: int) -> bool:
+        if later >= len(self.pages):  # a query, which may follow on from the latest entry
+            return True
+        (day, instant, _), (later_day, later_instant, _) = self.pages[earlier].place, self.pages[later].place
+        return day == later_day or 0 <= later_instant - instant <= SITTING
+
+    def _is_chat(self, index: int) -> bool:
+        return index >= len(self.pages) or self.pages[index].entry.source == CHAT_SOURCE
+
     def _restart(self) -> None:
         self.pages: list[Page] = []
         self.days: list[date] = []
         self.index_of: dict[int, int] = {}
         self.history = History()
-        self.archive = _Sittings(self.history, self.pages)
+        self.archive = Sittings(self.history, self._near, self._is_chat)
         self.recall = Recall(self.archive)
         self.memo.clear()
         self._facts: defaultdict[Fact, list[Ref]] = defaultdict(list)

@@ -28,11 +28,12 @@ def periods(journal, now, tier):
     return list(dict.fromkeys(line.period for line in journal.lines(now) if line.tier == tier))
 
 
-def test_a_year_fits_on_every_day_keeps_januarys_fact_and_verifies():
+def test_a_year_fits_keeps_januarys_fact_and_verifies():
+    """Every fourth day, for speed; `benchmarks.journal` looks at them all."""
     journal, sizes = new(), []
-    for day in (FIRST_DAY + timedelta(n) for n in range(365)):
-        journal.rollup(day)
-        context = fill(journal, day, 1).context(now=day)
+    for day in (FIRST_DAY + timedelta(n) for n in range(3, 365, 4)):
+        fill(journal, day - timedelta(3), 4).rollup(day)
+        context = journal.context(now=day)
         sizes.append(tokens(context.text + "\n"))
         assert day < FACT_DAYS[-1] or FACT in context.text
     assert 1500 < max(sizes) <= 2000
@@ -92,6 +93,15 @@ def test_a_fragment_leans_on_its_own_sitting_and_an_answer_on_its_question():
     days = [(line.period[-2:], line.entry) for line in journal.lines("2025-01-12") if line.tier == "day"]
     assert {("09", 2), ("10", 2), ("10", 3), ("11", 4), ("11", 5)} <= set(days)
     assert ("09", 1) not in days
+
+
+def test_a_run_of_short_entries_with_figures_is_no_chain_of_corrections():
+    journal = new()
+    for n in range(50):
+        journal.add(f"Ran {n + 2} km.", at=FIRST_DAY + timedelta(n))
+    journal.add("Sorry, 15.", at=FIRST_DAY + timedelta(50))
+    days = [line for line in journal.lines("2025-03-01") if line.tier == "day"]
+    assert [line.entry for line in days] == [*range(1, 51), 50, 51]
 
 
 def test_a_crowded_day_keeps_its_newest_entries():
