@@ -13,11 +13,12 @@ from ..core.archive import Ref
 from ..core.history import History
 from ..core.message import Message, Speech
 from ..core.recall import Recall
-from ..core.rendering import Line, text_of
+from ..core.rendering import Line
 from ..dialects.chat import CHAT
 from ..errors import InputError, StoreError
 from ..interview.conversation_entries import Stored
 from ..verify import verify
+from ..verify.spans import read
 from .sittings import Sittings
 from .times import Period, local, parse_time
 from .wording import Wording, wordings
@@ -131,7 +132,7 @@ class Diary:
         if key not in self.memo:
             speech = self.archive.speech(index)
             whole = kept == tuple((sentence.span,) for sentence in speech.sentences)
-            line = "\n\n".join(text_of(speech.text, spans) for spans in kept)
+            line = "\n\n".join(read(speech.text, spans) for spans in kept)
             self.memo[key] = whole or verify(line, speech.text).ok
         return bool(self.memo[key])
 
