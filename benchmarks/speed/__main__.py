@@ -52,10 +52,17 @@ def main(arguments: list[str] | None = None) -> None:
     warnings.simplefilter("ignore")
     print(f"Python {platform.python_version()}, {versions}.\n")
     for name in args.only:
-        start = time.monotonic()
+        start, cpu = time.monotonic(), _cpu_seconds()
         for table in SECTIONS[name](workload, peers):
             print(table, end="\n\n", flush=True)
-        print(f"{name} took {time.monotonic() - start:.0f} s", file=sys.stderr)
+        print(
+            f"{name} took {time.monotonic() - start:.0f} s, {_cpu_seconds() - cpu:.0f} s of CPU",
+            file=sys.stderr,
+        )
+
+
+def _cpu_seconds() -> float:
+    return sum(os.times()[:4])  # this process and its children
 
 
 if __name__ == "__main__":

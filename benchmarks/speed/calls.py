@@ -22,7 +22,8 @@ from .workload import BUDGET, MODEL, Message, Workload, size
 TARGETS = {100: 1.5, 1000: 2, 10_000: 6}
 FEWEST_CALLS = 200  # at each length; short conversations are repeated with other text
 _WARM_UP = 5  # turns after first sight, which has its own section
-_MOST_SECONDS = 4  # of CPU, for one library at one length
+_MOST_SECONDS = 3  # of CPU, for one library at one length
+_FEWEST_TURNS = {True: 80, False: 5}  # a library that summarises must get as far as doing so
 _NEW_FACT = "The lighthouse at Quillmouth had 412 steps."
 
 
@@ -127,7 +128,7 @@ def time_system(kind: type[System], workload: Workload, turns: int) -> float:
     span = span_around(turns)
     messages = workload.conversation(span.stop, ("own work", turns))
     with closing(kind(kind.working_summariser(workload))) as system:
-        system.add(messages[: 2 * span.start - 1])
+        system.load(messages[: 2 * span.start - 1])
         system.request()
         system.settle()
         gc.collect()
@@ -136,7 +137,9 @@ def time_system(kind: type[System], workload: Workload, turns: int) -> float:
             system.add(messages[2 * turn - 1 : 2 * turn + 1])
             system.request()
             system.settle()
-            if (spent := time.process_time() - start) > _MOST_SECONDS and done >= 5:
+            if (spent := time.process_time() - start) > _MOST_SECONDS and done >= _FEWEST_TURNS[
+                kind.summarises
+            ]:
                 break
     return 1000 * spent / done
 

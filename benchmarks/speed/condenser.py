@@ -74,7 +74,7 @@ def condenser(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
 
 def watch(kind: type[System], workload: Workload, messages: list[Message]) -> tuple[Gate, int]:
     gate, events = Gate(kind.working_summariser(workload)), []
-    with closing(kind(gate)) as system:
+    with closing(kind(gate, exact=True)) as system:
         for asked in range(0, len(messages), 2):
             gate.returned.clear()
             with blocking_calls(events):

@@ -79,7 +79,7 @@ class Trim(_LangChain):
         return trim_messages(
             self.messages,
             max_tokens=self.budget,
-            token_counter=_exact_count_of_one,
+            token_counter=_exact_count if self.exact else _exact_count_of_one,
             strategy="last",
             start_on="human",
             include_system=True,
@@ -150,6 +150,15 @@ class LlamaIndex(System):
             # A scripted fact is a whole passage, so fewer are kept. Priority 1 lets the budget bind.
             memory_blocks=[FactExtractionMemoryBlock(llm=llm, max_facts=self.budget // 800, priority=1)],
         )
+
+    def load(self, messages: list[Message]) -> None:
+        """Flushing a long history at once takes quadratic time, so old turns go straight to the archive."""
+        old = max(0, len(messages) // 2 * 2 - 100)
+        for start in range(0, old, 1000):
+            batch = [_to_llama(message) for message in messages[start : min(old, start + 1000)]]
+            store, session = self.memory.sql_store, self.memory.session_id
+            self.loop.run(store.add_messages(session, batch, status=MessageStatus.ARCHIVED))
+        self.add(messages[old:])
 
     def add(self, messages: list[Message]) -> None:
         self.loop.run(self.memory.aput_messages([_to_llama(message) for message in messages]))

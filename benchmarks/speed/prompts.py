@@ -74,7 +74,7 @@ def bills_of(kind: type[System], workload: Workload, messages: list[Message]) ->
         bills[-1].summariser += size(prompt) + tokens(reply)
         return reply
 
-    with closing(kind(summariser)) as system:
+    with closing(kind(summariser, exact=True)) as system:
         for asked in range(0, len(messages), 2):
             bills.append(Bill())
             system.add(messages[max(0, asked - 1) : asked + 1])

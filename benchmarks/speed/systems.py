@@ -26,7 +26,7 @@ class System:
     summarises = True
 
     def __init__(self, summariser: Summariser, budget: int = BUDGET, *, exact: bool = False) -> None:
-        """`exact` gives tiktoken to a library that would otherwise estimate."""
+        """`exact` gives a library the benchmark's counter, tiktoken with a cache, in place of its own."""
         self.summariser, self.budget, self.exact = summariser, budget, exact
         self.messages: list[Any] = []
         self.open()
@@ -39,6 +39,10 @@ class System:
 
     def open(self) -> None:
         pass
+
+    def load(self, messages: list[Message]) -> None:
+        """Start from a long history, in whatever way is quick. This is never timed."""
+        self.add(messages)
 
     def add(self, messages: list[Message]) -> None:
         raise NotImplementedError
