@@ -30,8 +30,32 @@ _PREAMBLE = re.compile(
     r"(?:(?:sure|okay)\W+)?(?:here(?:'s| is) )?(?:the )?(?:short|condensed|output)[\w ]{0,30}:\s*", re.I
 )
 
-_INSTRUCTION = "Copy the text word for word, leaving out only fillers and closing side remarks."
-_EXAMPLES = (("Um, honestly, the lease runs until 2027, I think.", "lease runs until 2027, I think."),)
+# The examples mostly copy. Shown lost articles or clauses, a small model drops "of" and "try to" as well.
+_INSTRUCTION = (
+    "Copy the text word for word. Leave out only fillers and stutters, such as: so, and, well, yeah, "
+    "you know, I mean, actually, basically, really, very, just."
+)
+_EXAMPLES = (
+    (
+        "Yeah, so basically, we, we signed the lease on the second floor in 2021, and then we moved in.",
+        "we signed the lease on the second floor in 2021, and then we moved in.",
+    ),
+    (
+        "And I think it's, you know, like $40 a seat, or something, but we have never actually tried to get"
+        " a discount...",
+        "I think it's like $40 a seat, or something, but we have never tried to get a discount...",
+    ),
+    (
+        "So I actually hired a really good designer, Dana, to run our office here in Oslo. And honestly, "
+        "she has just been very kind of calm about it.",
+        "I hired a good designer, Dana, to run our office here in Oslo. she has been kind of calm about it.",
+    ),
+    (
+        "Well, I mean, that's obviously why it was super hard for us, because at the time we were like "
+        '"Okay, what now?"',
+        'that\'s why it was hard for us, because at the time we were like "Okay, what now?"',
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -107,7 +131,7 @@ def lines_in(reply: str, note: str) -> list[str]:
 def verdicts(job: Job, reply: str) -> Iterator[tuple[str, Verdict]]:
     """Each line of a reply, judged as it would be used: in the place of its sentence."""
     verifier = Verifier(job.speech.text)
-    waiting = lines_in(reply, job.note)[::-1]
+    waiting = lines_in(reply, job.note)[::-1] or [""]
     while waiting:
         line = waiting.pop()
         # A model may split one sentence in two. Alone, each half would seem to have deleted the other.

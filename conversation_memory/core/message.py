@@ -1,7 +1,7 @@
 """Messages as the core sees them, whatever wire format they came in. Analysis is lazy and kept."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
@@ -80,7 +80,7 @@ class Speech:
         return [Sentence(self.text, span) for span in spans]
 
     @_kept
-    def needs(self) -> list[set[int]]:
+    def needs(self) -> Sequence[set[int]]:
         if self.structured:
             return [{EARLIER} for _ in self.sentences]
         return bonds(self.text, [sentence.span for sentence in self.sentences])

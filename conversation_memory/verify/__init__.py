@@ -71,7 +71,11 @@ class Verifier:
                 return Verdict(True, (), _spans(matches, source))
             faults |= found
             avoiding |= found.keys()
-        return _refusal(faults.values() or matcher.reasons or for_mismatch(written, source.sentences))
+        return _refusal(
+            faults.values()
+            or matcher.reasons
+            or for_mismatch(written, (source[at] for at in range(len(source))))
+        )
 
 
 def _refusal(reasons: Iterable[Reason]) -> Verdict:

@@ -1,10 +1,10 @@
 """Sentences that lean on an earlier one to say what they are about."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from .grammar import is_acknowledgement, is_verb, skip
+from .grammar import is_verb, skip
 from .lexicon import EN, PHRASES, foreign_phrases, union
-from .quotations import Bond
+from .reading import Sentences
 from .sentences import LIST_MARK, is_question
 from .tokens import Tokens, is_figure
 
@@ -13,36 +13,21 @@ EARLIER = -1
 
 _FRAGMENT_WORDS = 3
 _POINTER_REACH = 30  # words; a later pronoun has found something in its own sentence to point at
-_SEARCH_BACK = 3
+_SEARCH_BACK = 4
 _DEMONSTRATIVES = ("that", "this", "these", "those")
 
 
-def antecedents(sentences: Sequence[Tokens], english: Sequence[bool]) -> Iterator[Bond]:
-    previous = EARLIER  # the last sentence that was more than a "Yeah."
-    pointed: dict[int, tuple[str, int]] = {}
-    for at, said in enumerate(sentences):
-        if at and is_question(sentences[at - 1].text) and not is_question(said.text):
-            yield at, at - 1
-        kind = pointer_in(said) if english[at] else _foreign_pointer(said)
-        if kind:
-            target = _antecedent(sentences, previous, kind, pointed)
-            pointed[at] = kind, target
-            yield at, target
-        if not is_acknowledgement(said):
-            previous = at
-
-
-def _antecedent(
-    sentences: Sequence[Tokens], previous: int, kind: str, pointed: dict[int, tuple[str, int]]
-) -> int:
-    """In "Ana left. She moved. She wrote." the last sentence needs the first, and not the one between."""
-    if kind in ("person", "plural"):
-        for at in range(previous, max(EARLIER, previous - _SEARCH_BACK), -1):
-            if _may_name(sentences[at], len(sentences[at]), kind):
-                return at
-            if at in pointed and pointed[at][0] == kind:
-                return pointed[at][1]
-    return previous
+def antecedents(sentences: Sentences, at: int) -> Iterator[int]:
+    said = sentences[at]
+    if at and is_question(sentences[at - 1].text) and not is_question(said.text):
+        yield at - 1
+    if kind := _pointer_in(said) if sentences.is_english(at) else _foreign_pointer(said):
+        previous = sentences.last_statement(at)
+        # In "Ana left. She moved. She wrote." the last sentence needs the first, and not the one between.
+        nearby = (
+            range(previous, max(EARLIER, previous - _SEARCH_BACK), -1) if kind in ("person", "plural") else ()
+        )
+        yield next((other for other in nearby if _may_name(sentences[other], _POINTER_REACH, kind)), previous)
 
 
 def _foreign_pointer(said: Tokens) -> str:
@@ -50,7 +35,7 @@ def _foreign_pointer(said: Tokens) -> str:
     return "statement" if short or foreign_phrases("pointing_openers").match(said.text.lower()) else ""
 
 
-def pointer_in(said: Tokens) -> str:
+def _pointer_in(said: Tokens) -> str:
     """What an English sentence points back at: a "person", "plural", "thing" or "statement". Else empty."""
     keys = said.keys
     start = skip(said, 0, union("interjections coordinators"))

@@ -1,48 +1,81 @@
 """Which sentences of one message must stay together. The verifier, notes and recall share these rules."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 from .antecedents import EARLIER, antecedents
-from .quotations import Bond, frames
+from .grammar import is_acknowledgement
+from .qualifiers import qualifies
+from .quotations import frames
+from .reading import Bond, Sentences
 from .retractions import retractions
 from .sentences import Span
-from .tokens import Tokens, english_evidence
 
 __all__ = ["EARLIER", "Passage", "bonds"]
 
+_LOOK_AHEAD = 4  # sentences such as "Yeah." may stand between a statement and its limit
 
-class Passage:
-    """A text, read sentence by sentence. A bond is a sentence, and one that it needs."""
-
-    def __init__(self, text: str, spans: Sequence[Span]) -> None:
-        self.text, self.spans = text, spans
-        self.sentences = [Tokens(text[start:end]) for start, end in spans]
-
-    @cached_property
-    def english(self) -> list[bool]:
-        """A sentence whose words do not tell is in the language of the rest."""
-        evidence = [english_evidence(said.keys) for said in self.sentences]
-        mostly = sum(evidence) > 0
-        return [score > 0 or (score == 0 and mostly) for score in evidence]
-
-    @cached_property
-    def limits(self) -> list[Bond]:
-        return list(retractions(self.sentences, self.english)) if len(self.spans) > 1 else []
-
-    @cached_property
-    def frames(self) -> list[Bond]:
-        return list(frames(self.text, self.spans, self.sentences)) if len(self.spans) > 1 else []
-
-    @cached_property
-    def antecedents(self) -> list[Bond]:
-        return list(antecedents(self.sentences, self.english))
+_Needs = dict[int, list[int]]
 
 
-def bonds(text: str, sentences: Sequence[Span]) -> list[set[int]]:
+class Passage(Sentences):
+    """Says what each sentence needs. Only the bonds that reach far are found for all of them at once."""
+
+    _far: tuple[_Needs, _Needs] | None = None
+
+    def limits(self, at: int) -> Iterator[int]:
+        """The sentences that take this one back, or that it is not true without."""
+        yield from self._far_bonds()[0].get(at, ())
+        if at + 1 == len(self) or (at and is_acknowledgement(self[at])):
+            return
+        for later in range(at + 1, min(at + 1 + _LOOK_AHEAD, len(self))):
+            if qualifies(self[later], self[at], english=self.is_english(later)):
+                yield later
+            if not is_acknowledgement(self[later]):
+                return
+
+    def frames(self, at: int) -> Iterable[int]:
+        """The sentences that show this one to be quoted, supposed or listed."""
+        return self._far_bonds()[1].get(at, ())
+
+    def antecedents(self, at: int) -> Iterable[int]:
+        """The sentences that say what this one is about, among which may be EARLIER."""
+        return antecedents(self, at)
+
+    def _far_bonds(self) -> tuple[_Needs, _Needs]:
+        if len(self) == 1:
+            return {}, {}
+        if self._far is None:
+            skimmed = self.skim()
+            self._far = _by_sentence(retractions(self, skimmed)), _by_sentence(frames(self, skimmed))
+        return self._far
+
+
+class _Bonds(Sequence[set[int]]):
+    """Most sentences are never quoted, so each one's needs are worked out when they are first asked for."""
+
+    def __init__(self, passage: Passage) -> None:
+        self._passage = passage
+        self._known: dict[int, set[int]] = {}
+
+    def __len__(self) -> int:
+        return len(self._passage)
+
+    def __getitem__(self, at: int) -> set[int]:  # type: ignore[override]  # no slices
+        passage, at = self._passage, range(len(self))[at]
+        if at not in self._known:
+            self._known[at] = {*passage.limits(at), *passage.frames(at), *passage.antecedents(at)}
+            passage.forget()
+        return self._known[at]
+
+
+def bonds(text: str, sentences: Sequence[Span]) -> Sequence[set[int]]:
     """For each sentence, the others without which it would be untrue or could be misread."""
-    passage = Passage(text, sentences)
-    needs: list[set[int]] = [set() for _ in sentences]
-    for sentence, needed in (*passage.limits, *passage.frames, *passage.antecedents):
-        needs[sentence].add(needed)
+    return _Bonds(Passage(text, list(sentences)))
+
+
+def _by_sentence(found: Iterable[Bond]) -> _Needs:
+    needs = defaultdict(list)
+    for sentence, needed in found:
+        needs[sentence].append(needed)
     return needs

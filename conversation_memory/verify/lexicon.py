@@ -22,6 +22,12 @@ class Phrases:
         for phrase in sorted(phrases, key=len, reverse=True):
             if len(phrase) > 1:
                 self._by_pair.setdefault(phrase[:2], []).append(list(phrase))
+        # One word of each phrase, so that a single set test clears most sentences.
+        common = union("determiners subjects loose_subjects objects auxiliaries prepositions relatives")
+        self.cues = frozenset(
+            max(phrase, key=lambda word: (word not in common and word != "not", len(word)))
+            for phrase in phrases
+        )
         self.first_words = frozenset(phrase[0] for phrase in phrases)
 
     def ends(self, keys: list[str], at: int) -> list[int]:
@@ -35,9 +41,9 @@ class Phrases:
     def within(self, keys: list[str]) -> bool:
         if not self._words.isdisjoint(keys):
             return True
-        if self._by_pair.keys().isdisjoint(pairwise(keys)):
+        if self.cues.isdisjoint(keys) or self._by_pair.keys().isdisjoint(pairwise(keys)):
             return False
-        return any(self.ends(keys, at) for at in range(len(keys)))
+        return any(pair in self._by_pair and self.ends(keys, at) for at, pair in enumerate(pairwise(keys)))
 
 
 class _WordSets:
@@ -90,6 +96,11 @@ def foreign_phrases(name: str) -> re.Pattern[str]:
     spaced = "|".join(re.escape(phrase) for phrase in phrases if phrase[0] < _UNSPACED_FROM)
     unspaced = "|".join(re.escape(phrase) for phrase in phrases if phrase[0] >= _UNSPACED_FROM)
     return re.compile(rf"\b(?:{spaced})(?!\w)|{unspaced}")
+
+
+def foreign_cues(name: str) -> frozenset[str]:
+    """The longest word of each of those phrases."""
+    return frozenset(max(re.findall(r"\w+", phrase), key=len) for entry in _foreign(name) for phrase in entry)
 
 
 def _english(name: str) -> Any:

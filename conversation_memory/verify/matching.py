@@ -28,7 +28,7 @@ class Matcher:
 
     def match(self, avoiding: Collection[int] = ()) -> list[Match] | None:
         line = self.line
-        if len(self.source.sentences) == 1:
+        if len(self.source) == 1:
             return self._walk([len(line)], avoiding)
         pauses = [at for at in range(1, len(line) + 1) if line.pauses[at] or line.keys[at] in ("and", "but")]
         full_stops = [at for at in pauses if at == len(line) or not _SENTENCE_END.isdisjoint(line.gaps[at])]
@@ -39,7 +39,8 @@ class Matcher:
 
     def _walk(self, ends: Sequence[int], avoiding: Collection[int]) -> list[Match] | None:
         matches, start, keys = [], 0, self.line.keys
-        for index, said in enumerate(self.source.sentences):
+        for index in range(len(self.source)):
+            said = self.source[index]
             if index in avoiding or keys[start] not in said.keys:
                 continue
             positions = earliest(keys, start, said.keys)
@@ -54,12 +55,12 @@ class Matcher:
         return None
 
     def _judge(self, index: int, start: int, first: list[int]) -> Match | None:
-        line, said, stop = self.line, self.source.sentences[index], start + len(first)
+        line, said, stop = self.line, self.source[index], start + len(first)
         runs_on = start > 0 and _SENTENCE_END.isdisjoint(line.gaps[start])
         reasons: list[Reason] = []
         for kept in alignments(line.keys[start:stop], said.keys, first):
             cut = Cut(said, kept, line.pauses[start:stop], runs_on=runs_on)
-            if cut.gaps and not self.source.english[index]:
+            if cut.gaps and not self.source.is_english(index):
                 reasons = [Reason.LANGUAGE]
                 break
             unexplained, loses_phrase = checks.judge(cut)

@@ -62,7 +62,9 @@ def _ends_sentence(text: str, start: int, mark: re.Match[str]) -> bool:
     if last.isdigit():
         line_start = text[max(0, before.start(2) - 9) : before.start(2)].rstrip(" \t#*")
         numbers_a_list = not line_start or line_start.endswith(("\n", ":"))
-        return len(last) > 2 or not numbers_a_list
+        return len(last) > 2 or not (
+            numbers_a_list or (before[1] or "").lower() in foreign_words("before_ordinals")
+        )
     if last in EN.abbreviations or last in foreign_words("abbreviations") or last in ("e.g", "i.e"):
         return False
     if last in EN.closing_abbreviations:

@@ -9,7 +9,7 @@ from .lexicon import EN, contractions, english_words, foreign_words, union
 # Whatever is not plainly punctuation is a token, so that signs, currencies and emoji cannot go missing.
 _TOKEN = re.compile(
     r"""(
-        [^\W\d_]++(?:['’ʼ][^\W\d_]++)*+
+        [A-Za-z]++(?=[ ,.]) | [^\W\d_]++(?:[\u0300-\u036f]++[^\W\d_]*+|['’ʼ][^\W\d_]++)*+
       | (?:(?<![\w.,%)-])[-–](?=[$€£¥]?\.?\d))
       | (?:(?<![\w.])\.)?\d++(?:[.,:]\d++)*+
       | (?<=\d)[-–*](?=[$€£¥]?\d) | !=
@@ -18,9 +18,10 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?\Z")
-_ODD = re.compile(r"['’ʼ]|\d,\d|[^\x00-\x7f]")
+_GROUPED = re.compile(r",\d")
 _PAUSE = re.compile(r"[,;:.!?…()\[\]–—―\n。，、；：！？؟،।]|--|\s-|-\s")
 _ENDINGS = {"m": "am", "re": "are", "ve": "have", "ll": "will"}
+_PRONOUNS = "subjects loose_subjects relatives"
 _SAME_SIGN = {"–": "-", "−": "-"}
 
 
@@ -38,10 +39,17 @@ class Tokens:
         self.words: list[str] = parts[1::2]
         self.gaps: list[str] = parts[::2]
         self.keys = " ".join(self.words).lower().split(" ") if self.words else []
-        if _ODD.search(text) or not contractions().keys().isdisjoint(self.keys):
+        if (
+            "'" in text
+            or not text.isascii()
+            or _GROUPED.search(text)
+            or not contractions().keys().isdisjoint(self.keys)
+        ):
             self._spell_out()
         # Both ends count as pauses.
-        self.pauses = [gap != " " and _is_pause(gap) for gap in self.gaps]
+        self.pauses = [
+            gap != " " and gap != "" and (gap == ", " or _PAUSE.search(gap) is not None) for gap in self.gaps
+        ]
         self.pauses[0] = self.pauses[-1] = True
 
     def __len__(self) -> int:
@@ -67,44 +75,58 @@ class Tokens:
         return not opens or (len(word) > 1 and word.isupper() and self.keys[at] != "okay")
 
     def _spell_out(self) -> None:
-        keys, words, gaps, short = [], [], [], contractions()
-        for at, key in enumerate(self.keys):
-            words.append(self.words[at])
-            gaps.append(self.gaps[at])
-            if key.isascii() and key.isalpha() and key not in short:
-                keys.append(key)
-                continue
-            full = self._in_full(at)
-            keys += full
-            words += [""] * (len(full) - 1)
-            gaps += [""] * (len(full) - 1)
-        self.keys, self.words, self.gaps = keys, words, [*gaps, self.gaps[-1]]
+        keys, short = self.keys, contractions()
+        odd = [at for at, key in enumerate(keys) if key in short or not (key.isalpha() and key.isascii())]
+        spelled, words, gaps, start = [], [], [], 0
+        for at in odd:
+            full = _in_full(keys[at]) or self._by_context(at)
+            blanks = [""] * (len(full) - 1)
+            spelled += [*keys[start:at], *full]
+            words += self.words[start : at + 1] + blanks
+            gaps += self.gaps[start : at + 1] + blanks
+            start = at + 1
+        self.keys, self.words, self.gaps = (
+            spelled + keys[start:],
+            words + self.words[start:],
+            gaps + self.gaps[start:],
+        )
 
-    def _in_full(self, at: int) -> list[str]:
-        key = self.keys[at].replace("’", "'").replace("ʼ", "'")
-        if key in contractions():
-            return contractions()[key]
-        if key.endswith("n't"):
-            return [key[:-3], "not"]
-        stem, _, ending = key.rpartition("'")
-        if stem and ending in _ENDINGS:
-            return [stem, _ENDINGS[ending]]
-        if stem and ending == "d":
-            following = self._verb_after(at)
-            return [stem, "had" if following in EN.participles or is_regular_past(following) else "would"]
-        if ending == "s" and (stem in union("subjects loose_subjects relatives") or stem == "here"):
-            return [stem, "has" if self._verb_after(at) in ("been", "got", "had") else "is"]
-        if _THOUSANDS.match(key):
-            return [key.replace(",", "")]
-        return [_SAME_SIGN.get(key) or unicodedata.normalize("NFC", key)]
-
-    def _verb_after(self, at: int) -> str:
-        skipped = union("adverbs hesitations")
-        return next((key for key in self.keys[at + 1 : at + 5] if key not in skipped), "")
+    def _by_context(self, at: int) -> list[str]:
+        """The words around say whether 'd is "had" or "would", 's "has" or "is", and "may" a month."""
+        if self.keys[at] == "may":
+            dated = self.keys[at - 1 : at] in (
+                ["in"],
+                ["of"],
+                ["by"],
+                ["until"],
+                ["since"],
+                ["last"],
+                ["next"],
+            )
+            named = self.words[at] == "May" and self.key(at + 1) not in EN.subjects
+            return ["maymonth" if dated or named else "may"]
+        stem, ending, skipped = self.keys[at][:-2], self.keys[at][-1], union("adverbs hesitations")
+        verb = next((key for key in self.keys[at + 1 : at + 5] if key not in skipped), "")
+        if ending == "s":
+            return [stem, "has" if verb in ("been", "got", "had") else "is"]
+        return [stem, "had" if verb in EN.participles or is_regular_past(verb) else "would"]
 
 
-def _is_pause(gap: str) -> bool:
-    return _PAUSE.search(gap) is not None
+def _in_full(key: str) -> list[str] | None:
+    """The keys of one word, or None if that depends on the next words."""
+    key = key.replace("’", "'").replace("ʼ", "'")
+    if key in contractions():
+        return contractions()[key] or None
+    if key.endswith("n't"):
+        return [key[:-3], "not"]
+    stem, _, ending = key.rpartition("'")
+    if stem and ending in _ENDINGS:
+        return [stem, _ENDINGS[ending]]
+    if stem and (ending == "d" or (ending == "s" and (stem in union(_PRONOUNS) or stem == "here"))):
+        return None
+    if _THOUSANDS.match(key):
+        return [key.replace(",", "")]
+    return [_SAME_SIGN.get(key) or unicodedata.normalize("NFC", key)]
 
 
 def is_regular_past(key: str) -> bool:
@@ -120,10 +142,14 @@ def has_figure(keys: list[str]) -> bool:
     return any(is_figure(key) and key != "one" for key in keys)
 
 
-def english_evidence(keys: list[str]) -> int:
+def english_evidence(said: Tokens) -> int:
     """Above zero for English, below for another language, and zero where the words do not tell."""
-    ours, theirs = english_words(), foreign_words("common_words")
-    if theirs.isdisjoint(keys) and not ours.isdisjoint(keys) and "".join(keys).isascii():
+    keys, ours, theirs = said.keys, english_words(), foreign_words("common_words")
+    if (
+        theirs.isdisjoint(keys)
+        and not ours.isdisjoint(keys)
+        and (said.text.isascii() or "".join(keys).isascii())
+    ):
         return 1
     evidence = 0
     for key in keys:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..cut import Cut, Rule
-from . import asides, clauses, fillers, function_words, intensifiers, modifiers
+from . import asides, clauses, fillers, function_words, intensifiers, modifiers, padding
 
 # These look no further than a few words, and delete nothing that a pronoun could point at.
 _SMALL: tuple[Rule, ...] = (
@@ -18,7 +18,7 @@ _WORDS: tuple[Rule, ...] = (
     function_words.possessive,
     function_words.connective,
     function_words.complementizer,
-    function_words.padding,
+    padding.padding,
     intensifiers.intensifier,
     modifiers.adjective,
     modifiers.time,

@@ -22,6 +22,8 @@ def aside(cut: Cut, at: int, stop: int) -> Iterator[int]:
         if end > stop:
             return
         lost, others = cut.keys[at:end], cut.keys[:at] + cut.keys[end:]
+        if lost[:3] == ["which", "i", "think"] or lost[:2] == ["a", "former"]:  # these limit only the aside
+            lost = [key for key in lost if key not in ("think", "former")]
         if may_limit(lost, others) or not EN.intentions.isdisjoint(lost):
             return
         if has_figure(lost) and has_figure(others) and lost[0] != "who":
@@ -70,7 +72,7 @@ def _resumes(said: Tokens, at: int, end: int) -> bool:
     return (
         said.key(end) in ("in", "on", "to", "for")
         and count_verbs(said, 0, at) > 0
-        and said.keys[at] != "which"
+        and (said.keys[at] != "which" or said.keys[end - 1] in union("appraisals epithets likings"))
     )
 
 
@@ -98,6 +100,8 @@ def _is_apposition(cut: Cut, at: int, end: int) -> bool:
 
 def _is_remark(said: Tokens, at: int, end: int) -> bool:
     """A statement of its own, in brackets or between dashes."""
+    if "(" in said.gaps[at] and said.keys[at] in EN.appraisals and end - at <= 3:
+        return not has_figure(said.keys[max(0, at - 4) : at])
     enclosed = "(" in said.gaps[at] or (end < len(said) and said.gaps[at].strip() != ",")
     return (
         enclosed

@@ -9,7 +9,8 @@ from ..tokens import Tokens, has_figure
 
 _OPENERS = "interjections asides_of_manner coordinators"
 _CONCESSIONS = ("because", "although", "though")
-_SEQUENCE = ("after", "since")
+_SEQUENCE = ("after", "since", "while")
+_UNASSERTED = ("before", "case")  # "before we signed" does not say that we did
 
 
 def leading(cut: Cut, at: int, stop: int) -> Iterator[int]:
@@ -28,18 +29,21 @@ def leading(cut: Cut, at: int, stop: int) -> Iterator[int]:
             if not _is_a_liking(lost):
                 return
             lost = [key for key in lost if key not in ("not", "like")]
-        frames = not union("embedding intentions modals").isdisjoint(lost) or _sets_the_scene(
-            said, verb, others
-        )
+        frames = not union("embedding intentions modals").isdisjoint(lost)
+        frames = frames or (word != "but" and _sets_the_scene(said, verb, rest))
         follows = not EN.modals.isdisjoint(others[:5]) or not EN.pointers.isdisjoint(others)
         if count_verbs(said, at, joint) == 1 and not (frames or follows or may_limit(lost, others)):
             yield from (joint, rest)
         return
 
 
-def _sets_the_scene(said: Tokens, verb: int, others: list[str]) -> bool:
-    """ "I was at Google and we had free lunch"."""
-    return said.keys[verb] in EN.states and not EN.states.isdisjoint(others)
+def _sets_the_scene(said: Tokens, verb: int, rest: int) -> bool:
+    """ "I joined Nokia, and we used Perforce" tells when, and "the deal closes, and we get paid" tells if."""
+    first = said.keys[verb]
+    second = said.key(verb_of_clause(said, skip(said, rest, union(_OPENERS)), len(said)) or rest)
+    if is_past(first) or first in ("was", "were", "had"):
+        return second in EN.states and (first in EN.states or said.keys[verb - 1] in ("i", "we"))
+    return first != second and first not in (*EN.likings, "is", "are", "am", "costs", "cost")
 
 
 def _is_a_liking(keys: list[str]) -> bool:
@@ -67,7 +71,7 @@ def _is_new_clause(said: Tokens, joint: int, start: int, stop: int) -> bool:
 def trailing(cut: Cut, at: int, stop: int) -> Iterator[int]:
     """The team moved in[, and everyone was happy]."""
     said, key = cut.said, cut.keys[at]
-    word = key if key in ("and", "so", "because", "but", "while", "whereas", "since", "as") else ""
+    word = key if key in ("and", "so", "because", "but", "whereas") else ""
     if not (word or ";" in said.gaps[at]) or cut.leads(at) or not _is_complete(cut, at, word):
         return
     start = at + bool(word)
@@ -83,7 +87,11 @@ def trailing(cut: Cut, at: int, stop: int) -> Iterator[int]:
             if not (_is_a_liking(lost) and _is_a_liking(others[skip(said, 0, union(_OPENERS)) :])):
                 return
             lost = [key for key in lost if key != "not"]
-        purpose = word == "so" and not said.pauses[at]
+        # "So" also brings a purpose or a source: "so it stays dry", "so the story goes".
+        purpose = word == "so" and not (
+            said.pauses[at] and any(is_past(key) or key in ("was", "were", "had") for key in lost)
+        )
+        purpose = purpose or ("would" in lost and "would" in others)
         respectively = "respectively" in lost or (has_figure(lost) and _adds_to_a_figure(said, start, others))
         if purpose or respectively or may_limit(lost, others):
             return
@@ -117,11 +125,11 @@ def _is_complete(cut: Cut, joint: int, word: str) -> bool:
             "simply",
             "purely",
         )
-        if dangles or narrows(before) or word in ("while", "since", "as"):
+        if dangles or narrows(before):
             return word == "but" and not dangles
         if word == "because" and not union("hedges attributions embedding").isdisjoint(before):
             return False
-    return word not in ("while", "since", "as") or not narrows(before)
+    return True
 
 
 def _is_next_deed(cut: Cut, joint: int, start: int) -> bool:
@@ -137,9 +145,15 @@ def subordinate(cut: Cut, at: int, stop: int) -> Sequence[int]:
     said = cut.said
     first = skip(said, 0, union(_OPENERS))
     opener = cut.keys[first : first + 3]
-    size = 3 if opener == ["whether", "or", "not"] else 2 if opener[:2] == ["even", "though"] else 1
+    size = (
+        3
+        if opener == ["whether", "or", "not"]
+        else 2
+        if opener[:2] in (["even", "though"], ["in", "case"])
+        else 1
+    )
     word, start = said.key(first + size - 1), first + size
-    if start >= len(said) or not (size == 3 or word in (*_CONCESSIONS, *_SEQUENCE, "while")):
+    if start >= len(said) or not (size == 3 or word in (*_CONCESSIONS, *_SEQUENCE, *_UNASSERTED)):
         return ()
     comma = said.next_pause(start)
     verb, main_verb = verb_of_clause(said, start, comma), verb_of_clause(said, comma, len(said))
@@ -151,10 +165,15 @@ def subordinate(cut: Cut, at: int, stop: int) -> Sequence[int]:
         return ()
     if at == first and stop >= comma:
         timeless = size == 3 or word in _CONCESSIONS
-        bounded = word == "while" or narrows(main) or has_figure(main) or cut.keys[main_verb] in EN.states
+        bounded = (
+            (word == "while" and cut.keys[verb] in EN.states)
+            or narrows(main)
+            or has_figure(main)
+            or cut.keys[main_verb] in EN.states
+        )
         doubts = not union("embedding intentions").isdisjoint(side) or may_limit(side, main)
         return (comma,) if (timeless or not bounded) and not doubts and EN.pointers.isdisjoint(main) else ()
-    alone = size != 3 and not cut.keeps(first) and cut.kept[-1] < comma
+    alone = size != 3 and word not in _UNASSERTED and not cut.keeps(first) and cut.kept[-1] < comma
     if alone and EN.modals.isdisjoint(side) and not may_limit(main, side):
         return (start,) if at == first else (len(said),)
     return ()

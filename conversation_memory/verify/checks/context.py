@@ -8,6 +8,8 @@ from ..grammar import is_acknowledgement
 from ..lexicon import EN
 from ..reasons import Reason
 
+_REACH = 32  # sentences
+
 
 def faults_in(
     matches: Sequence[Match], source: Passage, *, others_stay: bool
@@ -18,22 +20,23 @@ def faults_in(
     """
     kept = {match.sentence: match for match in matches}
     first = matches[0].sentence
-    # A pronoun that opens the line points at nothing, which is vague but not false.
-    pointing = [
-        (sentence, needed)
-        for sentence, needed in (source.antecedents if others_stay or len(kept) > 1 else ())
-        if needed != EARLIER
-        and (others_stay or sentence != first)
-        and not is_acknowledgement(source.sentences[sentence])
-    ]
-    kinds = (Reason.REFERENCE, pointing), (Reason.QUOTATION, source.frames), (Reason.LIMIT, source.limits)
-    for reason, bonds in kinds:
-        for sentence, needed in bonds:
+    # No bond but a frame reaches further, and a frame is needed by the sentence after it too.
+    nearby = range(max(0, first - _REACH), min(len(source), matches[-1].sentence + _REACH))
+    for at in nearby if others_stay else kept:
+        for reason, needed in _needs(source, at, opens_line=at == first and not others_stay):
             if needed not in kept:
-                if sentence in kept and not others_stay:
-                    yield sentence, reason
-            elif (others_stay or sentence in kept) and _is_blunted(kept[needed], corrects=needed > sentence):
+                if not others_stay:
+                    yield at, reason
+            elif _is_blunted(kept[needed], corrects=needed > at):
                 yield needed, reason
+
+
+def _needs(source: Passage, at: int, *, opens_line: bool) -> Iterator[tuple[Reason, int]]:
+    # A pronoun that opens the line points at nothing, which is vague but not false.
+    if not opens_line and not is_acknowledgement(source[at]):
+        yield from ((Reason.REFERENCE, needed) for needed in source.antecedents(at) if needed != EARLIER)
+    yield from ((Reason.QUOTATION, needed) for needed in source.frames(at))
+    yield from ((Reason.LIMIT, needed) for needed in source.limits(at))
 
 
 def _is_blunted(match: Match, *, corrects: bool) -> bool:

@@ -54,8 +54,14 @@ def _is_set_off(cut: Cut, at: int, end: int) -> bool:
         return not quotes and not any(map(is_figure, cut.keys[end : end + 2]))
     if key in ("now", "again", "also", "plus", "look", "listen", "man") and not _opens(cut, at):
         return False
-    repairs = cut.keys[end - 1] in EN.repairs and end < len(said) and not cut.leads(at)
-    return not repairs or said.key(at - 1) in union(_FUNCTION_WORDS) or not cut.keeps(at - 1)
+    opens = cut.leads(at) or said.gaps[at].endswith(('"', "“"))
+    repairs = cut.keys[end - 1] in EN.repairs and end < len(said) and not opens
+    awaits_object = is_verb(said, at - 1) and (
+        said.key(end) in EN.bounds or said.key(end) == "at" or is_figure(said.key(end))
+    )
+    if key in ("yes", "yeah", "yep", "okay", "right") and said.key(at - 1) in EN.copulas and end == len(said):
+        return False
+    return not repairs or awaits_object or said.key(at - 1) in union(_FUNCTION_WORDS) or not cut.keeps(at - 1)
 
 
 def _is_comment(cut: Cut, at: int, stop: int) -> bool:
@@ -140,7 +146,7 @@ def _is_restart(said: Tokens, at: int, size: int) -> bool:
             return True
         if words[0] in EN.negations or words[0] in ("had", "do", "her"):
             return paused and (at == 0 or words[0] != "her")
-    opens = said.pauses[at] or said.keys[at - 1] in EN.coordinators
+    opens = said.pauses[at] or said.keys[at - 1] in union("coordinators subjects")
     if words[-1] in union(_FUNCTION_WORDS) and words[-1] not in EN.loose_subjects:
         return opens or said.keys[at - 1] not in union("subordinators relatives")
     return opens and (paused or words[0] in union("subjects loose_subjects"))

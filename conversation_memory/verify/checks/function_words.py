@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from ..cut import Cut
-from ..grammar import clause_start, count_verbs, is_past, is_verb, narrows, skip, verb_of_clause
-from ..lexicon import EN, PHRASES, union
-from ..tokens import Tokens, has_figure, is_figure
+from ..grammar import clause_start, is_past, is_present, is_verb, narrows, skip, verb_of_clause
+from ..lexicon import EN, union
+from ..tokens import Tokens, is_figure
 
 _SPEAKER = ("i", "we")
 _OTHERS = frozenset({"he", "she", "they", "you", "him", "them", "his", "her", "their", "your"})
@@ -17,24 +17,33 @@ def article(cut: Cut, at: int, stop: int) -> Sequence[int]:
     if key not in EN.articles or said.is_name(at):
         return ()
     before, after = said.key(at - 1), said.key(at + 1)
+    if said.key(at + 2) == "not" and said.key(at + 3) in EN.articles:
+        return ()
     if not after or (key == "a" and said.pauses[at + 1] and after not in union("hesitations articles")):
         return ()
     if after in ("few", "little", "most", "number", "least") or (before in EN.labels and not said.pauses[at]):
         return () if key == "a" or after in ("few", "little", "most", "number") else (at + 1,)
     if key == "the":  # "the next day" is not "next day"
         return () if after in ("next", "last") and said.key(at + 2) in EN.units else (at + 1,)
-    is_rate = is_figure(before) or any(map(is_figure, cut.keys[max(0, at - 4) : at])) or before == "once"
+    if before in EN.prepositions or before in EN.coordinators:
+        is_rate = False
+    else:
+        is_rate = any(map(is_figure, cut.keys[max(0, at - 3) : at])) and not is_verb(said, at - 1)
     counts = after in EN.units and after not in ("second", "user", "person", "page", "call", "ticket")
-    is_letter = after in union("auxiliaries coordinators") or (at == 0 and is_verb(said, 1))
-    harmful = (
-        counts or is_letter or (is_rate and (after in EN.units or is_figure(before))) or is_figure(after)
+    is_letter = after in union("auxiliaries coordinators") or (
+        at == 0 and after[-1] == "s" and is_present(after)
     )
+    is_fraction = after in ("third", "fifth", "tenth") and (said.pauses[at + 2] or said.key(at + 2) == "of")
+    harmful = counts or is_letter or is_fraction or is_rate or before == "once" or is_figure(after)
     return () if harmful else (at + 1,)
 
 
 def subject(cut: Cut, at: int, stop: int) -> Sequence[int]:
     """A line without a subject is read as the speaker's, as long as nobody else could be meant."""
     said, key = cut.said, cut.keys[at]
+    if key == "it" and cut.leads(at) and not cut.runs_on and cut.keeps(at + 1):
+        verb = said.key(skip(said, at + 1, EN.adverbs))  # its ending shows that the speaker is not meant
+        return (at + 1,) if verb.endswith("s") and (verb in ("has", "does") or is_present(verb)) else ()
     if (
         key not in _SPEAKER
         or verb_of_clause(said, at, len(said)) is None
@@ -65,13 +74,13 @@ def _repeats_the_subject(cut: Cut, at: int) -> bool:
     if first >= at or cut.keys[first] != cut.keys[at] or cut.runs_on:
         return False
     joint = at - (said.key(at - 1) in EN.adverbs)
-    connected = said.key(joint - 1) in _CONNECTIVES and said.pauses[joint - 1]
+    connected = said.key(joint - 1) in (*_CONNECTIVES, "unless", "if", "when") and said.pauses[joint - 1]
     if not (said.pauses[joint] or connected or said.key(joint - 1) in ("and", "but")):
         return False
     between = range(first + 1, joint - 1)
     if not union("attributions embedding relatives").isdisjoint(cut.keys[first:at]):
         return False
-    return all(
+    return _OTHERS.isdisjoint(cut.keys[first:at]) and all(
         verb_of_clause(said, start, joint) is None or cut.keys[start] == cut.keys[at]
         for start in between
         if said.pauses[start] or cut.keys[start - 1] in union("coordinators subordinators hedges")
@@ -81,7 +90,12 @@ def _repeats_the_subject(cut: Cut, at: int) -> bool:
 def _needs_no_auxiliary(said: Tokens, at: int) -> bool:
     """ "Based in Turin" and "hiring" stand alone. "Fired" could be done by or to the speaker."""
     after = said.key(skip(said, at + 1, EN.adverbs))
-    return said.keys[at] in ("am", "are") and (after.endswith("ing") or after in ("based", "located", "sure"))
+    describes = after.endswith(("ing", "ic", "ble", "ous", "ful")) or after in EN.adjectives
+    return (
+        said.keys[at] in ("am", "are")
+        and (describes or after in ("based", "located", "sure", "in"))
+        and after not in EN.verbs
+    )
 
 
 def possessive(cut: Cut, at: int, stop: int) -> Sequence[int]:
@@ -114,6 +128,9 @@ def connective(cut: Cut, at: int, stop: int) -> Sequence[int]:
     start = skip(said, at + 1, union("hesitations asides_of_manner"))
     start += said.key(start) == "then"
     is_clause = verb_of_clause(said, start, len(said)) is not None
+    is_clause = is_clause or (
+        key in ("because", "although") and said.key(start) != "of" and len(said) > start + 2
+    )
     if not EN.conditions.isdisjoint(cut.keys[:at]):
         return ()
     if key in ("and", "but"):
@@ -153,55 +170,3 @@ def complementizer(cut: Cut, at: int, stop: int) -> Sequence[int]:
     if key == "is" and said.key(at - 1) == "which" and said.key(at + 1) == "something":
         return (at + 2,) if said.key(at + 2) in EN.subjects else ()
     return ()
-
-
-def _is_only_perfect(cut: Cut, at: int) -> bool:
-    lasting = not {"for", "since", "so", "ever", "yet"}.isdisjoint(cut.keys) or has_figure(cut.keys)
-    governed = cut.said.key(at - 1) in union("modals adverbs") or cut.said.key(at - 1) == "to"
-    return not (lasting or governed or cut.narrowed_around(at) or "?" in cut.said.gaps[-1])
-
-
-def padding(cut: Cut, at: int, stop: int) -> Sequence[int]:
-    said, key = cut.said, cut.keys[at]
-    before, after = said.key(at - 1), said.key(at + 1)
-    if key == "of":
-        harmless = before in EN.measures or (before in ("all", "both", "half") and after in EN.determiners)
-    elif key == "back":  # "back in 2021", but not "moved back in 2021"
-        dated = after == "in" and (said.key(at + 2).isdigit() or said.key(at + 2) in EN.calendar)
-        moves = any(word in EN.returning for word in cut.keys[max(0, at - 4) : at])
-        harmless = dated and not moves
-    elif key == "some":  # "made some calls", but not "some calls fail" or "some of them"
-        harmless = (
-            before in union("events auxiliaries")
-            and after not in union("prepositions units")
-            and not is_figure(after)
-        )
-        harmless = (
-            harmless and not cut.narrowed_around(at) and not count_verbs(said, at + 1, said.next_pause(at))
-        )
-    elif key == "all":
-        harmless = after == "the" and not cut.narrowed_before(at) and not has_figure(cut.keys)
-        return (
-            (at + 1,)
-            if harmless
-            and before not in union("hedges bounds prepositions")
-            and said.key(at + 2) not in ("time", "way", "same", "more")
-            else ()
-        )
-    elif key == "own":
-        harmless = before in ("my", "our", "your", "his", "her", "their", "its") and not cut.narrowed_around(
-            at
-        )
-    elif key in ("has", "have"):  # the perfect of a single event says what the past says
-        harmless = after in EN.events and is_past(after) and _is_only_perfect(cut, at)
-    elif key in ("manage", "continue") and after == "to":
-        return (at + 2,) if key == "manage" or not cut.narrowed_around(at) else ()
-    elif key == "as" and after == "well":
-        return (at + 2,) if said.pauses[at + 2] and EN.modals.isdisjoint(cut.keys[:at]) else ()
-    elif key == "by":
-        return (
-            (at + 2,) if after == "far" and said.key(at + 2) == "the" and not cut.narrowed_before(at) else ()
-        )
-    else:
-        harmless = bool(PHRASES.padding.ends(cut.keys, at)) and before not in union("articles negations")
-    return (at + 1,) if harmless and cut.keeps(at + 1) and not said.pauses[at + 1] else ()

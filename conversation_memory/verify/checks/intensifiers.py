@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..cut import Cut
-from ..grammar import clause_start, is_verb, skip
+from ..grammar import clause_start, is_past, is_verb, skip
 from ..lexicon import EN, union
 from ..tokens import Tokens, is_figure
 
@@ -51,14 +51,37 @@ def _is_emphatic(said: Tokens, at: int) -> bool:
 
 
 def _describes(said: Tokens, at: int) -> bool:
-    """In "very large files crash it" the degree says which files, so only a predicate may lose it."""
-    start = at
-    while start and said.keys[start - 1] in union("intensifiers emphatics asides_of_manner"):
+    """Only a plain statement about a given thing may lose its degree.
+
+    In "very large files crash it" and "we want a really cheap tool" the degree says which ones.
+    """
+    start, degrees = at, union("intensifiers emphatics asides_of_manner")
+    while start and said.keys[start - 1] in degrees:
         start -= 1
-    before = said.key(start - 1)
-    if before in union("subjects auxiliaries copulas") or is_verb(said, skip(said, at + 1, EN.adverbs)):
-        return start > 0
-    if before in ("the", "for", "with", "to", "on", "in", "at", "of") or not start:
+    before, head = said.key(start - 1), skip(said, at, degrees)
+    if not start or "?" in said.gaps[-1]:
         return False
-    has_verb = any(is_verb(said, verb) for verb in range(clause_start(said, at), start))
-    return has_verb and (before in ("a", "some", "this") or said.key(start - 2) not in EN.prepositions)
+    if before in union("subjects loose_subjects modals") or (
+        is_verb(said, head)
+        and not is_verb(said, start - 1)
+        and before not in union("determiners prepositions copulas")
+    ):
+        return before != "it" or start < 2 or not is_verb(said, start - 2) or is_verb(said, head)
+    clause = said.keys[clause_start(said, at) : start]
+    if (
+        not union("modals intentions").isdisjoint(clause)
+        or {"need", "needs"} & set(clause)
+        or clause[-2:] == ["to", "be"]
+    ):
+        return False
+    if before in union("auxiliaries copulas") or before in EN.linking_verbs:
+        return True
+    ends_phrase = (
+        head >= len(said) - 1
+        or said.pauses[head + 1]
+        or said.key(head + 1) in union("prepositions coordinators")
+    )
+    if before != "a":
+        return ends_phrase and any(map(is_past, clause))
+    verb = said.key(start - 2)
+    return verb in union("auxiliaries copulas") or any(map(is_past, clause))

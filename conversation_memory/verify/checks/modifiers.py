@@ -36,11 +36,7 @@ def adjective(cut: Cut, at: int, stop: int) -> Sequence[int]:
         "her",
         "their",
     }:
-        return (
-            (at + 1,)
-            if key not in ("whole", "entire", "actual", "very") or not _has_figure_near(cut, at)
-            else ()
-        )
+        return (at + 1,) if key not in ("whole", "entire", "actual") or not _has_figure_near(cut, at) else ()
     if before not in ("a", "some") or _has_figure_near(cut, at):
         return ()
     clause = cut.keys[clause_start(said, at) : at]
@@ -68,8 +64,8 @@ def _has_figure_near(cut: Cut, at: int) -> bool:
     return has_figure(cut.keys[clause_start(cut.said, at) : clause_end(cut.said, at)])
 
 
-def _reports_an_event(cut: Cut, at: int, *, any_verb: bool = False) -> bool:
-    """Whether the nearest verb tells of something that happened, in a clause that nothing qualifies."""
+def _reports_an_event(cut: Cut, at: int, verbs: frozenset[str] | None) -> bool:
+    """Whether the nearest verb is one of these, or else any deed, in a clause that nothing qualifies."""
     said = cut.said
     start, end = clause_start(said, at), clause_end(said, at)
     clause = cut.keys[start:end]
@@ -80,7 +76,11 @@ def _reports_an_event(cut: Cut, at: int, *, any_verb: bool = False) -> bool:
     if verb is None:
         return False
     key = cut.keys[verb]
-    return key in EN.events or (any_verb and is_past(key) and key not in union("states embedding"))
+    if said.key(verb - 1) in ("am", "is", "are") and not key.endswith("ing"):
+        return False  # "we are closed today"
+    return key in (verbs or EN.events) or (
+        not verbs and is_past(key) and key not in union("states embedding")
+    )
 
 
 def time(cut: Cut, at: int, stop: int) -> Iterator[int]:
@@ -90,16 +90,17 @@ def time(cut: Cut, at: int, stop: int) -> Iterator[int]:
     ):
         for end in PHRASES.times.ends(cut.keys, at):
             stands_alone = said.pauses[end] or said.key(end) in union(_ENDS_A_PHRASE) or is_verb(said, end)
-            if (
-                stands_alone
-                and not (at == 0 and is_verb(said, end))
-                and _reports_an_event(cut, at, any_verb=True)
-            ):
+            if stands_alone and not (at == 0 and is_verb(said, end)) and _reports_an_event(cut, at, None):
                 yield end
     for end in PHRASES.periods.ends(cut.keys, at):
         set_off = said.pauses[end] and said.key(at - 1) not in union("prepositions determiners bounds")
         rest = cut.keys[:at] + cut.keys[end:]
-        if set_off and not cut.leads(at) and not may_limit(rest, []) and _reports_an_event(cut, at):
+        if (
+            set_off
+            and not cut.leads(at)
+            and not may_limit(rest, [])
+            and _reports_an_event(cut, at, EN.events)
+        ):
             yield end
     for end in PHRASES.present_times.ends(cut.keys, at):
         if _is_plainly_present(cut, at, end):
@@ -129,9 +130,10 @@ def place(cut: Cut, at: int, stop: int) -> Iterator[int]:
     start = starts[0]
     if not (said.key(start) in union("articles first_possessives") or said.is_name(start)):
         return
-    if said.key(at - 1) in EN.events and cut.keys[at] in ("on", "with", "at", "from"):
-        return  # part of the verb: "turned on the heating"
-    if _singles_out_a_group(said, at) or not _reports_an_event(cut, at):
+    beside_a_person = PHRASES.positions.ends(cut.keys, at) and _is_person(said.key(at - 1))
+    if _singles_out_a_group(said, at) or not _reports_an_event(
+        cut, at, None if beside_a_person else EN.encounters
+    ):
         return
     for end in range(start + 1, min(stop, start + _LONGEST_PLACE) + 1):
         lost = cut.keys[start:end]
@@ -144,6 +146,10 @@ def place(cut: Cut, at: int, stop: int) -> Iterator[int]:
         )
         if closes and lost[-1] not in EN.determiners and said.key(end) not in EN.relatives:
             yield end
+
+
+def _is_person(noun: str) -> bool:
+    return noun in EN.persons or noun.endswith(("ist", "ian", "or", "er", "ent", "ee"))
 
 
 def _singles_out_a_group(said: Tokens, at: int) -> bool:
@@ -169,7 +175,12 @@ def relative(cut: Cut, at: int, stop: int) -> Sequence[int]:
         return ()
     verb = skip(said, at + 1, EN.adverbs)
     noun_phrase = cut.keys[max(0, at - 3) : at - 1]
-    if not is_verb(said, verb) or EN.articles.isdisjoint(noun_phrase) or _singles_out_a_group(said, at):
+    if (
+        not _is_person(cut.keys[at - 1])
+        or not is_verb(said, verb)
+        or EN.articles.isdisjoint(noun_phrase)
+        or _singles_out_a_group(said, at)
+    ):
         return ()
     if (
         may_limit(cut.keys[at:], cut.keys[:at])

@@ -39,7 +39,11 @@ def _stops(gap: str) -> bool:
 def _pause_matters(said: Tokens, previous: int, at: int, *, added: bool) -> bool:
     """ "No, problems came up", "engineers, who work remotely", "twenty, five", "we didn't go, because"."""
     before, after = said.keys[previous], said.keys[at]
-    if before in EN.negations and (added or before == "no" or previous + 1 == at):
+    if (
+        before in EN.negations
+        and after not in EN.coordinators
+        and (added or before == "no" or previous + 1 == at)
+    ):
         return before != "no" or after not in union("subjects loose_subjects articles first_possessives")
     if is_figure(before) and is_figure(after):
         return True

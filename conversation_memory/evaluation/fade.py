@@ -1,0 +1,138 @@
+"""What is lost when a memory is made from a memory, beside a record that is made from the original."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..core.archive import Archive
+from ..core.condensing import without_reasoning
+from ..core.excerpt import Count
+from ..core.history import History
+from ..core.message import Message, Sentence, Speech
+from ..core.record import build_digest
+from ..core.rendering import MEMORY_FRAME
+from ..core.selection import Scorer, choose
+from ..core.terms import content_terms
+from ..errors import InputError, ProviderError
+from ..verify import Verifier
+from .fade_losses import Details, details_in
+
+Model = Callable[[list[dict[str, str]]], str]
+
+LONGEST_PASSAGE = 200_000  # characters
+_WORDS_PER_TOKEN = 0.75
+_FEWEST_WORDS = 10
+
+
+@dataclass(frozen=True)
+class Unverified:
+    """A sentence of the model's summary that the original does not bear out word for word."""
+
+    sentence: str
+    reasons: tuple[str, ...]
+    new_words: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Recollection:
+    text: str
+    tokens: int
+    content_left: float  # the share of the original's distinct content words
+    lost: Details
+    unverified: tuple[Unverified, ...] = ()
+
+
+@dataclass(frozen=True)
+class Pass:
+    number: int
+    chain: Recollection  # made from the pass before
+    record: Recollection  # made from the original, in no more tokens
+
+
+class Fade:
+    """A passage, as chat messages, and the recollections of it."""
+
+    def __init__(self, messages: Sequence[Mapping[str, Any]], count: Count) -> None:
+        history = History()
+        for message in messages:
+            if message["role"] in ("user", "assistant") and (said := (message.get("content") or "").strip()):
+                history.append(Message(message["role"], count(said), Speech(said), message.get("name")))
+        self.text = "\n\n".join(message.speech.text for message in history.messages)
+        if len(self.text) > LONGEST_PASSAGE:
+            raise InputError(f"The passage is too long: the limit is {LONGEST_PASSAGE:,} characters.")
+        self._frequency = Counter(content_terms(self.text))
+        if not self._frequency:
+            raise InputError("The passage holds no words to remember.")
+        self.tokens, self._count = count(self.text), count
+        self._details = details_in(self.text)
+        self._archive = Archive(history)
+        self._archive.extend(len(history.messages))
+
+    def passes(self, number: int, keep: float, model: Model | None = None) -> Iterator[Pass]:
+        """Each pass has `keep` times the room of the one before."""
+        text = self.text
+        sentences = [each for message in self._archive.history.messages for each in message.speech.sentences]
+        for done in range(number):
+            room = int(self._count(text) * keep)
+            if model:
+                text = _summary(model, text, room)
+            else:
+                sentences = self._recall(sentences, room)
+                text = " ".join(sentence.text for sentence in sentences)
+            chain = self._measure(text, self._unverified(text) if model else ())
+            yield Pass(done + 1, chain, self._measure(self._record(chain.tokens)))
+
+    def _recall(self, sentences: list[Sentence], room: int) -> list[Sentence]:
+        """The best sentences that fit, with no regard for what they lean on. The best one always stays."""
+        taken: list[int] = []
+
+        def cost(at: int) -> int | None:
+            tokens = self._count(sentences[at].text)
+            return tokens if tokens <= room or not taken else None
+
+        def take(at: int) -> None:
+            nonlocal room
+            room -= self._count(sentences[at].text)
+            taken.append(at)
+
+        choose(sentences, Scorer({term: times**0.5 for term, times in self._frequency.items()}), cost, take)
+        return [sentences[at] for at in sorted(taken)]
+
+    def _record(self, size: int) -> str:
+        """The record's frame and labels are not counted, since the chain has none."""
+        archive, framing, best = self._archive, self._count("\n".join(MEMORY_FRAME)), ""
+        low, high = size + framing, 2 * size + 2 * framing
+        while low <= high:
+            room = (low + high) // 2
+            digest = build_digest(archive, len(archive), room, self._count, lambda _: None, frozenset())
+            text = " ".join(quote.text for quote in digest.block.quotes)
+            if self._count(text) <= size:
+                best, low = max(best, text, key=len), room + 1 + size // 50
+            else:
+                high = room - 1 - size // 50
+        return best
+
+    def _measure(self, text: str, unverified: tuple[Unverified, ...] = ()) -> Recollection:
+        left = len(self._frequency.keys() & content_terms(text)) / len(self._frequency)
+        return Recollection(text, self._count(text), left, self._details.missing_from(text), unverified)
+
+    def _unverified(self, summary: str) -> tuple[Unverified, ...]:
+        verifier, found = Verifier(self.text), []
+        for sentence in Speech(summary).sentences:
+            if not (verdict := verifier.alone(sentence.text)).ok:
+                words = dict.fromkeys(word.strip('.,;:!?"“”()') for word in sentence.text.split())
+                new = (word for word in words if set(content_terms(word)) - self._frequency.keys())
+                found.append(Unverified(sentence.text, verdict.reasons, tuple(new)))
+        return tuple(found)
+
+
+def _summary(model: Model, text: str, room: int) -> str:
+    words = max(_FEWEST_WORDS, round(room * _WORDS_PER_TOKEN))
+    instruction = f"Summarise the user's text in at most {words} words. Reply with the summary alone."
+    summary = without_reasoning(
+        model([{"role": "system", "content": instruction}, {"role": "user", "content": text}])
+    )
+    if not summary:
+        raise ProviderError("The model's summary was empty. If it is a reasoning model, raise --max-tokens.")
+    return summary
