@@ -20,9 +20,9 @@ def quoted_with(text, phrase):
         ("We hired Ana. She moved house. She runs sales.", "sales", ["We hired Ana.", "She runs sales."]),
         ("Who pays? The landlord pays most bills.", "bills", ["Who pays?", "The landlord pays most bills."]),
         (
-            'Tom said "Go. We lost. The bank is calling. Now." We stayed.',
+            'Tom said "Go. We lost. The bank is calling. We are all doomed." We stayed.',
             "lost",
-            ['Tom said "Go.', "We lost.", 'Now."'],
+            ['Tom said "Go.', "We lost.", 'We are all doomed."'],
         ),
         (
             'Tom stood up. "We lost money." All lies.',

@@ -35,6 +35,8 @@ def filler(cut: Cut, at: int, stop: int) -> Sequence[int]:
 
 
 def _opens(cut: Cut, at: int) -> bool:
+    if cut.said.gaps[at].endswith((' "', "“")):
+        return True
     return at == 0 or (cut.leads(at) and cut.said.pauses[at]) or cut.keys[at - 1] in ("and", "but", "so")
 
 
@@ -54,7 +56,7 @@ def _is_set_off(cut: Cut, at: int, end: int) -> bool:
         return not quotes and not any(map(is_figure, cut.keys[end : end + 2]))
     if key in ("now", "again", "also", "plus", "look", "listen", "man") and not _opens(cut, at):
         return False
-    opens = cut.leads(at) or said.gaps[at].endswith(('"', "“"))
+    opens = cut.leads(at) or _opens(cut, at)
     repairs = cut.keys[end - 1] in EN.repairs and end < len(said) and not opens
     awaits_object = is_verb(said, at - 1) and (
         said.key(end) in EN.bounds or said.key(end) == "at" or is_figure(said.key(end))

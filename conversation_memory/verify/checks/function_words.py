@@ -42,8 +42,8 @@ def subject(cut: Cut, at: int, stop: int) -> Sequence[int]:
     """A line without a subject is read as the speaker's, as long as nobody else could be meant."""
     said, key = cut.said, cut.keys[at]
     if key == "it" and cut.leads(at) and not cut.runs_on and cut.keeps(at + 1):
-        verb = said.key(skip(said, at + 1, EN.adverbs))  # its ending shows that the speaker is not meant
-        return (at + 1,) if verb.endswith("s") and (verb in ("has", "does") or is_present(verb)) else ()
+        word = said.key(skip(said, at + 1, EN.adverbs))  # its ending shows that the speaker is not meant
+        return (at + 1,) if word.endswith("s") and (word == "has" or is_present(word)) else ()
     if (
         key not in _SPEAKER
         or verb_of_clause(said, at, len(said)) is None

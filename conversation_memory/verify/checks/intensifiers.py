@@ -59,7 +59,7 @@ def _describes(said: Tokens, at: int) -> bool:
     while start and said.keys[start - 1] in degrees:
         start -= 1
     before, head = said.key(start - 1), skip(said, at, degrees)
-    if not start or "?" in said.gaps[-1]:
+    if not start or said.text.endswith("?"):
         return False
     if before in union("subjects loose_subjects modals") or (
         is_verb(said, head)
