@@ -19,7 +19,7 @@ from conversation_memory.memory import engine_for
 from conversation_memory.runtime.engine import Engine
 from conversation_memory.runtime.exchange import Observe
 from conversation_memory.runtime.flow import arun
-from conversation_memory.runtime.formats import RESPONSES_FORMAT
+from conversation_memory.runtime.formats import RESPONSES_FORMAT, as_items
 from conversation_memory.runtime.models import LONGEST_REASONED_REPLY
 from conversation_memory.runtime.request import Condenser, Prepared
 
@@ -146,7 +146,7 @@ class _Model(Model):
         )
         held: dict[str, Any] = dict.fromkeys(("previous_response_id", "conversation_id", "prompt"))
         reply = await self._model.get_response(
-            None, messages, settings, [], None, [], ModelTracing.DISABLED, **held
+            None, as_items(messages), settings, [], None, [], ModelTracing.DISABLED, **held
         )
         whole = all(dig(item, "status") != "incomplete" for item in reply.output)
         return RESPONSES_FORMAT.condenser_text(

@@ -1,7 +1,7 @@
 """Memory for the Anthropic SDK: `client = wrap(Anthropic(), budget=8000)`.
 
-The hook is the client's `post`, which every way of making a message goes through. The SDK's middleware would
-run once per retry, and only after the SDK had walked over the whole history.
+The hook is the resources' `_post`, which every way of making a message goes through. The SDK's middleware
+would run once per retry, and only after the SDK had walked over the whole history.
 """
 
 import functools
@@ -47,9 +47,14 @@ def _hook(engine: Engine, client: Any) -> None:
 
         return hook.drive(hook.call(call["body"], options.get("extra_json"), send))
 
-    client.post = post_with_memory  # first, because a resource binds `post` when it is made
     hook = Hook(engine, ANTHROPIC_FORMAT, client, isinstance(client, AsyncAPIClient), client.messages.create)
     for resource in (client.messages, client.beta.messages):
-        for name in ("create", "parse", "stream", "tool_runner"):
-            if hasattr(resource, name):
-                setattr(resource, name, taking_options(getattr(resource, name)))
+        resource._post = post_with_memory
+        for name in ("create", "parse", "stream"):
+            if method := getattr(resource, name, None):
+                setattr(resource, name, taking_options(method))
+        if runner := getattr(resource, "tool_runner", None):
+            # Left to itself it hands the history to the server, where there is nothing to shorten.
+            resource.tool_runner = taking_options(
+                functools.wraps(runner)(functools.partial(runner, thread=False))
+            )

@@ -10,7 +10,7 @@ the request is sent again without.
 """
 
 import json
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import replace
 from hashlib import blake2b
 
@@ -20,6 +20,7 @@ from .expiring import Expiring
 from .request import Layout, Prepared, Request
 
 _AS_IT_CAME = b""
+_NEVER_AGAIN = b"never again"
 _REFUSED = b"refused"
 _OBJECTION = "bound to a different conversation"
 
@@ -62,20 +63,14 @@ class Finishing:
 
     def _stale(self, request: Request, messages: list[Wire], layout: Layout, outlived: bool) -> int:
         """How many of the first messages must lose their thinking. Also notes what is being sent."""
-        origins, dialect = layout.origins, request.dialect
-        own = next(
-            (at for at, index in enumerate(origins) if index != at or index in layout.changed), len(origins)
-        )
-        as_it_came = own == len(request.messages)
-        prefixes = [_AS_IT_CAME] * (own + 1)
-        if not as_it_came:
-            prefixes += list(_hashes(dialect, messages))[own:]
+        dialect = request.dialect
+        prefixes = [] if outlived else _prefixes(dialect, messages, layout)
         if messages:
-            self._sent.put(_key(request, len(request.messages)), prefixes[-1])
+            self._sent.put(_key(request, len(request.messages)), prefixes[-1] if prefixes else _NEVER_AGAIN)
         for at in reversed(range(len(messages))):
             if dialect.without_thinking(messages[at]) is messages[at]:
                 continue
-            index = origins[at]
+            index = layout.origins[at]
             if self._sent.get(_key(request, index + 1, _REFUSED)):
                 return at + 1
             if index < layout.head and (
@@ -91,13 +86,16 @@ def _key(request: Request, length: int, kind: bytes = b"") -> Hashable:
     return request.scope, kind, length, blake2b(_encoded(plain(sample)), digest_size=16).digest()
 
 
-def _hashes(dialect: Dialect, messages: list[Wire]) -> Iterator[bytes]:
-    """Of each prefix, from the first message alone to all of them."""
-    running = blake2b(digest_size=16)
-    for wire in messages:
+def _prefixes(dialect: Dialect, messages: list[Wire], layout: Layout) -> list[bytes]:
+    """What stands before each message, and then the whole list: the caller's own, or else its hash."""
+    altered = (at for at, index in enumerate(layout.origins) if index != at or index in layout.changed)
+    own = next(altered, len(messages))
+    prefixes, running = [_AS_IT_CAME] * (own + 1), blake2b(digest_size=16)
+    for wire in messages[own:]:
         if bare := dialect.without_thinking(wire):
             running.update(_encoded(canonical(bare)))
-        yield running.digest()
+        prefixes.append(running.digest() + own.to_bytes(4))
+    return prefixes
 
 
 def _encoded(value: object) -> bytes:

@@ -43,8 +43,8 @@ class Format(ABC):
             check_passing(fields)
             return None
         bare, marks = unmarked(messages, body)
-        if (summary := self._compaction(bare)) is not None:
-            fields["pin"] = check_pins(fields.get("pin", ()), len(messages)) | {summary}
+        if needed := self._needed(bare):
+            fields["pin"] = check_pins(fields.get("pin", ()), len(messages)) | needed
         model, limits = body.get("model"), map(body.get, self._reply_limits)
         tools = body.get("tools") if isinstance(body.get("tools"), list | tuple) else None
         return Request(
@@ -75,9 +75,13 @@ class Format(ABC):
     def _messages(self, value: object) -> list[Any]:
         return message_list(value)
 
-    def _compaction(self, messages: list[Any]) -> int | None:
-        """The index of the provider's newest summary, which is all that is left of what came before it."""
-        return None
+    def _needed(self, messages: list[Any]) -> set[int]:
+        """What must stay whole, pinned or not.
+
+        That is the provider's newest summary, which is all that is left of what came before it, and the
+        newest turn's calls by a program that the model wrote: a program cannot read around a cut.
+        """
+        return set()
 
     def _instructions(self, body: Body) -> tuple[str, ...]:
         system = plain(body.get(self._system) or "") if self._system else ""
@@ -115,7 +119,13 @@ class _Responses(Format):
     def condenser_body(self, body: Body, endpoint: str, messages: list[Wire]) -> dict[str, Any]:
         params = condenser_params(endpoint, {"max_completion_tokens": body.get("reasoning")})
         limit = params.pop("max_tokens", None) or params.pop("max_completion_tokens")
-        return {**_model(body), "input": messages, "max_output_tokens": limit, "store": False, **params}
+        return {
+            **_model(body),
+            "input": as_items(messages),
+            "max_output_tokens": limit,
+            "store": False,
+            **params,
+        }
 
     def condenser_text(self, reply: object) -> str:
         parts = [part for item in _listed(dig(reply, "output")) for part in _listed(dig(item, "content"))]
@@ -125,9 +135,15 @@ class _Responses(Format):
     def _messages(self, value: object) -> list[Any]:
         return [{"role": "user", "content": value}] if isinstance(value, str) else message_list(value)
 
-    def _compaction(self, messages: list[Any]) -> int | None:
+    def _needed(self, messages: list[Any]) -> set[int]:
         kinds = [item.get("type") if type(item) is dict else dig(item, "type") for item in reversed(messages)]
-        return len(messages) - 1 - kinds.index("compaction") if "compaction" in kinds else None
+        needed = {len(messages) - 1 - kinds.index("compaction")} if "compaction" in kinds else set()
+        for index in reversed(range(len(messages))):
+            if dig(messages[index], "role") == "user":
+                break
+            if _by_program(messages[index]):
+                needed |= {index, min(index + 1, len(messages) - 1)}
+        return needed
 
 
 class _Anthropic(Format):
@@ -154,16 +170,27 @@ class _Anthropic(Format):
         whole = dig(reply, "stop_reason") in (None, "end_turn", "stop_sequence")
         return _whole(texts, None if whole else "length")
 
-    def _compaction(self, messages: list[Any]) -> int | None:
+    def _needed(self, messages: list[Any]) -> set[int]:
+        needed, newest_turn = set(), True
         for index in reversed(range(len(messages))):
-            content = messages[index].get("content") if type(messages[index]) is dict else None
-            if type(content) is list and dig(content, 0, "type") == "compaction":
-                return index
-        return None
+            message = messages[index]
+            blocks = _listed(message.get("content") if type(message) is dict else None)
+            if blocks and dig(blocks[0], "type") == "compaction":
+                return needed | {index}
+            if newest_turn and any(map(_by_program, blocks)):
+                needed.update(range(index, min(index + 3, len(messages))))  # call, result, and how it went on
+            if newest_turn and dig(message, "role") == "user":
+                newest_turn = dig(blocks, 0, "type") == "tool_result"
+        return needed
 
 
 FORMATS: tuple[Format, ...] = (_Chat(), _Responses(), _Anthropic())
 CHAT_FORMAT, RESPONSES_FORMAT, ANTHROPIC_FORMAT = FORMATS
+
+
+def as_items(messages: list[Wire]) -> list[Any]:
+    """Chat messages as Responses input. OpenAI does without the type, but llama.cpp does not."""
+    return [{"type": "message", **message} for message in messages]
 
 
 def check_passing(options: Body) -> None:
@@ -192,6 +219,10 @@ def format_of(messages: list[Any], params: Body | None = None) -> Format:
         if system and isinstance(system, str | list) and params and "max_tokens" in params
         else CHAT_FORMAT
     )
+
+
+def _by_program(call: object) -> bool:
+    return dig(call, "caller", "type") not in (None, "direct")
 
 
 def _model(body: Body) -> dict[str, Any]:
