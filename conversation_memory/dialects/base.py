@@ -89,7 +89,7 @@ class Dialect(ABC):
     """No method changes the message that it is given, and unknown fields survive all of them."""
 
     text_part_type = "text"
-    binds_thinking = False  # whether `without_thinking` ever has anything to remove
+    binds_thinking = False  # whether to expect such reasoning, whatever the model is called
 
     @abstractmethod
     def read(self, message: Wire) -> Reading:

@@ -6,6 +6,7 @@ from typing import Any
 from ..core.message import Role
 from ..errors import InputError
 from .base import AUDIO_TOKENS, FRAMING, Dialect, Reading, Wire, as_json, parts_of, text_in, without_reasoning
+from .replies import dig
 
 _ROLES: dict[str, Role] = {
     "system": "system",
@@ -46,6 +47,23 @@ class ChatDialect(Dialect):
             {**part, "text": cut(part["text"])} if part.get("type") == "text" else part for part in content
         ]
         return {**message, "content": parts}
+
+    def without_thinking(self, message: Wire) -> Wire | None:
+        """Claude's, where LiteLLM and OpenRouter put it."""
+        if message.get("thinking_blocks"):
+            own = message.get("provider_specific_fields")
+            repeated = (
+                {"provider_specific_fields": _less(own, "thinking_blocks")} if isinstance(own, dict) else {}
+            )
+            return _less(message, "thinking_blocks") | repeated
+        details = message.get("reasoning_details")
+        if isinstance(details, list) and any("anthropic" in str(dig(item, "format")) for item in details):
+            return _less(message, "reasoning_details")
+        return message
+
+
+def _less(fields: Wire, name: str) -> Wire:
+    return {key: value for key, value in fields.items() if key != name}
 
 
 def _read_content(content: Any, reading: Reading) -> list[str]:

@@ -31,7 +31,12 @@ class Finishing:
 
     def finish(self, request: Request, prepared: Prepared, *, recall: bool) -> Prepared:
         dialect, layout = request.dialect, prepared._layout
-        if not (dialect.binds_thinking or request.marks.markers or request.marks.automatic):
+        binds = (
+            dialect.binds_thinking
+            or "claude" in (request.model or "").lower()
+            or any(dialect.without_thinking(wire) is not wire for wire in prepared.messages)
+        )
+        if not (binds or request.marks.markers or request.marks.automatic):
             return prepared
         messages, origins, changed = prepared.messages, layout.origins, set(layout.changed)
         shortened = len(origins) < len(request.messages)
@@ -43,7 +48,7 @@ class Finishing:
         changed |= {origins[at] for at in keep_working(dialect, request.marks, messages, origins, fleeting)}
         if shortened and (order := dialect.order(messages, origins)):
             messages, origins = [messages[at] for at in order], [origins[at] for at in order]
-        if dialect.binds_thinking:
+        if binds:
             stale = self._stale(request, messages, replace(layout, origins=origins), outlived)
             bare = [dialect.without_thinking(wire) for wire in messages[:stale]]
             changed |= {origins[at] for at, wire in enumerate(bare) if wire is not messages[at]}

@@ -43,8 +43,7 @@ class Format(ABC):
             check_passing(fields)
             return None
         bare, marks = unmarked(messages, body)
-        if needed := self._needed(bare):
-            fields["pin"] = check_pins(fields.get("pin", ()), len(messages)) | needed
+        fields["pin"] = check_pins(fields.get("pin"), len(messages)) | self._needed(bare)
         model, limits = body.get("model"), map(body.get, self._reply_limits)
         tools = body.get("tools") if isinstance(body.get("tools"), list | tuple) else None
         return Request(

@@ -9,7 +9,7 @@ from conversation_memory.dialects.base import (
     SMALL_IMAGE_TOKENS,
 )
 from conversation_memory.dialects.chat import CHAT
-from tests.support.conversations import assistant, planted_interview, user
+from tests.support.conversations import assistant, planted_interview, tool_round, user
 
 BASE64 = "QUJD" * 50_000
 
@@ -86,6 +86,27 @@ def test_memory_opens_content_parts_with_a_part_and_unknown_fields_survive():
     assert "$49" in sent[1]["content"][0]["text"]
     assert {**sent[1], "content": sent[1]["content"][1:]} in history
     assert all(message["own"] == 1 for message in sent)
+
+
+@pytest.mark.parametrize(
+    ("thinking", "stays"),
+    [
+        (
+            {"thinking_blocks": [{"signature": "s"}], "provider_specific_fields": {"thinking_blocks": ["s"]}},
+            False,
+        ),
+        ({"reasoning_details": [{"format": "anthropic-claude-v1", "signature": "s"}]}, False),
+        ({"reasoning_details": [{"format": "google-gemini-v1", "data": "s"}]}, True),
+        ({"reasoning_content": "s"}, True),
+    ],
+)
+def test_of_earlier_turns_reasoning_only_claudes_is_left_out(thinking, stays):
+    calling, result = tool_round("a", "Found it.")
+    history = [*planted_interview(40), assistant("No.", **thinking), user("Zzz?"), calling | thinking, result]
+    memory = Memory(budget=1500, condenser="rules")
+    sent = memory.prepare(history).messages
+    assert ("'s'" in str(sent[-4]), sent[-4]["content"], sent[-3:]) == (stays, "No.", history[-3:])
+    assert memory.prepare(history[-5:]).messages == history[-5:]
 
 
 @pytest.mark.parametrize(
