@@ -170,7 +170,7 @@ class _Anthropic(Format):
         return _whole(texts, None if whole else "length")
 
     def _needed(self, messages: list[Any]) -> set[int]:
-        needed, newest_turn = set(), True
+        needed, newest_turn = set[int](), True
         for index in reversed(range(len(messages))):
             message = messages[index]
             blocks = _listed(message.get("content") if type(message) is dict else None)

@@ -4,11 +4,13 @@ import pytest
 
 from conversation_memory import BudgetError, InputError, Memory
 from conversation_memory.core.rendering import MEMORY_FRAME, RECALL_FRAME
-from tests.adapters.routes import ROUTES, SYSTEM
+from tests.adapters.framework_routes import FRAMEWORKS
+from tests.adapters.routes import SDKS, SYSTEM
 from tests.support.conversations import dropping_fillers, filler, planted_interview, wordy_interview
 from tests.support.provider_rules import conversation_of, strings_in, text_in
 from tests.support.strict_server import Say
 
+ROUTES = SDKS + FRAMEWORKS
 BUDGET = 1500
 HISTORY = planted_interview(30)[1:-1]
 
