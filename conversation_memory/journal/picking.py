@@ -51,7 +51,9 @@ def add(excerpt: Excerpt, diary: Diary, group: frozenset[Ref] | None) -> bool:
         return False
     touched = {ref.message for ref in group}
     if not diary.verifies(group | {ref for ref in excerpt.refs if ref.message in touched}, excerpt.lines):
-        return False
+        # A shortening that fails in this company is thrown out, and its sentence is tried whole.
+        thrown_out = [excerpt.lines.pop(ref) for ref in group - excerpt.refs if ref in excerpt.lines]
+        return bool(thrown_out) and add(excerpt, diary, group)
     excerpt.add(group)
     return True
 

@@ -1,5 +1,6 @@
 """Sticky notes: facts that were said on three or more days, and the user's own."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -25,6 +26,12 @@ _BY_KIND = {
 }
 # A model repeats its courtesies daily, so its sentences count only if they hold one of these.
 _CONCRETE = frozenset({"money", "figure", "date", "name", "decision"})
+_COURTESIES = frozenset(
+    content_terms("""hello hi hey bye goodbye good morning afternoon evening night day thanks thank lot please
+    welcome sorry sounds great awesome amazing cool nice lovely perfect wonderful fine sure wow haha lol glad
+    hear see talk soon later tomorrow take care agree totally definitely absolutely exactly cheers noted""")
+)
+_ADDRESSEE = re.compile(r"(?:,|\A(?:Hi|Hey|Hello|Thanks|Bye)) [A-Z]\w+\W*\Z")
 
 
 @dataclass(frozen=True)
@@ -93,8 +100,13 @@ def _recurrences(diary: Diary, fact: Fact, refs: list[Ref]) -> Iterator[_Recurre
             # The latest, so that only corrections which came after it are quoted with it.
             chosen = max(ref for ref in whole if archive.sentence(ref).text == usual)
             sentence = archive.sentence(chosen)
-            if sentence.terms and (side == "user" or sentence.kinds & _CONCRETE):
+            if _informs(sentence) and (side == "user" or sentence.kinds & _CONCRETE):
                 yield chosen, days, [f"{diary.pages[r.message].entry.number}.{r.sentence + 1}" for r in group]
+
+
+def _informs(sentence: Sentence) -> bool:
+    """ "Sounds great, Mel!" and "Good morning." recur, but are no facts."""
+    return not _COURTESIES.issuperset(content_terms(_ADDRESSEE.sub("", sentence.text)))
 
 
 def _category(sentence: Sentence, keywords: dict[str, list[set[str]]]) -> str:

@@ -10,10 +10,11 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import pairwise
 
 from ..core.archive import Ref
 from ..core.excerpt import Count, Excerpt
-from ..core.rendering import Line, Quote, quotes_of
+from ..core.rendering import GAP, Line, Quote, quotes_of
 from ..store.lines import parse_lines
 from ..store.tiers import TierKey, TierRow
 from .diary import Diary
@@ -164,6 +165,17 @@ def lines_of(
 ) -> list[JournalLine]:
     entries = [diary.pages[index].entry for index in sorted({ref.message for ref in refs})]
     return [
-        JournalLine(tier, period, entry.number, entry.day, entry.role, q.text, q.original, q.shortened)
+        JournalLine(tier, period, entry.number, entry.day, entry.role, _text(q), q.original, q.shortened)
         for entry, q in zip(entries, quotes, strict=True)
     ]
+
+
+def _text(quote: Quote) -> str:
+    """With the entry's own line breaks, which in a chat may be all that ends a sentence."""
+    if quote.shortened:
+        return quote.text
+    text = quote.original[slice(*quote.spans[0])]
+    for (_, end), (start, stop) in pairwise(quote.spans):
+        between = quote.original[end:start]
+        text += (GAP if between.strip() else between) + quote.original[start:stop]
+    return text

@@ -104,6 +104,12 @@ def test_a_run_of_short_entries_with_figures_is_no_chain_of_corrections():
     assert [line.entry for line in days] == [*range(1, 51), 50, 51]
 
 
+def test_a_line_keeps_the_line_break_that_ends_its_sentence():
+    journal = new()
+    journal.add(said := "I sold 2 vans\nNot the kiln though", at="2025-01-06")
+    assert [line.text for line in journal.lines("2025-01-07")] == [said]
+
+
 def test_a_crowded_day_keeps_its_newest_entries():
     journal = fill(new(), date(2025, 3, 3), 1, entries=59)
     journal.add("Good night.", at="2025-03-03T23:00")

@@ -67,6 +67,10 @@ def test_a_models_courtesies_do_not_stick_but_its_figures_do():
     assert [note.text for note in journal.sticky_notes()] == ["The backup runs at 02:00."]
 
 
+def test_greetings_do_not_stick():
+    assert journal_of(*["Good morning, Mel! Thanks a lot. Hey Mel."] * 3).sticky_notes() == []
+
+
 def test_a_corrected_fact_is_quoted_with_its_correction():
     journal = journal_of(*["Our studio rent is $900."] * 3, "Correction: our studio rent is $950 now.")
     *_, fact, correction = journal.context(now="2025-06-01", core=False).text.split("\n")
