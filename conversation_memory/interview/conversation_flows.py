@@ -18,6 +18,7 @@ from ..store.lines import scope_of
 from ..store.records import Draft, Head, Kind, Part, Row, checked_id
 from ..store.transcripts import Edit, ended, missing, of_kind, rows_of, rows_under
 from .conversation_calls import astreamed, streamed
+from .conversation_condensing import resuming
 from .conversation_entries import decode, draft_of, entries_of, undated, wire_of
 from .conversation_shelf import Shelf, Snapshot
 
@@ -236,7 +237,7 @@ class Flows:
     def _view(self, snapshot: Snapshot) -> Flow[tuple[Engine, Sequence[Wire]]]:
         """The engine to call, and the history to give it. A journal has its own of both."""
         yield from ()
-        return self.shelf.engine, snapshot.main
+        return resuming(self.shelf.engine), snapshot.main
 
 
 def said(text: object) -> str:

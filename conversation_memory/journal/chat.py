@@ -11,6 +11,7 @@ from ..core.report import Part as ReportPart
 from ..core.report import Report
 from ..dialects.base import Wire
 from ..errors import BudgetError, InputError
+from ..interview.conversation_condensing import resuming
 from ..interview.conversation_entries import draft_of
 from ..interview.conversation_flows import Flows
 from ..interview.conversation_shelf import Shelf, Snapshot
@@ -97,7 +98,7 @@ class _WithJournal(Engine):
     """The Memory's engine, with all its caches. The journal is loaded anew for a resend's smaller budget."""
 
     def __init__(self, flows: JournalFlows, now: datetime, window: list[Page]) -> None:
-        vars(self).update(vars(flows.shelf.engine))
+        vars(self).update(vars(resuming(flows.shelf.engine)))
         self._flows, self._now, self._window = flows, now, window
 
     def _prepare(self, request: Request, reader: Reader, budget: int) -> Flow[Prepared]:

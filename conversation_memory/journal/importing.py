@@ -1,6 +1,7 @@
 """Reads a Markdown tree, a folder of daily files or one file into a journal, wholly or not at all."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -61,6 +62,8 @@ def read_tree(path: Path) -> tuple[list[Item], dict[str, str]]:
         items += [item for item in [*exported, *read_notes(rest, day, category)] if item.text.strip()]
     if not read:
         raise InputError(f"{path} holds no {CORE_FILE} and no daily files. {_NAMES}")
+    if not items:
+        raise InputError(f"{path} is empty: it holds no entries to import.")
     return items, skipped
 
 
@@ -121,7 +124,7 @@ def _unsourced(cited: list[Item], sources: Iterable[Item], zone: tzinfo) -> Iter
 def _identity(item: Item, zone: tzinfo) -> tuple[object, ...]:
     when = parse_time(item.time) if item.time and not item.category else None
     at = local(when, zone).timestamp() if isinstance(when, datetime) else when
-    return at, item.role, item.category, " ".join(saved(item.text).split())
+    return at, item.role, item.category, " ".join(unicodedata.normalize("NFC", saved(item.text)).split())
 
 
 def _day(item: Item, zone: tzinfo) -> date | None:

@@ -116,6 +116,8 @@ def _line_problems(head: Head, rows: Sequence[Row], lines: Sequence[_LineRow]) -
     sources = {field: sources_in(head, rows, field) for field in {field for _, field, _ in lines}}
     places = _places(head, rows) if lines else {}
     for source, speech_field, spans in lines:
+        if spans == "[]":  # it only says that the condenser need not be asked again
+            continue
         if source not in sources[speech_field]:
             yield source, "a stored line was made from words that the transcript does not hold"
             continue

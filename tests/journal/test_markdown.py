@@ -185,6 +185,8 @@ def test_a_bad_file_stops_the_whole_import_and_is_named(tmp_path):
     journal = new()
     with pytest.raises(InputError, match=r"no MEMORY\.md"):
         journal.import_from(tmp_path)
+    with pytest.raises(InputError, match="is empty"):
+        journal.import_from(written(tmp_path, {"MEMORY.md": ""}))
     with pytest.raises(InputError, match=r"2025-03-04\.md.*PDF"):
         journal.import_from(written(tmp_path, {"2025-03-03.md": "Fine.", "2025-03-04.md": "%PDF-1.4"}))
     assert journal.entries == []

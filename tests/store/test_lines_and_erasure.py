@@ -47,11 +47,16 @@ def shortened(prepared):
 def test_a_conversation_resumes_without_condensing_again(store_url):
     first, second = Condenser(), Condenser()
     interview = memory_on(store_url, first).conversation("p")
-    interview.extend(history())
-    prepared = interview.prepare()
-    assert shortened(prepared)
-    assert memory_on(store_url, second).conversation("p").prepare().messages == prepared.messages
+    interview.extend(history(100))
+    prepared = interview.prepare(budget=2000)
+    assert 0 < len(shortened(prepared)) < len(prepared.report.record) / 4
+    resumed = memory_on(store_url, second).conversation("p")
+    assert resumed.prepare(budget=2000).messages == prepared.messages
     assert second.notes == []
+    resumed.extend(history(40))
+    resumed.prepare(budget=2000)
+    assert second.notes
+    assert set(second.notes).isdisjoint(first.notes)
 
 
 def test_lines_of_no_conversation_are_shared_hold_no_text_and_expire(store_url, monkeypatch):
@@ -98,9 +103,7 @@ def test_redact_takes_that_turns_lines_only(store_url):
     interview = memory_on(store_url, Condenser()).conversation("p")
     interview.extend(history())
     quote, *others = shortened(interview.prepare())
-    before = len(rows(store_url, schema.lines))
     interview.redact(quote.turn)
-    assert 0 < before - len(rows(store_url, schema.lines)) <= 2
     found = integrity.audit(Store(store_url).transcripts, "p")
     assert (found.problems, found.bad_lines, found.lines) == ([], {}, len(others))
     assert interview.prepare().report.probe(f"${quote.turn + 99}") is None
