@@ -31,7 +31,7 @@ def assistant(text, **fields):
 
 def filler(turns):
     for n in range(turns):
-        yield user(f"What happened at site {n}?")
+        yield user("And what happened after that?")
         yield assistant(f"It was a quiet week there and the crew mostly waited around for {n + 2} parts.")
 
 
