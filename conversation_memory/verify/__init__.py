@@ -66,7 +66,7 @@ class Verifier:
             matches = matcher.match(avoiding)
             if matches is None:
                 break
-            found = dict(faults_in(matches, source, others_stay=others_stay)) if len(source.spans) > 1 else {}
+            found = dict(faults_in(matches, source, others_stay=others_stay)) if len(source) > 1 else {}
             if not found:
                 return Verdict(True, (), _spans(matches, source))
             faults |= found

@@ -8,8 +8,8 @@ from .lexicon import EN
 from .sentences import Span
 
 _ENCLOSING = re.compile(r"""["“”„«»‘’'()\[\]*_`]""")
-_BRACKETED = re.compile(r"\\?[(\[]\s*\0\s*\\?[)\]]")
-_COMMA = re.compile(r"[,;:]|\.{3}|…|\s*(?:--|[–—]|-(?=\s))")
+_ENCLOSED = re.compile(r'\([^()]*\)|\[[^\[\]]*\]|“[^“”]*”|"\0[^"]*"')
+_PAUSE = re.compile(r"[,;:]|\.{3}|…|\s*(?:--|[–—]|-(?=\s))")
 _CLOSING = re.compile(r"[.!?…]+\Z")
 
 
@@ -39,23 +39,29 @@ def _left_end(cut: Cut, first: int, stop: int) -> int | None:
     """How much of the punctuation before a deletion stays, or None if the deletion cannot be shown."""
     said = cut.said
     before, after = said.gaps[first], said.gaps[stop]
-    inner = "".join(said.gaps[first + 1 : stop])
-    around = _BRACKETED.sub(
-        "", f"{before}\0{after.removesuffix(chr(34)).removesuffix('“') if stop < len(said) else after}"
-    )
-    if _ENCLOSING.search(around) or inner.count('"') % 2 or inner.count("(") != inner.count(")"):
+    inside = stop < len(said)
+    marks = "\0".join([*said.gaps[first:stop], after.rstrip('"“') if inside else after])
+    if _ENCLOSING.search(_ENCLOSED.sub("", marks)):
         return None
-    if first == 0 or stop == len(said):
+    if first == 0 or not inside:
         return 0
     article = said.words[first - 1].lower()
     if article in ("a", "an") and (article == "an") != (said.keys[stop][0] in "aeiou"):
         return None
-    comma = _COMMA.match(before)
-    if not cut.line_pauses[stop]:
-        return 1 if before.startswith(".") and not comma else 0
-    if comma:
-        return comma.end()
-    return 0 if said.keys[stop] in EN.coordinators or said.keys[first - 1] in EN.coordinators else None
+    left, right = _PAUSE.match(before), _PAUSE.search(after)
+    if left:
+        paired = right and right[0].strip() == left[0].strip() and left[0] != ";"
+        if right and not paired and right[0] != ",":
+            return None
+        stutter = said.keys[stop - 1] == said.keys[first - 1]
+        return 0 if (paired or stutter) and not cut.line_pauses[stop] else left.end()
+    if not right and not cut.line_pauses[stop]:
+        return int(before.startswith("."))
+    by_conjunction = not EN.coordinators.isdisjoint((said.keys[first - 1], said.keys[stop]))
+    repeated = (
+        said.keys[first] in (said.keys[stop], said.keys[first - 1]) or said.keys[first] in EN.hesitations
+    )
+    return 0 if by_conjunction or repeated or after.startswith("- ") else None
 
 
 def read(source: str, spans: Iterable[Span]) -> str:

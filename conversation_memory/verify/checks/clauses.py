@@ -63,6 +63,9 @@ def _is_new_clause(said: Tokens, joint: int, start: int, stop: int) -> bool:
         or said.keys[start] in union("subjects loose_subjects")
     ):
         return True
+    # In "I agree that roads and schools are key" the subject starts before the "and".
+    if not union("relatives embedding attributions hedges factives").isdisjoint(said.keys[:joint]):
+        return False
     # Without a comma, "and engineers based in Porto" must not pass for a clause.
     after = said.key(verb + 1)
     return said.keys[verb] in EN.auxiliaries or after in EN.determiners or has_figure([after])
@@ -93,7 +96,12 @@ def trailing(cut: Cut, at: int, stop: int) -> Iterator[int]:
         )
         purpose = purpose or ("would" in lost and "would" in others)
         respectively = "respectively" in lost or (has_figure(lost) and _adds_to_a_figure(said, start, others))
-        if purpose or respectively or may_limit(lost, others):
+        if (
+            purpose
+            or respectively
+            or {"but", "although", "though", "however"} & set(lost)
+            or may_limit(lost, others)
+        ):
             return
         # What follows may point into the lost clause.
         if end == len(said) or EN.pointers.isdisjoint(cut.keys[end:]):

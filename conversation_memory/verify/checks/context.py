@@ -18,6 +18,10 @@ def faults_in(
 
     With `others_stay`, the sentences that the line does not match are still there, word for word.
     """
+    if len(matches) == len(source) and not any(
+        match.loses_phrase or _loses_a_marker(match) for match in matches
+    ):
+        return
     kept = {match.sentence: match for match in matches}
     first = matches[0].sentence
     # No bond but a frame reaches further, and a frame is needed by the sentence after it too.
@@ -27,7 +31,8 @@ def faults_in(
             if needed not in kept:
                 if not others_stay:
                     yield at, reason
-            elif _is_blunted(kept[needed], corrects=needed > at):
+            # A sentence that another needs keeps all that it says.
+            elif kept[needed].loses_phrase or (needed > at and _loses_a_marker(kept[needed])):
                 yield needed, reason
 
 
@@ -39,8 +44,7 @@ def _needs(source: Passage, at: int, *, opens_line: bool) -> Iterator[tuple[Reas
     yield from ((Reason.LIMIT, needed) for needed in source.limits(at))
 
 
-def _is_blunted(match: Match, *, corrects: bool) -> bool:
-    """A sentence that another needs keeps all that it says, and the "Actually" that marks a correction."""
+def _loses_a_marker(match: Match) -> bool:
+    """Such as the "Actually" that shows a sentence to be a correction."""
     cut = match.cut
-    lost = (key for start, stop in cut.gaps for key in cut.keys[start:stop])
-    return match.loses_phrase or (corrects and not EN.correcting.isdisjoint(lost))
+    return not EN.correcting.isdisjoint(key for start, stop in cut.gaps for key in cut.keys[start:stop])

@@ -37,7 +37,13 @@ def filler(cut: Cut, at: int, stop: int) -> Sequence[int]:
 def _opens(cut: Cut, at: int) -> bool:
     if cut.said.gaps[at].endswith((' "', "“")):
         return True
-    return at == 0 or (cut.leads(at) and cut.said.pauses[at]) or cut.keys[at - 1] in ("and", "but", "so")
+    return at == 0 or (cut.leads(at) and cut.said.pauses[at]) or _is_conjunction(cut.said, at - 1)
+
+
+def _is_conjunction(said: Tokens, at: int) -> bool:
+    """ "So" is one only at the start of a clause: not in "it went so well"."""
+    opens = said.pauses[at] or said.key(at - 1) in union("coordinators interjections")
+    return said.keys[at] in ("and", "but") or (said.keys[at] == "so" and opens)
 
 
 def _is_set_off(cut: Cut, at: int, end: int) -> bool:

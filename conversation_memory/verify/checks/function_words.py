@@ -23,6 +23,8 @@ def article(cut: Cut, at: int, stop: int) -> Sequence[int]:
         return ()
     if after in ("few", "little", "most", "number", "least") or (before in EN.labels and not said.pauses[at]):
         return () if key == "a" or after in ("few", "little", "most", "number") else (at + 1,)
+    if key == "the" and after == "one":
+        return ()
     if key == "the":  # "the next day" is not "next day"
         return () if after in ("next", "last") and said.key(at + 2) in EN.units else (at + 1,)
     if before in EN.prepositions or before in EN.coordinators:
@@ -140,7 +142,7 @@ def connective(cut: Cut, at: int, stop: int) -> Sequence[int]:
     if key == "so" and not EN.modals.isdisjoint(cut.keys[at : at + 5]):
         return ()
     set_off = said.pauses[at] or (key == "because" and not narrows(cut.keys[:at]))
-    reports = key in ("as", "so") and not union("attributions embedding hedges").isdisjoint(
+    reports = key in ("as", "so", "since") and not union("attributions embedding hedges").isdisjoint(
         cut.keys[at : at + 5]
     )
     return (at + 1,) if is_clause and set_off and not reports else ()

@@ -30,7 +30,9 @@ def intensifier(cut: Cut, at: int, stop: int) -> Sequence[int]:
         harmless = _describes(said, at) and not (key == "very" and before == "the")
     elif key == "so":
         consequence = not {"that", "as"}.isdisjoint(cut.keys[at : at + 8]) or after in EN.after_so
-        harmless = before in EN.copulas and said.pauses[min(at + 2, len(said))] and not consequence
+        adjective = skip(said, at, frozenset({"so"}))
+        copula = said.key(at - 1 - (before == "so")) in EN.copulas
+        harmless = copula and adjective < len(said) and said.pauses[adjective + 1] and not consequence
     else:
         harmless = (
             key != "too" and (after in EN.comparatives or after == "too") and before not in EN.determiners

@@ -27,15 +27,13 @@ def adjective(cut: Cut, at: int, stop: int) -> Sequence[int]:
     ):
         start -= 1
     before = said.key(start - 1)
+    if said.key(start - 2 - (said.key(start - 2) in union("adverbs intensifiers"))) in union(
+        "copulas linking_verbs"
+    ):
+        return ()  # in "it was a terrible product" the adjective is the point
     if cut.narrowed_around(at) or not EN.bound_nouns.isdisjoint(cut.keys[at + 1 : at + 3]):
         return ()
-    if key in EN.epithets and before in union("articles first_possessives") | {
-        "this",
-        "that",
-        "his",
-        "her",
-        "their",
-    }:
+    if key in EN.epithets and before in ("the", "my", "our", "this", "that", "his", "her", "their"):
         return (at + 1,) if key not in ("whole", "entire", "actual") or not _has_figure_near(cut, at) else ()
     if before not in ("a", "some") or _has_figure_near(cut, at):
         return ()
@@ -49,8 +47,11 @@ def adjective(cut: Cut, at: int, stop: int) -> Sequence[int]:
     if not verbs:  # a subject: "a small team can do it" is about all small teams
         verb = verb_of_clause(said, start - 1, len(said))
         return (at + 1,) if verb is not None and cut.keys[verb] in EN.events and not wished else ()
-    factual = is_past(verbs[-1]) or verbs[-1] in EN.auxiliaries or verbs[-1] in EN.events
-    return (at + 1,) if factual and not wished else ()
+    return (
+        (at + 1,)
+        if verbs[-1] in EN.events and verbs[-1] not in ("made", "took", "got") and not wished
+        else ()
+    )
 
 
 def _precedes_a_noun(said: Tokens, at: int) -> bool:
