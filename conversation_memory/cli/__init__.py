@@ -13,12 +13,21 @@ from ..errors import ConversationMemoryError
 from . import commands
 from .output import printable
 
+_PANELS = {
+    "Try it": ("demo", "chat"),
+    "Interviews": ("interview", "ask", "import", "convert", "export"),
+    "The store": ("list", "check", "redact", "erase"),
+    "See and measure": ("inspect", "eval", "fade"),
+    "Long-running": ("serve", "journal"),
+}
+
 
 def build_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_root)
     for module in pkgutil.iter_modules(commands.__path__):
         import_module(f"{commands.__name__}.{module.name}").register(app)
+    _arrange(app)
     return app
 
 
@@ -31,6 +40,17 @@ def main() -> None:
         build_app()(prog_name="conversation-memory")
     except (ConversationMemoryError, OSError) as error:
         sys.exit(f"Error: {printable(str(error))}")
+
+
+def _arrange(app: typer.Typer) -> None:
+    """List the commands by task, not by the names of their modules."""
+    panels = {name: title for title, names in _PANELS.items() for name in names}
+    for command in app.registered_commands:
+        command.name = command.name or getattr(command.callback, "__name__", "")
+        command.rich_help_panel = panels[str(command.name)]
+    for group in app.registered_groups:
+        group.rich_help_panel = panels[str(group.name)]
+    app.registered_commands.sort(key=lambda command: list(panels).index(str(command.name)))
 
 
 def _show_version(asked: bool) -> None:
