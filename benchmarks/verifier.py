@@ -66,7 +66,7 @@ def by_kind(rows):
     kinds = defaultdict(list)
     for row in rows:
         parts = row["kind"].split("/")
-        kinds["/".join([parts[0], *parts[2:]] if len(parts) > 2 else parts)].append(row)
+        kinds["/".join([parts[0], *parts[2:]] if len(parts) > 3 else parts)].append(row)
     return dict(sorted(kinds.items()))
 
 

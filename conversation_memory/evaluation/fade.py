@@ -1,5 +1,6 @@
 """What is lost when a memory is made from a memory, beside a record that is made from the original."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -56,7 +57,7 @@ class Fade:
     def __init__(self, messages: Sequence[Mapping[str, Any]], count: Count) -> None:
         history = History()
         for message in messages:
-            if message["role"] in ("user", "assistant") and (said := (message.get("content") or "").strip()):
+            if message["role"] in ("user", "assistant") and (said := _tidied(message.get("content") or "")):
                 history.append(Message(message["role"], count(said), Speech(said), message.get("name")))
         self.text = "\n\n".join(message.speech.text for message in history.messages)
         if len(self.text) > LONGEST_PASSAGE:
@@ -125,6 +126,11 @@ class Fade:
                 new = (word for word in words if set(content_terms(word)) - self._frequency.keys())
                 found.append(Unverified(sentence.text, verdict.reasons, tuple(new)))
         return tuple(found)
+
+
+def _tidied(text: str) -> str:
+    """How a file was saved should not change its size in tokens."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 
 def _summary(model: Model, text: str, room: int) -> str:

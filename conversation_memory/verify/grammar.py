@@ -1,5 +1,7 @@
 """Rough English syntax, from word lists and endings. Every answer errs towards "not recognised"."""
 
+from itertools import pairwise
+
 from .lexicon import EN, PHRASES, union
 from .tokens import Tokens, has_figure, is_regular_past
 
@@ -124,6 +126,14 @@ def may_limit(keys: list[str], others: list[str]) -> bool:
     ):
         return True
     return not EN.terms.isdisjoint(keys) and has_figure(others)
+
+
+def is_harmless_comment(keys: list[str]) -> bool:
+    """Whether words about a statement only react to it, or tell what happened next."""
+    reactions = union("reactions epithets appraisals likings")
+    if any(key in reactions or key.removesuffix("s") in reactions for key in keys):
+        return True
+    return ("makes", "me") in pairwise(keys) or any(is_past(key) or key == "was" for key in keys[:4])
 
 
 def content_words(keys: list[str]) -> set[str]:

@@ -36,6 +36,8 @@ def _limits(said: Tokens, before: Tokens) -> bool:
         return False
     if PHRASES.limiting_openers.ends(keys, start) or not _SCORN.isdisjoint(keys[:2]):
         return True
+    if keys[-1] == "actually" and len(keys) <= _SHORT + 2 and not EN.pointers.isdisjoint(keys):
+        return True
     if keys[-1] in ("though", "tho", "however") or (keys[-1] == "anyway" and may_limit(keys, before.keys)):
         return True
     if _leaves_its_verb_out(said, start) or keys[-2:] in (["i", "mean"], ["said", "so"], ["says", "so"]):

@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..cut import Cut
-from ..grammar import count_verbs, is_acknowledgement, is_verb, may_limit, narrows, verb_of_clause
+from ..grammar import (
+    count_verbs,
+    is_acknowledgement,
+    is_harmless_comment,
+    is_verb,
+    may_limit,
+    narrows,
+    verb_of_clause,
+)
 from ..lexicon import EN, PHRASES, union
 from ..tokens import Tokens, has_figure
 
@@ -56,6 +64,9 @@ def _is_relative(said: Tokens, at: int, end: int) -> bool:
         return False
     if said.keys[at] == "where" and not said.is_name(at - 1):
         return False
+    about_the_statement = said.keys[at] == "which" and count_verbs(said, 0, at)
+    if about_the_statement and not is_harmless_comment(said.keys[at:end]):
+        return False
     # What follows must belong to the main clause, and not go on with the aside.
     resumes = end == len(said) or said.gaps[at].strip() != "," or _resumes(said, at, end)
     return resumes and said.key(at - 1) not in union("attributions embedding")
@@ -102,6 +113,8 @@ def _is_remark(said: Tokens, at: int, end: int) -> bool:
     """A statement of its own, in brackets or between dashes."""
     if "(" in said.gaps[at] and said.keys[at] in EN.appraisals and end - at <= 3:
         return not has_figure(said.keys[max(0, at - 4) : at])
+    if not is_harmless_comment(said.keys[at:end]):
+        return False
     enclosed = "(" in said.gaps[at] or (end < len(said) and said.gaps[at].strip() != ",")
     return (
         enclosed

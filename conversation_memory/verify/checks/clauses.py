@@ -3,7 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from ..cut import Cut
-from ..grammar import count_verbs, is_past, is_verb, may_limit, narrows, skip, verb_of_clause
+from ..grammar import (
+    count_verbs,
+    is_harmless_comment,
+    is_past,
+    is_verb,
+    may_limit,
+    narrows,
+    skip,
+    verb_of_clause,
+)
 from ..lexicon import EN, union
 from ..tokens import Tokens, has_figure
 
@@ -90,6 +99,8 @@ def trailing(cut: Cut, at: int, stop: int) -> Iterator[int]:
             if not (_is_a_liking(lost) and _is_a_liking(others[skip(said, 0, union(_OPENERS)) :])):
                 return
             lost = [key for key in lost if key != "not"]
+        if lost[0] in ("it", "that", "this") and word != "because" and not is_harmless_comment(lost):
+            return
         # "So" also brings a purpose or a source: "so it stays dry", "so the story goes".
         purpose = word == "so" and not (
             said.pauses[at] and any(is_past(key) or key in ("was", "were", "had") for key in lost)
@@ -178,6 +189,11 @@ def subordinate(cut: Cut, at: int, stop: int) -> Sequence[int]:
             or narrows(main)
             or has_figure(main)
             or cut.keys[main_verb] in EN.states
+        )
+        # "Before we merged, we employed contractors" tells of a habit, and of when it held.
+        once = said.pauses[main_verb + 1] or said.key(main_verb + 1) == "the" or said.is_name(main_verb + 1)
+        bounded = (
+            bounded or not once or (word in ("before", "while") and not {"i", "we"}.isdisjoint(cut.keys))
         )
         doubts = not union("embedding intentions").isdisjoint(side) or may_limit(side, main)
         return (comma,) if (timeless or not bounded) and not doubts and EN.pointers.isdisjoint(main) else ()
