@@ -17,20 +17,22 @@ from .latency import FIELDS, TURNS, Conversations, cpu_ms, measure
 from .load import hold_streams
 from .upstream import mock_upstream
 
-BUDGET = 8000
-ROOMY_BUDGET = 100_000
+CHAT = ["/chat/completions"]
+SETUPS = {
+    "--budget 8000": list(FIELDS),
+    "--budget 8000 --no-recall": CHAT,
+    "--budget 100000": CHAT,  # the history fits
+}
 TARGET_MS = 5
 STREAMS, ROUNDS, EVENTS, LOAD_TURNS = 200, 3, 40, 40
 
 
 async def latency(conversation: Conversations, count: int) -> Table:
     columns = ["Direct", "Added, median", "Added, p95", "CPU, median", "CPU, mean", "First sight", "Target"]
-    table = Table(
-        f"Milliseconds at {TURNS} turns, {count * 20} requests a row", ["Route", "Budget", *columns]
-    )
+    table = Table(f"Milliseconds at {TURNS} turns, {count * 20} requests a row", ["Route", "Flags", *columns])
     async with mock_upstream() as upstream:
-        for budget, paths in ((BUDGET, list(FIELDS)), (ROOMY_BUDGET, ["/chat/completions"])):
-            with proxy_process(upstream.url, "--budget", budget) as proxy:
+        for flags, paths in SETUPS.items():
+            with proxy_process(upstream.url, *flags.split()) as proxy:
                 for path in paths:
                     times = await measure(
                         upstream.port, proxy.port, proxy.process.pid, path, conversation, count
@@ -39,7 +41,7 @@ async def latency(conversation: Conversations, count: int) -> Table:
                     figures = [median(times.direct), added, quantiles(times.added, n=20)[-1]]
                     figures += [median(times.cpu), mean(times.cpu), median(times.first_sight)]
                     met = verdict(f"under {TARGET_MS}", added < TARGET_MS)
-                    table.add(f"`{path}`", f"{budget:,}", *map(figure, figures), met)
+                    table.add(f"`{path}`", f"`{flags}`", *map(figure, figures), met)
     return table
 
 
@@ -72,7 +74,7 @@ def main() -> None:
         "--data", type=Path, help="holds conversations/founders_talk.jsonl; else text is made up"
     )
     parser.add_argument("--only", choices=["latency", "load"])
-    parser.add_argument("--conversations", type=int, default=10, help="for each row of latencies")
+    parser.add_argument("--conversations", type=int, default=8, help="for each row of latencies")
     args = parser.parse_args()
     os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(Path(__file__).parents[2] / ".cache" / "tiktoken"))
     try:

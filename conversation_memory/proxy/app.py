@@ -52,6 +52,7 @@ class Proxy:
         self._memory = Memory(
             budget=settings.budget or FALLBACK_BUDGET,
             condenser=settings.condenser,
+            recall=settings.recall,
             store=settings.store,
             on_report=self._metrics.count_report,
         )

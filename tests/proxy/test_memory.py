@@ -9,7 +9,7 @@ import types
 import pytest
 
 from conversation_memory.core.condensing import _INSTRUCTION
-from conversation_memory.core.rendering import MEMORY_FRAME
+from conversation_memory.core.rendering import MEMORY_FRAME, RECALL_FRAME
 from tests.proxy.support import PATIENCE, wait_until
 from tests.support.chat_server import completion
 from tests.support.conversations import dropping_fillers, filler, planted_interview, user, wordy_interview
@@ -54,6 +54,12 @@ def test_a_long_history_is_shortened_and_other_fields_survive(start, strict, pat
     assert "$49 per seat" in text_in(sent)
     assert sent["novelty"] == {"a": [1.5, None]}
     assert proxy.metric("shortened_requests_total") == 1
+
+
+@pytest.mark.parametrize("recall", [True, False])
+def test_recall_can_be_left_out(start, strict, recall):
+    start(strict.url, recall=recall).chat([*HISTORY[:-1], user("What about billing in the hallway?")])
+    assert (RECALL_FRAME[0] in text_in(strict.requests[0])) == recall
 
 
 @pytest.mark.parametrize("padding", ["", "x" * 300_000], ids=["on the loop", "in a thread"])

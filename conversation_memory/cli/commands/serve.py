@@ -34,6 +34,9 @@ def serve(
     condenser: Annotated[
         Condenser, typer.Option(help="What shortens old notes: the caller's model, or rules with no model.")
     ] = Condenser.AUTO,
+    recall: Annotated[
+        bool, typer.Option(help="Bring back old passages that bear on the newest message.")
+    ] = True,
     max_body: Annotated[int, typer.Option(min=1, help="The largest chat request, in megabytes.")] = 32,
     timeout: Annotated[int, typer.Option(min=1, help="Seconds that the upstream may stay silent.")] = 600,
     drain: Annotated[int, typer.Option(min=0, help="Seconds that requests get to finish at shutdown.")] = 30,
@@ -52,6 +55,7 @@ def serve(
         budget=budget,
         store=store or None,
         condenser=condenser.value,
+        recall=recall,
         max_body=max_body * MEGABYTE,
         timeout=timeout,
         key=os.environ.get(KEY_VARIABLE, "").strip() or None,
