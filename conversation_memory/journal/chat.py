@@ -1,6 +1,6 @@
 """A chat call on a journal. The day's chat is the window; the calendar travels with the newest message."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -60,12 +60,16 @@ class JournalFlows(Flows):
             raise InputError("A journal takes its system prompt as system=, not as an entry.")
         field = self.shelf.engine.settings.speech_field
         details = {name: value for name, value in {**self.details, "speech_field": field}.items() if value}
-        return replace(draft, details=details)
+        timed = isinstance(message, Mapping) and (message.get("time") or message.get("timestamp"))
+        return replace(draft, details={**details, "time": draft.details["time"] if timed else None})
 
     def _append(self, edit: Edit, drafts: Sequence[Draft]) -> None:
         """A question and its answer get one time, so that no other entry can sort between them."""
-        time = stamp(self._at, settings_of(edit.head).zone)
-        super()._append(edit, [replace(draft, details={"time": time, **draft.details}) for draft in drafts])
+        zone = settings_of(edit.head).zone
+        timed = [
+            {**draft.details, "time": stamp(draft.details["time"] or self._at, zone)} for draft in drafts
+        ]
+        super()._append(edit, [replace(draft, details=new) for draft, new in zip(drafts, timed, strict=True)])
 
     def _positions(self, head: Head, rows: Sequence[Row], turn: int) -> set[int]:
         if type(turn) is not int or not 1 <= turn <= head.length:

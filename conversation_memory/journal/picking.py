@@ -14,6 +14,7 @@ from .wording import wordings
 Kept = Mapping[Ref, Line | None]  # sentences, each with its verified shortening if it has one
 
 _SMALLEST_GROUP = 6  # tokens
+_SELF_CONTAINED = 4  # terms, as in "It takes me 40 minutes to get to work."
 _MOST_MISFITS = 40  # sentences in a row that found no room, before the search for a smaller one ends
 
 
@@ -79,7 +80,7 @@ def leans(diary: Diary, ref: Ref) -> bool:
     """Whether the sentence takes its meaning from an earlier entry, as "It costs $5." and "Yes." do."""
     speech, sentence = diary.archive.speech(ref.message), diary.archive.sentence(ref)
     if any(EARLIER in speech.needs[at] for at in speech.with_needs([ref.sentence])):
-        return True
+        return len(sentence.terms) < _SELF_CONTAINED
     answers = ref.sentence == 0 and bool(diary.archive.question_of(ref.message))
     return answers and (len(sentence.terms) < 2 or not sentence.kinds & {"name", "first person"})
 

@@ -96,6 +96,12 @@ async def test_a_refused_prompt_is_resent_with_less_of_the_journal(memory, serve
     assert (await journal.arollup("2025-02-15")).days == 45
 
 
+def test_an_appended_message_keeps_its_own_time():
+    journal = Memory(budget=300).journal("j", timezone="Asia/Tokyo")
+    journal.append({"role": "user", "content": "Hello.", "time": "2025-03-01T20:00:00Z"})
+    assert journal.entries[0].time == "2025-03-02T05:00:00+09:00"
+
+
 def test_two_journals_share_nothing(memory):
     prompts = []
     memory.journal("other", model=lambda sent: prompts.append(sent) or "No.").ask("Any allergies?")

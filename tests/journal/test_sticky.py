@@ -67,6 +67,15 @@ def test_a_models_courtesies_do_not_stick_but_its_figures_do():
     assert [note.text for note in journal.sticky_notes()] == ["The backup runs at 02:00."]
 
 
+@pytest.mark.parametrize(
+    "fact",
+    ["Allergic to penicillin.", "It takes me 40 minutes to get to work.", "Tell nobody my code is 7731."],
+)
+def test_a_terse_fact_sticks_and_the_next_days_news_is_no_correction_of_it(fact):
+    journal = journal_of(fact, fact, fact, "Actually we moved the audit meeting to noon.")
+    assert [line.text for line in journal.context(now="2025-06-01", core=False).lines] == [fact]
+
+
 def test_greetings_do_not_stick():
     assert journal_of(*["Good morning, Mel! Thanks a lot. Hey Mel."] * 3).sticky_notes() == []
 
