@@ -29,7 +29,8 @@ CONVERSATIONS = (1000, 2500, 5000, 10_000)
 IMPORT_TARGET = 0.3
 
 _LATER_TURNS = 30
-_SHORT_BUDGET, _SHORT_TURNS = 500, 5
+_SHORT_BUDGET = 500
+_SHORT_TURNS = (5, 2, 2, 2, 2)
 _PEER_IMPORTS = ("langchain.agents.middleware", "langmem.short_term", "llama_index.core.memory")
 
 
@@ -120,12 +121,13 @@ def _grow(workload: Workload, turns: int) -> tuple[float, float, float]:
 
 
 def _serve_many(workload: Workload) -> list[tuple[int, int, float]]:
-    """Short conversations on a small budget, so that each one evicts and condenses."""
+    """Short conversations on a small budget, so that one in five evicts and condenses."""
     _warm_up(workload)
     memory = Memory(budget=_SHORT_BUDGET, condenser=dropping_fillers, background=False)
     before, readings = _resident_megabytes(), []
     for served in range(1, CONVERSATIONS[-1] + 1):
-        memory.prepare(workload.conversation(_SHORT_TURNS, ("caches", served))[:-1], model=MODEL)
+        turns = _SHORT_TURNS[served % len(_SHORT_TURNS)]
+        memory.prepare(workload.conversation(turns, ("caches", served))[:-1], model=MODEL)
         if served in CONVERSATIONS:
             engine = memory._engine
             readings.append((len(engine.tracks), len(engine.lines._known), _resident_megabytes() - before))
