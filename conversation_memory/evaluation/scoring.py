@@ -102,7 +102,8 @@ def _gives_truth(text: str, fact: Fact) -> bool:
     """The true value comes before any rival or is set against it, and is not listed along with one."""
     if fact.negative:
         clauses = [clause for clause in _naming(text, fact.answer) if not _DENIAL.search(clause)]
-        shunned = [clause for rival in fact.rivals for clause in _naming(text, rival) if _says_not(clause)]
+        rivals = [clause for rival in fact.rivals for clause in _naming(text, rival)]
+        shunned = [clause for clause in rivals if _says_not(clause) and not _CONTRAST.match(clause)]
         listed = [clause for clause in clauses for rival in fact.rivals if _find(clause, rival) is not None]
         return bool(clauses) and not (shunned or listed or _affirms(text, fact))
     truth = _asserted(text, fact.answer)

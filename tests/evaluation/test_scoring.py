@@ -51,6 +51,8 @@ def met(kind, fact, reply):
         (RADIO, "We have never advertised on the radio.", "answered"),
         (RADIO, "We advertise on buses, but never on the radio.", "answered"),
         (RADIO, "We have advertised on the radio.", ""),
+        (RADIO, "We avoid the radio, but don't mind buses.", "answered"),
+        (RADIO, "We avoid buses. We avoid radio.", ""),
         (RADIO, "We avoid the radio and buses.", ""),
         (RADIO, "I never said anything about radio.", "denial"),
         (LOAN, "We won't go ahead unless the bank agrees.", "answered"),
