@@ -52,7 +52,7 @@ class ReplyLog:
             name = differing[0]
             raise InputError(
                 f"{self._path} holds a run with other settings ({name} was {earlier.get(name)}, and is now "
-                f"{identity[name]}). Choose another --out, or discard that run with --restart."
+                f"{identity[name]}). Choose another --output, or discard that run with --restart."
             )
 
     def _outcome(self, line: object) -> tuple[str, Outcome]:
@@ -63,7 +63,7 @@ class ReplyLog:
 
     def _damaged(self) -> InputError:
         return InputError(
-            f"{self._path} is damaged, or is not from this command. Choose another --out, or discard it "
+            f"{self._path} is damaged, or is not from this command. Choose another --output, or discard it "
             "with --restart."
         )
 

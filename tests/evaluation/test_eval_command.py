@@ -17,9 +17,19 @@ TOO_LONG = (400, {}, {"error": {"message": "This model's maximum context length 
 @pytest.fixture
 def run(tmp_path, server):
     def run(*flags, model=True):
-        size = ["--budget", "500", "--questions", "10", "--claims", "6", "--repeats", "1", "--no-condense"]
+        size = [
+            "--budget",
+            "500",
+            "--questions",
+            "10",
+            "--claims",
+            "6",
+            "--repeats",
+            "1",
+            "--condenser=rules",
+        ]
         endpoint = ["--base-url", server.url, "--model", "gpt-4o"] if model else []
-        return CliRunner().invoke(build_app(), ["eval", *size, "--out", str(tmp_path), *endpoint, *flags])
+        return CliRunner().invoke(build_app(), ["eval", *size, "-o", str(tmp_path), *endpoint, *flags])
 
     return run
 
@@ -96,7 +106,7 @@ def test_repeats_are_sent_together_and_count_once_for_the_prompt(run, counts, se
 def test_the_model_condenses_unless_told_not_to(run, server):
     run("--arm", "no-recall", "--questions", "1", "--claims", "0")
     assert len(server.requests) == 1
-    run("--arm", "no-recall", "--questions", "1", "--claims", "0", "--condense", "--restart")
+    run("--arm", "no-recall", "--questions", "1", "--claims", "0", "--condenser=auto", "--restart")
     assert len(server.requests) > 2
 
 

@@ -13,6 +13,7 @@ from ...errors import InputError
 from ...evaluation.arms import Arm
 from ..options import BaseUrl, MaxTokens, ModelName, optional_client
 from ..output import console, printable
+from ..studies import Condenser, Condensing
 
 _INCOMPLETE = 3
 _INTERRUPTED = 130
@@ -36,14 +37,16 @@ def evaluate(
     arm: Annotated[list[Arm] | None, typer.Option(help="Run only this arm. May be repeated.")] = None,
     temperature: Annotated[float | None, typer.Option(min=0, help="By default, the server's.")] = None,
     max_tokens: MaxTokens = None,
-    condense: Annotated[bool, typer.Option(help="Whether the model also shortens the oldest notes.")] = True,
+    condenser: Condenser = Condensing.auto,
     context_window: Annotated[
         int | None,
         typer.Option(min=1, help="Skip full transcripts over this size, for servers that cut silently."),
     ] = None,
-    out: Annotated[Path, typer.Option(file_okay=False, help="The folder for results.")] = Path("memory-eval"),
+    output: Annotated[
+        Path, typer.Option("--output", "-o", file_okay=False, help="The folder for results.")
+    ] = Path("memory-eval"),
     minutes: Annotated[float | None, typer.Option(min=0, help="Stop after this long.")] = None,
-    restart: Annotated[bool, typer.Option("--restart", help="Discard the replies in --out.")] = False,
+    restart: Annotated[bool, typer.Option("--restart", help="Discard the replies in --output.")] = False,
 ) -> None:
     """Test memory on interviews with planted facts. Without a model, report only what reaches the prompt."""
     from ...evaluation.replies import ReplyLog, write_whole
@@ -63,10 +66,10 @@ def evaluate(
         model=model or None,
         temperature=temperature,
         max_tokens=max_tokens,
-        condense=condense and client is not None,
+        condense=condenser is Condensing.auto and client is not None,
         context_window=context_window,
     )
-    log = ReplyLog(out / "replies.jsonl", setup.identity(), restart=restart) if client else None
+    log = ReplyLog(output / "replies.jsonl", setup.identity(), restart=restart) if client else None
     outcomes, too_long, trials = log.outcomes if log else {}, set[str](), trials_of(setup)
     keep = log.add if log else outcomes.__setitem__
     deadline = time.monotonic() + 60 * (float("inf") if minutes is None else minutes)
@@ -87,11 +90,11 @@ def evaluate(
             client.close()
         results = results_of(setup, trials, outcomes, too_long)
         if results["done"] or results["complete"]:
-            write_whole(out / "results.json", json.dumps(results, indent=1) + "\n")
-            write_whole(out / "results.md", table(results))
+            write_whole(output / "results.json", json.dumps(results, indent=1) + "\n")
+            write_whole(output / "results.md", table(results))
             print(table(results), end="")
             console(stderr=True).print(
-                printable(f"Wrote results.md and results.json in {out}."), soft_wrap=True
+                printable(f"Wrote results.md and results.json in {output}."), soft_wrap=True
             )
     raise typer.Exit(0 if results["complete"] else _INCOMPLETE)
 
