@@ -72,7 +72,6 @@ def main():
     arms = {
         "Truncation": baselines.truncation,
         "Plain BM25": baselines.plain_bm25,
-        "No recall": partial(with_memory, recall=False),
         "Memory": with_memory,
     }
     if args.embedder:
@@ -88,6 +87,9 @@ def main():
         for budget in args.budgets:
             row = set_row(cases, arms, budget) if cases else eval_row(arms, budget)
             print("|", " | ".join(map(str, [name, f"{budget:,}", *row])), "|", flush=True)
+    for budget in args.budgets if "eval" in args.sets else ():
+        _, share, _ = eval_row({"Memory": partial(with_memory, recall=False)}, budget)
+        print(f"\neval without recall, budget {budget:,}: {share}", flush=True)
 
 
 if __name__ == "__main__":

@@ -67,12 +67,12 @@ def planted(data, fields, *, changed) -> Iterator[Case]:
     Half are turns of their own, and half are buried in one of the guest's long answers.
     """
     facts = tomllib.loads(Path(__file__).with_name("facts.toml").read_text("utf-8"))["facts"]
-    halves = facts[: len(facts) // 2], facts[len(facts) // 2 :]
+    parts = facts[: len(facts) * 2 // 3], facts[len(facts) * 2 // 3 :]
     for number, row in enumerate(rows(data, "founders_talk")):
-        rng, held_out = random.Random(number), number % 2 == 1
+        rng, held_out = random.Random(number), number % 3 == 2
         for _ in range(2):
             messages, questions = [dict(message) for message in row["messages"]], []
-            for fact in rng.sample(halves[held_out], FACTS_PER_INTERVIEW):
+            for fact in rng.sample(parts[held_out], FACTS_PER_INTERVIEW):
                 _plant(messages, rng, (0.02, 0.33), fact["asked"], fact["said"])
                 if changed:
                     _plant(messages, rng, (0.5, 0.8), "Is there any other news?", fact["change"])

@@ -18,9 +18,7 @@ class MiniLM:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"), options)
-        self._tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(256)
+        self._tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json")).compile()
         CACHE.parent.mkdir(parents=True, exist_ok=True)
         self._cache = sqlite3.connect(CACHE)
         self._cache.execute("pragma synchronous = off")
@@ -34,7 +32,7 @@ class MiniLM:
         key = hashlib.sha256(text.encode()).digest()
         if row := self._cache.execute("select vector from vectors where key = ?", (key,)).fetchone():
             return np.frombuffer(row[0], np.float32)
-        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+        ids = np.array([self._tokenizer.encode(text, padding=None).ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         vector = self._session.run(None, inputs)[0][0].mean(axis=0)
         self._cache.execute("insert or replace into vectors values (?, ?)", (key, vector.tobytes()))

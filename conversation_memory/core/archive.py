@@ -13,14 +13,18 @@ from .corrections import Corrections
 from .highlights import Highlight, highlights_of
 from .history import History
 from .index import Index
+from .marks import NEGATION
 from .message import Ref, Sentence, Speech
 from .replies import Replies
-from .terms import terms_and_marks
+from .terms import in_order
 
 __all__ = ["Archive", "Ref"]
 
 _LOOK_AROUND = 8  # spoken messages to search for a question or its answer
 _MOST_QUESTIONS = 3
+_FEW_TERMS = 6
+_OPENING = 3  # sentences of an answer that stand under its question
+_MOST_REMEMBERED = 3000  # sentences whose needs are kept from one eviction to the next
 _MOST_SENTENCES = 40  # a sentence that needs more than this is not quoted
 
 
@@ -33,12 +37,13 @@ class Archive:
         self.promise: list[float] = []
         self.corrections = Corrections(self)
         self._replies = Replies(self)
+        self._last_said: list[str] = []
         # These look only backwards, so they hold for good.
         self._questions: dict[int, list[Ref]] = {}
-        self._leanings: dict[Ref, tuple[Ref, ...]] = {}
         self._highlights: dict[int, list[Highlight]] = {}
-        # This holds until the next eviction.
-        self._needed: tuple[int, dict[Ref, tuple[Ref, ...]]] = (0, {})
+        # These look ahead as far as `_needed_at`.
+        self._needed: dict[Ref, tuple[Ref, ...]] = {}
+        self._needed_at = 0
 
     def __len__(self) -> int:
         return len(self.promise)
@@ -47,12 +52,13 @@ class Archive:
         messages = self.history.messages
         for index in range(len(self), end):
             text = messages[index].speech.text
-            said = terms_and_marks(text)
+            sequence = in_order(text)
+            said = set(sequence)
             self.index.add(index, messages[index], said)
             self.promise.append(cues.promise_of(said, len(text)) if text else 0.0)
             self._replies.read(index, said)
-            if cues.may_correct(said):
-                self.corrections.read(index)
+            self.corrections.file(index, sequence, said, self._last_said)
+            self._last_said = sequence or self._last_said
 
     def speech(self, message: int) -> Speech:
         return self.history.messages[message].speech
@@ -80,9 +86,10 @@ class Archive:
 
     def closure(self, refs: Iterable[Ref], end: int) -> frozenset[Ref] | None:
         """These sentences and all that they need, or None if that is too much to quote."""
-        if self._needed[0] != end:
-            self._needed = (end, {})
-        needed = self._needed[1]
+        if self._needed_at != end:
+            self.extend(end)
+            self._move_to(end)
+        needed = self._needed
         found: set[Ref] = set()
         asked: set[int] = set()
         waiting = list(refs)
@@ -127,6 +134,20 @@ class Archive:
                 return index
         return None
 
+    def _move_to(self, end: int) -> None:
+        """Forget what the messages evicted since the last call may have changed."""
+        start, self._needed_at = self._needed_at, end
+        if end < start or len(self._needed) > _MOST_REMEMBERED:
+            self._needed = {}
+            return
+        corrected = self.corrections.terms_between(start, end)
+        settled = min(self.spoken(range(start - 1, -1, -1)), default=0)
+        self._needed = {
+            ref: needs
+            for ref, needs in self._needed.items()
+            if ref.message < settled and corrected.isdisjoint(self.corrections.subject(ref))
+        }
+
     def _find_question(self, message: int) -> list[Ref]:
         messages = self.history.messages
         for index in self.spoken(range(message - 1, -1, -1)):
@@ -139,12 +160,7 @@ class Archive:
         return []
 
     def _needs(self, ref: Ref, end: int) -> tuple[Ref, ...]:
-        leanings = self._leanings.get(ref)
-        if leanings is None:
-            leanings = tuple(self._leans_on(ref))
-            if ref.message < len(self):
-                self._leanings[ref] = leanings
-        return (*leanings, *self._replies.ahead(ref, end), *self.corrections.of(ref, end))
+        return (*self._leans_on(ref), *self._replies.ahead(ref, end), *self.corrections.of(ref, end))
 
     def _leans_on(self, ref: Ref) -> Iterator[Ref]:
         needs = self.speech(ref.message).needs[ref.sentence]
@@ -152,13 +168,37 @@ class Archive:
         sentence = self.sentence(ref)
         if "correction" in sentence.kinds:
             yield from self.corrections.with_new_value(ref)[1:]
+            if ref.sentence and self.corrections.subject(ref) - sentence.terms:  # its subject came before
+                yield Ref(ref.message, ref.sentence - 1)
+        if sentence.text.startswith("|"):  # a row of a table needs the head
+            sentences, first = self.speech(ref.message).sentences, ref.sentence
+            while first and sentences[first - 1].text.startswith("|"):
+                first -= 1
+            yield Ref(ref.message, first)
         yield from self._replies.behind(ref)
         if ref.sentence == 0 and cues.is_polar(sentence.text):
             yield from self.question_of(ref.message) or self._last_words(ref.message, by_other=True)
+        elif cues.is_pleasantry(sentence.text):  # it asserts nothing, so it cannot mislead
+            return
         elif EARLIER in needs:
             yield from self.question_of(ref.message) or self._last_words(ref.message, by_other=False)
-        elif ref.sentence == 0 and not sentence.asks and not sentence.kinds & {"name", "first person"}:
-            yield from self.question_of(ref.message)
+        elif ref.sentence < _OPENING and not sentence.asks and (question := self.question_of(ref.message)):
+            yield from question if self._is_framed(ref, question) else ()
+
+    def _is_framed(self, ref: Ref, question: list[Ref]) -> bool:
+        """Whether an early sentence of an answer leaves it to the question to say what it is about."""
+        sentence, asked = self.sentence(ref), list(map(self.sentence, question))
+        if any(cues.shifts_frame(one.text) for one in asked):
+            return True
+        if not all(
+            cues.is_filler(before.text) for before in self.speech(ref.message).sentences[: ref.sentence]
+        ):
+            return False
+        if not sentence.kinds & {"name", "first person"}:
+            return True
+        return len(sentence.terms) <= _FEW_TERMS and all(
+            sentence.terms.isdisjoint(one.terms) for one in asked
+        )
 
     def _missing_answers(self, asked: set[int], found: set[Ref], end: int) -> Iterator[Ref]:
         """A quoted question brings its answer, and above all the "No" that the answer opened with."""
@@ -167,8 +207,16 @@ class Archive:
                 continue
             if cues.is_polar(self.speech(answer).text):
                 yield Ref(answer, 0)
-            elif all(ref.message != answer for ref in found):
-                yield (self.statements(answer) or [Ref(answer, 0)])[0]
+                continue
+            opening = [
+                ref
+                for ref in self.statements(answer)[:_OPENING]
+                if not cues.is_filler(self.sentence(ref).text)
+            ]
+            if any(cues.is_yes_or_no_question(self.sentence(ref).text) for ref in self.questions_in(message)):
+                yield from [ref for ref in opening if NEGATION in self.sentence(ref).said][:1]
+            if all(ref.message != answer for ref in found):
+                yield opening[0] if opening else Ref(answer, 0)
 
     def _last_words(self, message: int, *, by_other: bool) -> list[Ref]:
         messages = self.history.messages

@@ -4,56 +4,139 @@ A wrong pair only makes a quotation longer, while a missed one leaves a stale fa
 therefore lean towards pairing.
 """
 
+import math
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from . import cues
+from . import cues, marks
 from .message import Ref, Sentence
-from .terms import AMENDS, CHANGE, content_terms
+from .terms import content_terms
 
 if TYPE_CHECKING:
     from .archive import Archive
 
-_MOST_PER_TERM = 12  # a term in more corrections than this says nothing about what they correct
+_MOST_PER_TERM = 8  # the next corrections that hold a term; later ones are reached through these
+_MOST_CORRECTIONS = 3  # of one sentence: the best supported, among which the latest win ties
 _FEW_TERMS = 4  # a sentence with no more than these leaves its subject to its neighbours
 _LONGEST_CONTEXT = 20  # terms
+_COMMON = 30  # a term used in more messages than this pairs nothing, unless the correction has few others
+_RARE = 4
+_NEXT_FEW = 3
 _HOME = "#home"  # the subject that "I live in Austin." and "We moved to Seattle." share
 _WHEREABOUTS = re.compile(r"\b(?:(?:live|living|based|located) in|(?:moved|relocated) to) [A-Z]")
 _EMPTY = frozenset(
-    content_terms("""actually sorry correction correct earlier said told mentioned wrong mistake meant
-    think go one two way lot something want need make well back quick good great thanks""")
+    content_terms("""actually sorry correction correct earlier said told mentioned wrong mistake meant think
+    go one two way lot something want need make well back quick good great thanks""")
 )
+_NO_SUBJECT = _EMPTY | marks.ALL
+_CUES = marks.CHANGES | {marks.SAYING}
+_STATING = cues.CONCRETE | {"correction", "change"}
+
+# The evidence that a pair needs, by what kind of value both sentences hold.
+_FOR_MONEY, _FOR_FIGURES, _FOR_NAMES, _FOR_NONE = 1.5, 1.9, 2.3, 3.0
+_SAME_NAME = 0.7  # for a short fact that names what the later sentence names
+_OUTRIGHT = 1.4  # how much more the evidence counts when the later sentence owns up to an error
+
+
+class _Correction(NamedTuple):
+    ref: Ref
+    refs: list[Ref]  # with the sentence that gives the new value
+    kinds: frozenset[str]
+    telling: dict[str, float]  # its subject; a term tells more the fewer times it had been used by then
 
 
 class Corrections:
+    """Messages that may hold a correction are filed by their rough sentences, and read only when needed."""
+
     def __init__(self, archive: "Archive") -> None:
         self._archive = archive
-        self._by_term: defaultdict[str, list[Ref]] = defaultdict(list)
+        self._by_term: defaultdict[str, list[int]] = defaultdict(list)
+        self._filed: list[tuple[int, list[str]]] = []
+        self._read: dict[int, list[_Correction]] = {}
         self._subjects: dict[Ref, frozenset[str]] = {}
 
-    def read(self, message: int) -> None:
-        for at, sentence in enumerate(self._archive.speech(message).sentences):
-            if (CHANGE in sentence.said or AMENDS in sentence.said) and announces_change(sentence):
-                ref = Ref(message, at)
-                for term in self.subject(ref):
-                    self._by_term[term].append(ref)
+    def file(self, message: int, sequence: list[str], said: set[str], before: list[str]) -> None:
+        """`sequence` is the message's terms and marks in order, and `before` those of the message before."""
+        if not cues.may_correct(said, True):
+            return
+        index, terms = self._archive.index, set[str]()
+        size, start, context = index.entries_before(message), 0, before[-_LONGEST_CONTEXT:]
+        sequence = [*sequence, marks.END]
+        while start < len(sequence):
+            stop = sequence.index(marks.END, start) + 1
+            rough, start = sequence[start:stop], stop
+            if not _CUES.isdisjoint(rough) and cues.may_correct(
+                own := set(rough), marks.CAPITAL in rough[1:]
+            ):
+                own -= _NO_SUBJECT
+                if len(own) <= 2 * _FEW_TERMS:
+                    terms |= own
+                    own = set(context[-2 * _LONGEST_CONTEXT :]) - _NO_SUBJECT
+                terms.update([term for term in own if index.frequency(term, size) <= _COMMON])
+                if "move" in rough or "reloc" in rough:
+                    terms.add(_HOME)
+            context = [*context[-_LONGEST_CONTEXT:], *rough] if start == len(rough) else rough
+        if terms:
+            self._filed.append((message, list(terms)))
+            for term in terms:
+                self._by_term[term].append(message)
+
+    def terms_between(self, start: int, end: int) -> set[str]:
+        """The terms under which these messages are filed."""
+        first, last = (bisect_left(self._filed, (edge,)) for edge in (start, end))
+        return {term for _, terms in self._filed[first:last] for term in terms}
 
     def of(self, ref: Ref, end: int) -> list[Ref]:
         """The evicted sentences that correct this one, with those that give the new value."""
-        sentence = self._archive.sentence(ref)
-        if sentence.asks or not sentence.terms or not self._by_term:
+        archive, subject = self._archive, self.subject(ref)
+        sentence = archive.sentence(ref)
+        if sentence.asks:
             return []
-        shared: dict[Ref, list[str]] = {}
-        for term in self.subject(ref):
-            if (refs := self._by_term.get(term)) and refs[-1] > ref:
-                first, last = bisect_right(refs, ref), bisect_left(refs, (end, 0))
-                if last - first <= _MOST_PER_TERM:
-                    for later in refs[first:last]:
-                        shared.setdefault(later, []).append(term)
-        corrections = sorted(later for later, terms in shared.items() if self._corrects(later, ref, terms))
-        return [part for later in corrections for part in self.with_new_value(later)]
+        found = []
+        for message in self._filed_with(ref, subject, end):
+            for correction in self._corrections_in(message):
+                if correction.ref > ref and (margin := self._margin(correction, ref, subject)) >= 0:
+                    found.append((margin, correction.refs))
+        return [part for _, refs in sorted(found)[-_MOST_CORRECTIONS:] for part in refs]
+
+    def _filed_with(self, ref: Ref, subject: frozenset[str], end: int) -> set[int]:
+        """The messages worth reading: they share two terms, or one that is rare or much of a short fact."""
+        sentence, index = self._archive.sentence(ref), self._archive.index
+        short_fact = len(subject) <= 2 * _FEW_TERMS and not sentence.kinds.isdisjoint(cues.CONCRETE)
+        seen: set[int] = set()
+        found: set[int] = set()
+        for term in self._by_term.keys() & subject:
+            filed = self._by_term[term]
+            first = bisect_left(filed, ref.message)
+            messages = filed[first : min(first + _MOST_PER_TERM, bisect_left(filed, end))]
+            found |= seen.intersection(messages)
+            seen.update(messages)
+            if sentence.weight >= 1:
+                # Up to here, the term was rare.
+                uses = index.postings(term)[_RARE : _RARE + 1]
+                found.update(
+                    messages[: bisect_right(messages, index.messages[uses[0]])] if uses else messages
+                )
+                found.update(messages[:_NEXT_FEW] if short_fact else ())
+        return found
+
+    def _corrections_in(self, message: int) -> list[_Correction]:
+        found = self._read.get(message)
+        if found is None:
+            archive, found = self._archive, self._read.setdefault(message, [])
+            size = archive.index.entries_before(message)
+            for at, sentence in enumerate(archive.speech(message).sentences):
+                if cues.may_correct(sentence.said, True) and announces_change(sentence):
+                    refs = self.with_new_value(ref := Ref(message, at))
+                    telling = {
+                        term: 2 / max(2, archive.index.frequency(term, size)) for term in self.subject(ref)
+                    }
+                    found.append(
+                        _Correction(ref, refs, sentence.kinds | archive.sentence(refs[-1]).kinds, telling)
+                    )
+        return found
 
     def subject(self, ref: Ref) -> frozenset[str]:
         """What a sentence is about: its own terms and, if it leaves that unsaid, those just before it."""
@@ -75,47 +158,49 @@ class Corrections:
 
     def with_new_value(self, ref: Ref) -> list[Ref]:
         """ "I got the rent wrong." is followed by the right one."""
-        sentences = self._archive.speech(ref.message).sentences
-        following = sentences[ref.sentence + 1 : ref.sentence + 2]
+        sentence, *following = self._archive.speech(ref.message).sentences[ref.sentence : ref.sentence + 2]
         if following and not following[0].asks:
-            amends = "correction" in sentences[ref.sentence].kinds
-            if amends or (following[0].kinds & cues.CONCRETE and cues.points_back(following[0].text)):
+            valued, complete = not marks.VALUES.isdisjoint(following[0].said), sentence.kinds & cues.CONCRETE
+            if "correction" in sentence.kinds:
+                follows = valued or not complete
+            else:
+                brief = len(sentence.terms) <= _FEW_TERMS and not complete
+                follows = brief or (valued and cues.points_back(following[0].text))
+            if follows:
                 return [ref, Ref(ref.message, ref.sentence + 1)]
         return [ref]
 
-    def _corrects(self, later: Ref, earlier: Ref, shared: list[str]) -> bool:
-        archive = self._archive
-        new, old = archive.sentence(later), archive.sentence(earlier)
-        amends = "correction" in new.kinds
-        if not amends and not old.kinds & _VALUES:
-            return False
-        messages = archive.history.messages
-        same_speaker = messages[later.message].speaker == messages[earlier.message].speaker
-        if not (amends or same_speaker or len(shared) > 1):
-            return False
-        if _HOME in shared and same_speaker:
-            return True
-        new_kinds = new.kinds.union(*(archive.sentence(part).kinds for part in self.with_new_value(later)))
-        alike = new_kinds & old.kinds & _VALUES
-        if not (alike or amends) or new.text == old.text:
-            return False
-        # A term tells more the fewer times it had been used when the correction was made.
-        size = archive.index.entries_before(later.message)
-        telling = sum(sorted(_telling(archive.index.frequency(term, size)) for term in shared))
-        overlap = len(shared) / min(len(self.subject(later)), len(self.subject(earlier)))
-        evidence = (telling + 2 * overlap) * (1.4 if amends else 1.0)
-        return evidence >= (
-            1.5 if "money" in alike else 1.9 if alike & cues.CONCRETE else 2.3 if alike else 3.0
+    def _margin(self, correction: _Correction, earlier: Ref, subject: frozenset[str]) -> float:
+        """By how much the evidence that it corrects the earlier sentence exceeds what is needed."""
+        shared, amends = correction.telling.keys() & subject, "correction" in correction.kinds
+        if not shared:
+            return -1
+        overlap = len(shared) / min(len(correction.telling), len(subject))
+        evidence = (math.fsum(map(correction.telling.__getitem__, shared)) + 2 * overlap) * (
+            _OUTRIGHT if amends else 1
         )
-
-
-_VALUES = cues.CONCRETE | {"name"}
-_STATING = cues.CONCRETE | {"correction", "change"}
+        if evidence < _FOR_MONEY and _HOME not in shared:
+            return -1
+        archive, messages = self._archive, self._archive.history.messages
+        old = archive.sentence(earlier)
+        alike = correction.kinds & old.kinds & cues.VALUES
+        same_speaker = messages[correction.ref.message].speaker == messages[earlier.message].speaker
+        if not (amends or (alike and (same_speaker or len(shared) > 1))):
+            return -1
+        if archive.sentence(correction.ref).text == old.text:
+            return -1
+        if _HOME in shared and same_speaker:
+            return evidence
+        if (
+            "name" in alike
+            and not shared.isdisjoint(cues.names_in(old.text))
+            and len(subject) <= 2 * _FEW_TERMS
+        ):
+            evidence += _SAME_NAME
+        if "money" in alike:
+            return evidence - _FOR_MONEY
+        return evidence - (_FOR_FIGURES if alike & cues.CONCRETE else _FOR_NAMES if alike else _FOR_NONE)
 
 
 def announces_change(sentence: Sentence) -> bool:
     return ("correction" in sentence.kinds or "change" in sentence.kinds) and not sentence.asks
-
-
-def _telling(frequency: int) -> float:
-    return 1.0 if frequency <= 2 else 2 / frequency

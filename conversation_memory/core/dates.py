@@ -13,7 +13,7 @@ _MONTH = (
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?:[ ,-]{1,3}(?P<year>\d{4})\b)?"
 _FORMS = [
-    re.compile(form, re.IGNORECASE)
+    re.compile(form, re.IGNORECASE | re.ASCII)
     for form in (
         r"(?<!\d)(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)",
         r"(?<!\d)(?P<day>\d\d?)(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<year>\d{4})",
@@ -50,7 +50,7 @@ def period_in(text: str, today: date) -> Period | None:
         if found := form.search(text):
             parts = found.groupdict()
             name, day = parts["month"], int(parts.get("day") or 0)
-            month = int(name) if name.isdigit() else _MONTHS.index(name[:3].casefold()) + 1
+            month = int(name) if name.isdigit() else _MONTHS.index(name[:3].lower()) + 1
             if parts.get("mark") and (month > 12 or (parts["mark"] == "/" and day <= 12)):
                 day, month = month, day
             year = int(parts["year"] or today.year - ((month, day) > (today.month, today.day)))

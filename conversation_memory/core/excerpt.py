@@ -10,7 +10,7 @@ from .rendering import Line, Quote, label, quotes_of, render
 
 Count = Callable[[str], int]
 
-_AROUND_A_QUOTE = 3  # tokens of punctuation
+_AROUND_A_QUOTE = 1  # token; the other punctuation of a line merges with what is beside it
 _AROUND_A_DAY = 2
 
 
@@ -54,13 +54,19 @@ class Excerpt:
                         total += self._count(day or "") + _AROUND_A_DAY
         return total
 
-    def add(self, group: frozenset[Ref]) -> None:
-        self.spent += self.cost(group)
+    def add(self, group: frozenset[Ref], cost: int | None = None) -> None:
+        self.spent += self.cost(group) if cost is None else cost
         self._groups.append(group - self.refs)
         self.refs |= group
-        for ref in group:
+        for ref in self._groups[-1]:
             self._messages.add(ref.message)
-            self._days.add(day_of(self.archive.history.messages[ref.message].time))
+            if time := self.archive.history.messages[ref.message].time:
+                self._days.add(day_of(time))
+
+    def add_if_room(self, group: frozenset[Ref]) -> bool:
+        if fits := (cost := self.cost(group)) <= self.left:
+            self.add(group, cost)
+        return fits
 
     def finish(self) -> Block:
         """Render, giving back the latest groups if the exact count turns out higher than the estimate."""

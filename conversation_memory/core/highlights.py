@@ -33,14 +33,12 @@ def highlights_of(archive: "Archive", message: int) -> list[Highlight]:
     asked = frozenset[str]().union(*(archive.sentence(ref).terms for ref in question))
     echoes = Counter(term for _, sentence in statements for term in sentence.terms & asked) if asked else {}
     telling = {term for term, times in echoes.items() if times <= 2}
+    # A brief first sentence is the answer itself, and the next one explains it.
+    first = statements[0][1].text if question and statements else ""
+    brief = 0 < len(first) <= _FRAGMENT and not is_filler(first)
     found = []
     for ref, sentence in statements:
-        direct = (
-            question
-            and ref.sentence == 0
-            and len(sentence.text) <= _FRAGMENT
-            and not is_filler(sentence.text)
-        )
+        direct = brief and ref.sentence <= (len(first) <= _FRAGMENT // 2)
         answers = _ANSWER_WEIGHT if direct or not telling.isdisjoint(sentence.terms) else 0.0
         density = (sentence.weight + answers + 0.3) / (len(sentence.text) + 80) if sentence.terms else 0.0
         found.append(Highlight(density, ref, sentence, answers))

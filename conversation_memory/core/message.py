@@ -3,13 +3,14 @@
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from math import fsum
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from ..verify.bonds import EARLIER, bonds
 from ..verify.sentences import Span, split_sentences
-from . import cues
+from . import cues, marks
 from .structured import read_structured
-from .terms import MARKS, terms_and_marks
+from .terms import terms_and_marks
 
 Role = Literal["system", "user", "assistant", "tool"]
 T = TypeVar("T")
@@ -53,11 +54,11 @@ class Sentence:
 
     @_kept
     def weight(self) -> float:
-        return sum(cues.WEIGHTS[kind] for kind in sorted(self.kinds))
+        return fsum(map(cues.WEIGHTS.__getitem__, self.kinds))
 
     @_kept
     def terms(self) -> frozenset[str]:
-        return self.said - MARKS
+        return self.said - marks.ALL
 
     @_kept
     def asks(self) -> bool:

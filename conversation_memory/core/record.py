@@ -24,7 +24,8 @@ _NOTE_SIZES = (30, 100)
 _FEWEST_CANDIDATES = 300
 _SMALLEST_GROUP = 8
 _MOST_EMPTY_TURNS = 50
-_MOST_MISFITS = 25  # sentences too long for what is left, before the search for a shorter one ends
+_SLACK = 0.1
+_MOST_MISFITS = 12  # sentences too long for what is left, before the search for a shorter one ends
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def _add_best(excerpt: Excerpt, candidates: list[Highlight], end: int) -> None:
 
     def cost(at: int) -> int | None:
         nonlocal misfits
-        if excerpt.left < _SMALLEST_GROUP or misfits > _MOST_MISFITS or candidates[at].ref in excerpt.refs:
+        if candidates[at].ref in excerpt.refs:
             return None
         if at not in groups:
             groups[at] = _with_subject(archive, candidates[at], end) or frozenset()
@@ -109,7 +110,10 @@ def _add_best(excerpt: Excerpt, candidates: list[Highlight], end: int) -> None:
         misfits += price > excerpt.left
         return price if 0 < price <= excerpt.left else None
 
-    choose(sentences, scorer, cost, lambda at: excerpt.add(groups[at]))
+    def full() -> bool:
+        return excerpt.left < _SMALLEST_GROUP or misfits > _MOST_MISFITS
+
+    choose(sentences, scorer, cost, lambda at: excerpt.add(groups[at]), full=full, slack=_SLACK)
 
 
 def _with_subject(archive: Archive, found: Highlight, end: int) -> frozenset[Ref] | None:

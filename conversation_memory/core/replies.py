@@ -7,8 +7,9 @@ from collections.abc import Iterator, Set
 from typing import TYPE_CHECKING
 
 from . import cues
+from .marks import ALL, FIGURE, YEAR
 from .message import Ref
-from .terms import FIGURE, YEAR
+from .terms import content_terms
 
 if TYPE_CHECKING:
     from .archive import Archive
@@ -31,7 +32,8 @@ _RETRACTS = re.compile(
 _DENIES = re.compile(
     rf"{_LEAD_IN}(?:{_NO}|not (?:quite|really|exactly|true|at all)|wrong|incorrect|actually|i wish\W*\Z|"
     r"(?:that|this|it)(?:'s not| is not| isn't| wasn't| was not| never|'s wrong| is wrong|'s incorrect)|"
-    r"(?:i|we) (?:never|didn't|did not)|不是|不对|いいえ|違)"
+    r"(?:i|we) (?:never|didn't|did not|(?:can't|cannot|won't) (?:do|help|comment))|"
+    r"不是|不对|いいえ|違)"
 )
 _CONCEDES = re.compile(
     rf"{_LEAD_IN}(?:{_NO}|(?:you're|you are) (?:\w+ )?(?:right|correct)|good catch|okay,? (?:no|fine))"
@@ -54,6 +56,7 @@ class Replies:
         self._archive = archive
         self._objections: defaultdict[int, list[int]] = defaultdict(list)  # to each message, by later ones
         self._retracted: dict[int, int] = {}  # the message that each retraction is about
+        self._objectors: set[int] = set()
         self._role_plays: list[Ref] = []
         self._suppositions: dict[int, list[Ref]] = {}
 
@@ -67,7 +70,7 @@ class Replies:
             ][:1]
         opening = cues.plain(text[:80].lstrip())
         # Whatever the language, a few words with a figure in them may be putting a figure right.
-        refigures = len(text) <= _SHORT and (FIGURE in said or YEAR in said)
+        refigures = len(text) <= _SHORT and (FIGURE in said or YEAR in said) and "?" not in text
         retracts, denies, concedes = (
             _RETRACTS.match(opening),
             _DENIES.match(opening),
@@ -81,10 +84,13 @@ class Replies:
         answers = bool(archive.question_of(message))
         between = "" if before is None else archive.speech(before).text
         challenged = len(between) <= _SHORT and _CHALLENGES.search(between.lower())
-        unprompted = not answers and (retracts or (refigures and len(between) <= _SHORT // 4))
+        # "We paid $12." after "We paid $11." is a log. So is a third bare figure after a second.
+        bare = all(map(cues.is_figure, said - ALL)) and own not in self._objectors
+        unprompted = not answers and (retracts or (refigures and len(between) <= _SHORT // 4 and bare))
         if own is not None and (unprompted or (challenged and (retracts or concedes or refigures))):
             if retracts or concedes or self._has_other_figure(own, said):
                 self._objections[own].append(message)
+                self._objectors.add(message)
             if retracts or concedes:
                 self._retracted[message] = own
         if (
@@ -137,8 +143,11 @@ class Replies:
         return found
 
     def _has_other_figure(self, message: int, said: Set[str]) -> bool:
-        figures = cues.figures_in(self._archive.speech(message).text[-2000:])
-        return bool(figures) and not figures >= {term for term in said if cues.is_figure(term)}
+        """Whether `said` brings a new figure to the message, and nothing else."""
+        earlier = set(content_terms(self._archive.speech(message).text[-2000:]))
+        new = said - earlier - ALL
+        figures = sum(map(cues.is_figure, new))
+        return figures > 0 and len(new) == figures and any(map(cues.is_figure, earlier))
 
     def _objection(self, message: int) -> list[Ref]:
         """Its opening, and the right value if that follows."""

@@ -3,6 +3,8 @@
 import heapq
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import repeat
+from math import fsum
 
 from .cues import WEIGHTS
 from .message import Sentence
@@ -10,28 +12,37 @@ from .message import Sentence
 _PLAIN_WEIGHT = 0.3  # what a sentence with no figure, name or stance is worth
 _REPEAT_DISCOUNT = 0.3  # what a term is worth each time that it is carried again
 _KIND_SATURATION = 0.3  # so that a conversation full of dates leaves room for its one price
+_CHARACTERS_PER_TOKEN = 6  # more than most text has, so that a first guess at a score errs high
 
 
 class Scorer:
-    """Scores by content terms, weighted by `importance`, with a slight preference for short sentences."""
+    """Scores by content terms, weighted by `importance`, with a slight preference for short sentences.
+
+    Sums are exact, so that the order of a set cannot change a choice.
+    """
 
     def __init__(
         self, importance: Mapping[str, float], bonus: Mapping[Sentence, float] | None = None
     ) -> None:
-        self._bonus = bonus or {}
         self._importance = dict(importance)
-        self._kinds: Counter[str] = Counter()
+        self._bonus = bonus or {}
+        self._carried: Counter[str] = Counter()
+        self._worth = dict(WEIGHTS)
 
     def score(self, sentence: Sentence, cost: float) -> float:
-        emphasis = _PLAIN_WEIGHT + self._bonus.get(sentence, 0.0)
-        for kind in sorted(sentence.kinds):
-            emphasis += WEIGHTS[kind] / (1 + _KIND_SATURATION * self._kinds[kind])
-        coverage = sum(sorted(self._importance.get(term, 0.0) for term in sentence.terms))
+        emphasis = (
+            _PLAIN_WEIGHT
+            + self._bonus.get(sentence, 0.0)
+            + fsum(map(self._worth.__getitem__, sentence.kinds))
+        )
+        coverage = fsum(map(self._importance.get, sentence.terms, repeat(0.0)))
         return float(emphasis * coverage / (len(sentence.terms) + 1) ** 0.5 / (cost + 4))
 
     def carry(self, sentence: Sentence) -> None:
-        self._kinds.update(sentence.kinds)
-        for term in sentence.terms & self._importance.keys():
+        for kind in sentence.kinds:
+            self._carried[kind] += 1
+            self._worth[kind] = WEIGHTS[kind] / (1 + _KIND_SATURATION * self._carried[kind])
+        for term in self._importance.keys() & sentence.terms:
             self._importance[term] *= _REPEAT_DISCOUNT
 
 
@@ -46,19 +57,28 @@ def choose(
     scorer: Scorer,
     cost: Callable[[int], float | None],
     take: Callable[[int], None],
+    *,
+    full: Callable[[], bool] = lambda: False,
+    slack: float = 0.0,
 ) -> None:
     """Call `take` with positions, best first. `cost` is None for a sentence that cannot be taken now.
 
     Scores mostly fall as sentences are taken, so each is brought up to date only when it reaches the top.
+    With `slack`, one that is within that share of the best is taken at once, which saves most of the work.
     """
-    queue = [(-scorer.score(sentence, len(sentence.text) / 6), at) for at, sentence in enumerate(sentences)]
+    guesses = [len(sentence.text) / _CHARACTERS_PER_TOKEN for sentence in sentences]
+    queue = [(-scorer.score(sentence, guesses[at]), at) for at, sentence in enumerate(sentences)]
     heapq.heapify(queue)
-    while queue:
+    while queue and not full():
         _, at = heapq.heappop(queue)
-        price = cost(at)
-        if price is None or (score := scorer.score(sentences[at], price)) <= 0:
-            continue
-        if queue and score < -queue[0][0]:
+        rival = -queue[0][0] * (1 - slack) if queue else 0.0
+        # The true cost is dear to find, so the guess must first show that it could be worth it.
+        if not slack or (score := scorer.score(sentences[at], guesses[at])) >= rival:
+            price = cost(at)
+            if price is None or (score := scorer.score(sentences[at], price)) <= 0:
+                continue
+            guesses[at] = price
+        if score < rival:
             heapq.heappush(queue, (-score, at))
         else:
             take(at)

@@ -1,9 +1,13 @@
 """Words, content stems and marks, for scoring and search."""
 
 import re
+from collections import deque
 from itertools import chain
 
 import Stemmer
+
+from . import marks
+from .marks import FIGURE, MONEY, NEGATION, YEAR, word_set
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
 _WORD = re.compile(rf"\d+(?:[.,]\d+)*|[{_UNSPACED}]+|[^\W\d_{_UNSPACED}]+")
@@ -11,15 +15,12 @@ _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]")
 _HIRAGANA = re.compile("[\u3040-\u309f]+")
 _HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]")
 _CURRENCY = re.compile(r"[$€£¥₹₽₩]|\d[円元]")
+_UNSPACED_AMENDS = re.compile(marks.UNSPACED_AMENDS)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _STAGE_DIRECTION = re.compile(r"\\?\[[\d:]{3,12}\\?\]")
 
 _CACHED_TOKENS = 150_000
 _LONGEST_CACHED = 24
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 STOP_WORDS = word_set("""
@@ -33,39 +34,6 @@ too uh um under until up us ve very was wasn we well were weren what when where 
 will with would wouldn yeah yes you your yours yourself
 """)
 _HAN_STOP_WORDS = frozenset("的了是在我你您他她它们们吗呢吧啊这那个和与也都就很有不什么么一私何")
-
-NUMBER_WORDS = word_set("""two three four five six seven eight nine ten eleven twelve thirteen fourteen
-    fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred
-    thousand million billion dozen twice""")
-
-# A mark says what sort of word a text holds. No term starts with "#", so they can share a set.
-FIGURE, YEAR, DATE, MONEY, WHEN = "#figure", "#year", "#date", "#money", "#when"
-SELF, STANCE, REASON, CHANGE, AMENDS = "#self", "#stance", "#reason", "#change", "#amends"
-CONDITION = "#condition"
-FOREIGN_AMENDS = (
-    "trompé trompée meinte geirrt korrektur equivoqué corrección sbagliato enganei ошибся ошиблась"
-)
-_MARKED = {
-    FIGURE: NUMBER_WORDS,
-    DATE: word_set("""january february april june july august september october november december monday
-        tuesday wednesday thursday friday saturday sunday"""),
-    MONEY: word_set("dollar dollars euro euros pounds bucks cents usd eur gbp yen rupees francs quid"),
-    WHEN: word_set("yesterday today tomorrow tonight ago last next recently weekend week month since"),
-    SELF: word_set("i we my our me us"),
-    STANCE: word_set("""prefer love hate dislike distrust trust believe refuse rather enjoy oppose convinced
-        worry worried avoid regret favourite favorite never allergic"""),
-    REASON: word_set("because since reason why"),
-    CONDITION: word_set("if unless provided providing assuming"),
-    CHANGE: word_set("""sorry actually now nowadays changed switched raised dropped update updated instead
-        rose went gone moved increased decreased grown grew shrunk turns cancelled canceled stopped replaced
-        lowered reduced bumped postponed rescheduled migrated relocated doubled halved days really fact"""),
-    AMENDS: word_set(
-        """correction correct misspoke misremembered mistake mistaken wrong earlier meant longer
-        anymore scratch said told gave mentioned """
-        + FOREIGN_AMENDS
-    ),
-}
-MARKS = frozenset({*_MARKED, YEAR})
 
 # What a suffix stemmer cannot join.
 _FORMS = """
@@ -86,7 +54,10 @@ class _Tokens(dict[str, tuple[str, ...]]):
     """The terms and marks of each space-delimited token. A hit costs no Python call."""
 
     def __missing__(self, token: str) -> tuple[str, ...]:
-        found = _read(token)
+        lower = token.lower()
+        found = _read(token) if lower == token else self[lower]
+        if token[0] != lower[0] and token[:2] not in ("I", "I'", "I’"):
+            found = (marks.CAPITAL, *found)
         if len(token) <= _LONGEST_CACHED:
             if len(self) >= _CACHED_TOKENS:
                 self.clear()
@@ -106,12 +77,18 @@ def words(text: str) -> list[str]:
 
 
 def terms_and_marks(text: str) -> set[str]:
-    return set(chain.from_iterable(map(_TOKENS.__getitem__, text.lower().split())))
+    return set(chain.from_iterable(map(_TOKENS.__getitem__, text.split())))
+
+
+def in_order(text: str) -> list[str]:
+    """Terms and marks as they come."""
+    found: list[str] = []
+    deque(map(found.extend, map(_TOKENS.__getitem__, text.split())), maxlen=0)
+    return found
 
 
 def content_terms(text: str) -> list[str]:
-    found = chain.from_iterable(map(_TOKENS.__getitem__, text.lower().split()))
-    return [term for term in found if term not in MARKS]
+    return [term for term in in_order(text) if term not in marks.ALL]
 
 
 def forget_words() -> None:
@@ -127,7 +104,9 @@ def stem(word: str) -> str:
 
 
 def _read(token: str) -> tuple[str, ...]:
-    if token.startswith(("won't", "won’t")) or _STAGE_DIRECTION.fullmatch(token):
+    if token.startswith(("won't", "won’t")):  # not the past of "win"
+        return (NEGATION,)
+    if _STAGE_DIRECTION.fullmatch(token):
         return ()
     found = [MONEY] if _CURRENCY.search(token) else []
     for word in _WORD.findall(token):
@@ -135,11 +114,12 @@ def _read(token: str) -> tuple[str, ...]:
             found += (stem(word), YEAR if _YEAR.fullmatch(word) else FIGURE)
         elif not word.isascii() and _UNSPACED_RUN.match(word):
             found += _unspaced_terms(word)
+            found += [marks.AMENDS] if _UNSPACED_AMENDS.search(word) else []
         else:
-            found += _MARKS_OF.get(word, ())
+            found += marks.OF_WORD.get(word, ())
             if word not in STOP_WORDS:
                 found.append(stem(word))
-    return tuple(found)
+    return (*found, marks.END) if token[-1] in ".?!" else tuple(found)
 
 
 def _unspaced_terms(run: str) -> list[str]:
@@ -155,9 +135,3 @@ def _pairs(word: str) -> list[str]:
     if len(word) < 2 or not _UNSPACED_RUN.match(word):
         return [word]
     return [word[at : at + 2] for at in range(len(word) - 1)]
-
-
-_MARKS_OF = {
-    word: tuple(mark for mark, marked in _MARKED.items() if word in marked)
-    for word in chain.from_iterable(_MARKED.values())
-}

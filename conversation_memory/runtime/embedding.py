@@ -2,7 +2,7 @@
 
 import logging
 import math
-import time
+from time import monotonic
 
 from ..core.recall import Embedder
 from .flow import not_async
@@ -20,7 +20,7 @@ class Embedding:
         self._warned = False
 
     def __call__(self, texts: list[str]) -> list[list[float]] | None:
-        if time.monotonic() < self._resume:
+        if monotonic() < self._resume:
             return None
         try:
             vectors = [list(map(float, vector)) for vector in not_async(self._embedder(list(texts)))]
@@ -30,7 +30,7 @@ class Embedding:
             if not all(len(vector) == dimensions and math.isfinite(sum(vector)) for vector in vectors):
                 raise ValueError
         except Exception as error:
-            self._resume = time.monotonic() + PAUSE
+            self._resume = monotonic() + PAUSE
             if not self._warned:
                 self._warned = True
                 log.warning(

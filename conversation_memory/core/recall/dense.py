@@ -12,13 +12,12 @@ from operator import mul
 from typing import NamedTuple
 
 from ..archive import Archive, Ref
-from .query import Query
 
 Embedder = Callable[[list[str]], Sequence[Sequence[float]]]
 Embed = Callable[[list[str]], list[list[float]] | None]  # an embedder that gives None rather than fail
 
 MOST_VECTORS = 5000  # per conversation, the newest; older speech is found by its words alone
-_LEAST_SIMILARITY = 0.25
+_LEAST_SIMILARITY = 0.3
 _FUSION_K = 20
 _DENSE_SHARE = 0.7
 _BATCH = 64
@@ -106,14 +105,11 @@ class Vectors:
         return pieces
 
 
-def fuse(
-    archive: Archive, query: Query, ranked: list[tuple[float, int]], near: list[Hit]
-) -> list[tuple[float, int]]:
+def fuse(ranked: list[tuple[float, int]], near: list[Hit]) -> list[tuple[float, int]]:
     """Reciprocal rank fusion."""
-    k = _FUSION_K
-    scores = {entry: 1 / (k + place) for place, (_, entry) in enumerate(ranked)}
+    scores = {entry: 1 / (_FUSION_K + place) for place, (_, entry) in enumerate(ranked)}
     for place, hit in enumerate(near):
-        scores[hit.entry] = scores.get(hit.entry, 0.0) + _DENSE_SHARE / (k + place)
+        scores[hit.entry] = scores.get(hit.entry, 0.0) + _DENSE_SHARE / (_FUSION_K + place)
     return sorted(((score, entry) for entry, score in scores.items()), reverse=True)
 
 

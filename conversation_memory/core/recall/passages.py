@@ -7,7 +7,6 @@ from ..archive import Archive, Ref
 from .query import Query
 from .ranking import Weights
 
-_SHORT = 110  # tokens; a message up to this size is quoted whole
 _MOST_SENTENCES = 8
 
 
@@ -17,16 +16,15 @@ class Passage(NamedTuple):
     focus: float  # the share of the message's match that one spot of it holds
 
 
-def passage_of(archive: Archive, message: int, query: Query, weights: Weights) -> Passage:
+def passage_of(archive: Archive, message: int, query: Query, weights: Weights, *, short: bool) -> Passage:
     sentences = archive.speech(message).sentences
     if len(sentences) == 1:
         return Passage([Ref(message, 0)], [], 1.0)
-    masks = [0, *(weights.mask(sentence.terms) for sentence in sentences), 0]
-    question, asked = 0, set()
+    masks = [0, *(weights.mask(sentence.said) for sentence in sentences), 0]
+    question, asked = 0, set[str]()
     for ref in archive.question_of(message):
         question |= weights.mask(archive.sentence(ref).terms)
         asked |= archive.sentence(ref).terms
-    short = archive.history.messages[message].tokens <= _SHORT
     repeats = Counter(masks)
     scores, everywhere, best_spot = [], 0, 0.0
     for at, sentence in enumerate(sentences):

@@ -39,12 +39,13 @@ _HINT = re.compile(
     r"question|answer|reply|response|message|turn|exchange|prompt|thing|first|start|begin|outset|q\d|[問问答条句]"
 )
 _ABOUT_QUESTIONS = ("question", "q", "answer", "問", "问", "質問", "回答", "答")
+_LONGEST_QUESTION = 500  # characters
 _MOST_SEARCHED = 2000  # messages
 
 
 def pointed_at(archive: Archive, text: str, asked: int, end: int) -> list[int]:
     """The evicted messages that the text points at, the likeliest reading first."""
-    plain = text.lower()
+    plain = text[-_LONGEST_QUESTION:].lower()
     found = _HINT.search(plain) and next(filter(None, (form.search(plain) for form in _FORMS)), None)
     if not found:
         return []

@@ -3,24 +3,27 @@
 import re
 import tomllib
 from dataclasses import dataclass
-from datetime import date
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from rapidfuzz.distance import JaroWinkler
 
 from .. import cues
 from ..archive import Archive
-from ..dates import Period, date_of, day_of, period_in
+from ..dates import Period, date_of, period_in
 from ..index import idf
-from ..terms import CONDITION, DATE, FIGURE, MONEY, REASON, WHEN, YEAR, content_terms, terms_and_marks, words
+from ..marks import CONDITION, DATE, FIGURE, MONEY, REASON, WHEN, YEAR
+from ..terms import content_terms, terms_and_marks, words
 
 _SHARPNESS = 1.3  # questions are short, and their one rare word matters more than BM25 would have it
 _VARIANT_SHARE = 0.7
 _RELATED_SHARE = 0.6
+_VAGUE_SHARE = 0.6
 _COMMON = 0.08  # a word in more than this share of the messages stands for no other
 # The share of the question's rarest terms that some passage must hold, or nothing is recalled.
 _LEAST_IF_PERSONAL, _LEAST_OTHERWISE, _RAREST = 0.1, 0.35, 4
+_RARE = 2  # a term in no more messages than this is enough, unless the question names only strangers
 _EDGE = 1000  # characters read at each end of a long message
 _MOST_TERMS = 20
 _MOST_EXPANDED = 12  # a longer message has words enough of its own
@@ -33,6 +36,11 @@ _ASKING = frozenset(
     content_terms("""say tell mention remind remember recall ask earlier previously ago exactly please many
     conversation discuss talk describe express likely might type thanks thank hello hi hey bye goodbye
     correct depend happen wondering sorry actually anything something else""")
+)
+# Words that a question uses freely, and that a conversation is too small to show to be common.
+_VAGUE = frozenset(
+    content_terms("""someone somebody anyone everyone long big give get go come take make try use work new
+    next last time day way good well want need keep hold put happen lot still ever usually""")
 )
 _WANTS = [
     (re.compile(rf"\b(?:{pattern})"), frozenset(marks))
@@ -55,18 +63,22 @@ _LACKS_SUBJECT = re.compile(
     r"(?:\w+ )?(?:why|when|where|who|whom|which|what|how)\b(?!.*\b(?:your|my|our|you|is an?)\b).*|"
     r"the \w+\?|.*\b(?:more|else|again)\W*"
 )
-_PERSONAL = re.compile(r"\b(?:you|your|yours|i|my|we|our|earlier|said|mentioned)\b|[你您我私]")
+_TAG = r", (?:right|correct|yes|no|\w+n't \w+)\?"  # as in a claim to be checked
+_PERSONAL = re.compile(r"\b(?:you|your|yours|i|my|we|our|earlier|said|mentioned)\b|[你您我私]|" + _TAG)
 _POLITE = re.compile(
     r"\b(?:(?:can|could|will|thank) you|do you know|(?:how|can|should) (?:do |can |should )?i)\b"
 )
+_TASK = re.compile(
+    r"\A(?:please )?(?:write|explain|list|show|give|name|suggest|create|make)\b", re.IGNORECASE
+)
+_ABOUT_A_NAME = re.compile(r"\b(?:of|in|about|the) [A-Z]")  # a subject, where a bare name may be a speaker
 _YOURS = re.compile(r"\byou(?:'d| had| have)? (?:sa(?:y|id)|t(?:ell|old)|mention|recommend|suggest|g[ai]ve)")
 _MINE = re.compile(r"\bi(?:'d| had| have)? (?:sa(?:y|id)|t(?:ell|old)|mention|g[ai]ve)")
 
 Speaker = tuple[str, str | None]
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(NamedTuple):
     """One word of the question, or the words that may stand for it."""
 
     stems: tuple[str, ...]
@@ -76,60 +88,72 @@ class Term:
 
 @dataclass(frozen=True)
 class Query:
-    text: str
+    text: str  # with the turn before, if it borrows from that
+    searches: bool  # false for a "Thanks!", which names nothing to look for
     terms: list[Term]
     least: float  # what the best passage must weigh, for anything to be relevant
     speakers: frozenset[Speaker]
     named: bool  # whether the speakers were named, which is surer than "you said"
-    wants: frozenset[str]
+    wants: frozenset[str]  # the marks that an answer is likely to bear
     period: Period | None
 
 
 def read_query(archive: Archive, asked: int, size: int) -> Query:
     """`size` is the number of index entries that may be searched."""
     text = _ends(archive.speech(asked).text)
-    plain, index = text.lower().replace("’", "'"), archive.index
-    said = dict.fromkeys(() if cues.is_backchannel(text) else content_terms(text), 1.0)
+    plain, period = cues.plain(text), _period(archive, text, size)
     speakers, names = _named_speakers(archive, text, size)
-    said = {term: share for term, share in said.items() if term not in _ASKING and term not in names}
-    wants = frozenset(mark for pattern, marks in _WANTS if pattern.search(plain) for mark in marks)
-    if MONEY in terms_and_marks(text):
-        wants |= {MONEY}
-    elif any(term[0].isdigit() for term in said):
-        wants |= terms_and_marks(text) & {FIGURE}
-    period = _period(archive, text, size)
-    own = len(said)
+    spoken = () if cues.is_backchannel(text) else content_terms(_TASK.sub("", text))
+    said = {
+        term: _VAGUE_SHARE if term in _VAGUE else 1.0
+        for term in spoken
+        if term not in _ASKING and term not in names
+    }
+    for term in list(said)[:_MOST_EXPANDED]:
+        for half in archive.index.halves(term, size):
+            said.setdefault(half, _VARIANT_SHARE)
+    own, wants = len(said), _wants(plain)
     if _follows_on(plain, own):
         before = _turn_before(archive, asked)
-        text = " ".join([*(words[-200:] for words, _ in reversed(before)), text])
-        said |= {
-            term: share for term, share in _borrowed(archive, before, size) if term not in {*said, *names}
-        }
-    terms, whole = _weighed(archive, said, size, own, cues.names_in(text))
+        text = " ".join([*(earlier[-200:] for earlier, _ in reversed(before)), text])
+        for term, share in _borrowed(archive, before, size):
+            if term not in names:
+                said.setdefault(term, share)
+    mentioned = cues.names_in(text)
+    terms, whole = _weighed(archive, said, size, own, mentioned, 2.0 if _ABOUT_A_NAME.search(text) else 1.0)
     personal = speakers or period or len(said) > own or _PERSONAL.search(_POLITE.sub("", plain))
-    whole *= _LEAST_IF_PERSONAL if personal else _LEAST_OTHERWISE
-    if not speakers and (yours := bool(_YOURS.search(plain))) != bool(_MINE.search(plain)):
-        side = "assistant" if yours else "user"
-        return Query(
-            text, terms, whole, frozenset(s for s in index.speakers if s[0] == side), False, wants, period
+    least = whole * (_LEAST_IF_PERSONAL if personal else _LEAST_OTHERWISE)
+    if not mentioned or any(archive.index.frequency(term, size) for term in mentioned):
+        least = min(least, idf(_RARE, size) ** _SHARPNESS)
+    if personal and MONEY in wants and not terms:  # "You said $90, right?"
+        terms, least = [Term((MONEY,), 1.0)], 0
+    named = bool(speakers)
+    if not named and (yours := bool(_YOURS.search(plain))) != bool(_MINE.search(plain)):
+        speakers = frozenset(
+            speaker for speaker in archive.index.speakers if (speaker[0] == "assistant") == yours
         )
-    return Query(text, terms, whole, speakers, True, wants, period)
+    return Query(text, bool(said), terms, least, speakers, named, wants, period)
+
+
+def _wants(plain: str) -> frozenset[str]:
+    """What the question asks for, and for "You said $90, right?" another value of that sort."""
+    wants = {mark for pattern, marks in _WANTS if pattern.search(plain) for mark in marks}
+    said = terms_and_marks(plain)
+    return frozenset(wants | ({MONEY} if MONEY in said else said & {FIGURE, DATE}))
 
 
 def _weighed(
-    archive: Archive, said: dict[str, float], size: int, own: int, names: set[str]
+    archive: Archive, said: dict[str, float], size: int, own: int, names: set[str], strange: float
 ) -> tuple[list[Term], float]:
-    """The rarest terms first, then what may stand for them."""
+    """The rarest terms and then what may stand for them; and what a passage that matched well would weigh."""
     index = archive.index
     counts = {term: index.frequency(term, size) for term in said}
     weights = {term: share * idf(max(1, counts[term]), size) ** _SHARPNESS for term, share in said.items()}
     found = sorted((term for term in said if counts[term]), key=lambda term: -weights[term])[:_MOST_TERMS]
     terms = [Term((term,), weights[term]) for term in found]
     for term in list(said)[:own] if own <= _MOST_EXPANDED else ():
-        for share, others in (
-            (_VARIANT_SHARE, index.variants(term, size)),
-            (_RELATED_SHARE, _related().get(term, ())),
-        ):
+        variants, related = index.variants(term, size), _related().get(term, ())
+        for share, others in ((_VARIANT_SHARE, variants), (_RELATED_SHARE, related)):
             # A common word would drown the rare ones that it is grouped with.
             known = {
                 other: count
@@ -140,9 +164,10 @@ def _weighed(
                 weight = share * idf(min(size, sum(known.values()) + counts[term]), size) ** _SHARPNESS
                 terms.append(Term(tuple(known), weight, found.index(term) if term in found else None))
     # A word that was never said may be another word for one that was. A name hardly is.
-    asked = (
-        weight * (1 if counts[term] else 1.5 if term in names else 0.5) for term, weight in weights.items()
-    )
+    asked = [
+        weights[term] * (1 if counts[term] else 0.5) for term in said if counts[term] or term not in names
+    ]
+    asked += [strange * weights[term] for term in said if term in names and not counts[term]][:1]
     return terms, sum(sorted(asked, reverse=True)[:_RAREST])
 
 
@@ -205,9 +230,9 @@ def _named_speakers(archive: Archive, text: str, size: int) -> tuple[frozenset[S
 
 
 def _period(archive: Archive, text: str, size: int) -> Period | None:
-    latest = archive.history.messages[archive.index.messages[size - 1]].time
-    first = archive.history.messages[archive.index.messages[0]].time
-    return period_in(text, date_of(day_of(latest)) or date.max) if latest or first else None
+    days = (date_of(day) for day, entries in reversed(archive.index.days.items()) if entries[0] < size)
+    today = next(filter(None, days), None)
+    return period_in(text, today) if today else None
 
 
 @cache

@@ -4,25 +4,29 @@ A term counts once in a message. Which of the question's terms a message holds i
 adds just the terms that the message lacks.
 """
 
-import heapq
 from bisect import bisect_left
 from collections.abc import Set
 
 from ..archive import Archive
 from ..dates import date_of
-from ..terms import SELF, WHEN
+from ..marks import SELF, WHEN
 from .query import Query
 
 _SEEDS = 30  # the best messages by their own words, which are then scored with their neighbours
+_LONG = 25  # terms; where the average message is longer, fewer can be quoted
 _LENGTH = 0.5  # BM25's b
 # What a term counts for when only a neighbour holds it. The message before is often the question.
 _NEIGHBOURS = ((-1, 0.7), (1, 0.35), (-2, 0.25), (2, 0.2), (-3, 0.15), (3, 0.15), (-4, 0.15), (4, 0.15))
+_SHORT_NEIGHBOUR = 22  # terms
 _ECHO = 0.1  # the share of a neighbour's own score that counts whatever its terms
 _OTHER_SPEAKER, _OTHER_SIDE = 0.4, 0.8  # when the question names a speaker, or only says "you said"
 _WANTED, _FIRST_PERSON, _DATED = 0.3, 0.2, 0.2  # gains for a message with such words
+_FRESH = 0.7  # the gain for bringing something up, rather than echoing it
+_AROUND, _REACH, _CHATTY = 0.3, 5, 18  # a gain; within so many entries; up to this average of terms
+_RECENT = 0.04  # enough for the later of two like mentions to win
 _DATE_WEIGHT = 6.0  # like one rare term
 _DAYS_AFTER = 3
-_MOST_POSTINGS = 1500  # scanned per question; commoner terms are only looked up in the best messages
+_MOST_POSTINGS = 800  # scanned per question; commoner terms are only looked up in the best messages
 _MOST_DATED = 300
 
 
@@ -56,7 +60,7 @@ class Weights(dict[int, float]):
 
 
 def rank(archive: Archive, query: Query, weights: Weights, size: int) -> list[tuple[float, int]]:
-    """Scores and entries, best first. Of two that score alike, the later comes first."""
+    """Scores and entries, best first."""
     index, messages = archive.index, archive.history.messages
     masks = _matches(archive, query, weights, size)
     totals, average = index.totals, index.totals[size] / size
@@ -68,7 +72,9 @@ def rank(archive: Archive, query: Query, weights: Weights, size: int) -> list[tu
     }
     for entry in dated:
         own[entry] = own.get(entry, 0.0) + _DATE_WEIGHT * dated[entry]
-    best = heapq.nlargest(_SEEDS, zip(own.values(), own, strict=True))
+    best = sorted(zip(own.values(), own, strict=True), reverse=True)[
+        : _SEEDS if average < _LONG else _SEEDS // 2
+    ]
     mask_of, own_of = masks.get, own.get
     if not dated and not any(
         weights[mask_of(entry - 1, 0) | masks[entry] | mask_of(entry + 1, 0)] >= query.least
@@ -80,6 +86,8 @@ def rank(archive: Archive, query: Query, weights: Weights, size: int) -> list[tu
         score, held = own_of(entry, 0.0), mask_of(entry, 0)
         for step, share in _NEIGHBOURS:
             if mask := mask_of(entry + step):
+                # A long neighbour holds many terms by chance.
+                share *= min(1.0, _SHORT_NEIGHBOUR / index.length(entry + step))
                 score += share * (weights[held | mask] - weights[held] + _ECHO * own[entry + step])
                 held |= mask
         marks = index.marks[entry]
@@ -87,9 +95,16 @@ def rank(archive: Archive, query: Query, weights: Weights, size: int) -> list[tu
             score *= _OTHER_SPEAKER if query.named else _OTHER_SIDE
         if not marks.isdisjoint(query.wants):
             score *= 1 + _WANTED
-        score *= 1 + _FIRST_PERSON * (SELF in marks) + _DATED * (WHEN in marks)
-        ranked.append((score, entry))
-    return sorted(ranked, reverse=True)
+        score *= (
+            1 + _FIRST_PERSON * (SELF in marks) + _DATED * (WHEN in marks) + _FRESH * index.freshness[entry]
+        )
+        ranked.append((score * (1 + _RECENT * entry / size), entry))
+    # A chat stays on a subject for several messages, so more of the answer lies around the best matches.
+    tops = [top for _, top in sorted(ranked)[-2:]] if average < _CHATTY else []
+    around = {near for top in tops for near in range(top - _REACH, top + _REACH + 1)}
+    return sorted(
+        ((score * (1 + _AROUND * (entry in around)), entry) for score, entry in ranked), reverse=True
+    )
 
 
 def _matches(archive: Archive, query: Query, weights: Weights, size: int) -> dict[int, int]:
@@ -108,7 +123,7 @@ def _matches(archive: Archive, query: Query, weights: Weights, size: int) -> dic
             masks[entry] = mask_of(entry, 0) | bit
         left -= count
     if common:
-        best = heapq.nlargest(2 * _SEEDS, zip(map(weights.__getitem__, masks.values()), masks, strict=True))
+        best = sorted(zip(map(weights.__getitem__, masks.values()), masks, strict=True))[-_SEEDS:]
         for bit, postings in common:
             for _, entry in best:
                 if (at := bisect_left(postings, entry)) < len(postings) and postings[at] == entry:
