@@ -145,10 +145,8 @@ class Engine:
                 return None if wait_for_lines else assembly.prepared(), track, digest
 
         first = partial(attempt, None, not may_replan)
-        heavy = len(history) - found[1] > _READ_ON_THE_LOOP or (
-            found[0] is not None and found[0].lock.locked()
-        )
-        prepared, track, digest = (yield Wait(first)) if heavy or self.settings.embed else first()
+        light = self.settings.embed is None and _is_light(found[0], len(history) - found[1], budget)
+        prepared, track, digest = first() if light else (yield Wait(first))
         stale = None
         if (
             digest
@@ -165,10 +163,16 @@ class Engine:
                     yield from work
                     stale = digest
         while prepared is None:
-            again = partial(attempt, stale, True)
-            prepared, _, _ = (yield Wait(again)) if self.settings.embed else again()
+            prepared, _, _ = yield Wait(partial(attempt, stale, True))
         return prepared
 
     def _condenser(self, request: Request) -> Condenser | None:
         chosen = self.settings.condenser
         return chosen if isinstance(chosen, Condenser) else request.condenser if chosen == "auto" else None
+
+
+def _is_light(track: Track | None, unseen: int, budget: int) -> bool:
+    """Whether planning may run on the event loop. An eviction takes long enough to stall other streams."""
+    if unseen > _READ_ON_THE_LOOP:
+        return False
+    return track is None or not (track.lock.locked() or track.derived.history.totals[-1] > budget // 2)
