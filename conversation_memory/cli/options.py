@@ -1,6 +1,7 @@
 """Flags that several commands share, so that their names and help agree."""
 
 import os
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -25,6 +26,16 @@ ModelName = Annotated[
     str | None, typer.Option("--model", envvar="CONVERSATION_MEMORY_MODEL", help="The model's name there.")
 ]
 MaxTokens = Annotated[int | None, typer.Option(min=1, help="The most tokens in a reply.")]
+
+
+class Condensing(StrEnum):
+    auto = "auto"
+    rules = "rules"
+
+
+Condenser = Annotated[
+    Condensing, typer.Option(help="What shortens the oldest notes: the model, or rules that call none.")
+]
 
 
 def optional_client(base_url: str | None, model: str | None, **params: Any) -> "ChatClient | None":

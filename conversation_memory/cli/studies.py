@@ -1,7 +1,6 @@
 """What the commands that work on stored interviews share."""
 
 from collections.abc import Sequence
-from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -10,16 +9,6 @@ from ..errors import InputError
 from ..memory import Memory
 
 AtOnce = Annotated[int, typer.Option("--concurrency", min=1, max=64, help="How many interviews at once.")]
-
-
-class Condensing(StrEnum):
-    auto = "auto"
-    rules = "rules"
-
-
-Condenser = Annotated[
-    Condensing, typer.Option(help="What shortens the oldest notes: the model, or rules that call none.")
-]
 
 
 def chosen_ids(memory: Memory, names: Sequence[str], study: str | None) -> list[str]:

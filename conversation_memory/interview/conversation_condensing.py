@@ -32,7 +32,9 @@ class _OncePerEviction(Condensing):
         vars(self).update(vars(shared))
         self._store = store
 
-    def start(self, condenser: Condenser, track: Track, jobs: list[Job], *, bounded: bool) -> Flow[None] | None:
+    def start(
+        self, condenser: Condenser, track: Track, jobs: list[Job], *, bounded: bool
+    ) -> Flow[None] | None:
         work = super().start(condenser, track, jobs, bounded=bounded)
         # The mark is kept as a source that gave no lines.
         return work and self._unless_done(work, track.scope, f"eviction {len(track.derived.archive)}")

@@ -11,7 +11,7 @@ import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import httpx
@@ -22,6 +22,7 @@ from conversation_memory.proxy.app import Proxy, salt_for
 from conversation_memory.proxy.server import configuration, listen
 from conversation_memory.proxy.settings import ProxySettings
 from tests.support.chat_server import completion
+from tests.support.loopback import LoopbackServer
 
 PATIENCE = 60
 
@@ -120,24 +121,14 @@ class Seen:
             assert self.handler.connection.recv(1) == b""
 
 
-class RawUpstream:
+class RawUpstream(LoopbackServer):
     """`reply(seen)` returns (status, headers, content): JSON data, bytes, or an iterator of chunks."""
 
     def __init__(self):
         self.seen = []
         self.reply = lambda seen: (200, {}, completion("Noted."))
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
+        super().__init__(_handler(self))
         self._http.handle_error = lambda *args: None  # hanging up is how tests break a reply
-        self.root = f"http://127.0.0.1:{self._http.server_port}"
-        self.url = f"{self.root}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *exception):
-        self._http.shutdown()
-        self._http.server_close()
 
 
 def _handler(upstream):

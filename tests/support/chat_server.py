@@ -1,26 +1,18 @@
 """A scripted chat completions server on loopback."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.loopback import LoopbackServer
 
 
-class ChatServer:
+class ChatServer(LoopbackServer):
     """`reply(body)` returns the reply's text, or a raw (status, headers, body). `script` replies go first."""
 
     def __init__(self):
         self.requests, self.headers, self.script = [], [], []
         self.reply = lambda body: "Noted."
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
-        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *exception):
-        self._http.shutdown()
-        self._http.server_close()
+        super().__init__(_handler(self))
 
 
 def completion(text, finish_reason="stop"):

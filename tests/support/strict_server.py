@@ -2,10 +2,11 @@
 
 import json
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from tests.support import provider_replies as replies
 from tests.support import provider_rules as rules
+from tests.support.loopback import LoopbackServer
 from tests.support.provider_replies import Say
 
 KINDS = {"/chat/completions": "chat", "/responses": "responses", "/messages": "anthropic"}
@@ -13,7 +14,7 @@ CHECKS = {"chat": rules.check_chat, "responses": rules.check_responses, "anthrop
 LOOK_BACK = 20  # blocks that a breakpoint searches for an earlier one's cache entry
 
 
-class StrictServer:
+class StrictServer(LoopbackServer):
     """`reply(body)` returns text, a `Say`, or a raw (status, headers, content). `script` replies go first.
 
     Content is JSON data, a string, or an iterator of strings, each of which is sent as it comes.
@@ -28,17 +29,7 @@ class StrictServer:
         self.refusals = []  # the message of each 400
         self.cache_reads = []  # tokens, per accepted Anthropic request
         self._cache, self._lock = set(), threading.Lock()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
-        self.root = f"http://127.0.0.1:{self._http.server_port}"  # Anthropic's base URL
-        self.url = f"{self.root}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *exception):
-        self._http.shutdown()
-        self._http.server_close()
+        super().__init__(_handler(self))
 
     def size_of(self, body):
         return int(rules.size_of(body) * self.ratio)

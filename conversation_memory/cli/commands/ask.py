@@ -11,10 +11,19 @@ import typer
 
 from ...errors import ConversationMemoryError, InputError, StoreError
 from ...memory import Memory
-from ..options import DEFAULT_BUDGET, BaseUrl, Budget, MaxTokens, ModelName, required_client
+from ..options import (
+    DEFAULT_BUDGET,
+    BaseUrl,
+    Budget,
+    Condenser,
+    Condensing,
+    MaxTokens,
+    ModelName,
+    required_client,
+)
 from ..output import printable
 from ..storage import DEFAULT_STORE, StoreUrl, open_memory
-from ..studies import AtOnce, Condenser, Condensing, chosen_ids
+from ..studies import AtOnce, chosen_ids
 from ..transcripts import Interviewer, Which, tell, tell_remarks
 
 if TYPE_CHECKING:

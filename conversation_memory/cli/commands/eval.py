@@ -11,9 +11,8 @@ import typer
 
 from ...errors import InputError
 from ...evaluation.arms import Arm
-from ..options import BaseUrl, MaxTokens, ModelName, optional_client
+from ..options import BaseUrl, Condenser, Condensing, MaxTokens, ModelName, optional_client
 from ..output import console, printable
-from ..studies import Condenser, Condensing
 
 _INCOMPLETE = 3
 _INTERRUPTED = 130

@@ -9,10 +9,19 @@ import typer
 
 from ...errors import ConversationMemoryError, InputError
 from ...memory import Memory
-from ..options import DEFAULT_BUDGET, BaseUrl, Budget, MaxTokens, ModelName, required_client
+from ..options import (
+    DEFAULT_BUDGET,
+    BaseUrl,
+    Budget,
+    Condenser,
+    Condensing,
+    MaxTokens,
+    ModelName,
+    required_client,
+)
 from ..output import console, printable
 from ..storage import DEFAULT_STORE, StoreUrl, open_memory
-from ..studies import AtOnce, Condenser, Condensing
+from ..studies import AtOnce
 from ..terminal import typed_answer
 from ..transcripts import tell
 

@@ -1,18 +1,13 @@
 """`serve`: memory for any program, by a change of base URL."""
 
 import os
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from ...extras import needs_extra
+from ..options import Condenser, Condensing
 from ..storage import StoreUrl
-
-
-class Condenser(StrEnum):
-    AUTO = "auto"
-    RULES = "rules"
 
 
 def register(app: typer.Typer) -> None:
@@ -31,9 +26,7 @@ def serve(
     store: StoreUrl = "",
     workers: Annotated[int, typer.Option(min=1, help="Processes that share the port.")] = 1,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    condenser: Annotated[
-        Condenser, typer.Option(help="What shortens old notes: the caller's model, or rules with no model.")
-    ] = Condenser.AUTO,
+    condenser: Condenser = Condensing.auto,
     recall: Annotated[
         bool, typer.Option(help="Bring back old passages that bear on the newest message.")
     ] = True,
