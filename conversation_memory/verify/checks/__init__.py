@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..cut import Cut, Rule
-from . import asides, clauses, fillers, function_words, intensifiers, modifiers, padding
+from . import asides, circumstances, clauses, fillers, function_words, intensifiers, modifiers, padding
 
 # These look no further than a few words, and delete nothing that a pronoun could point at.
 _SMALL: tuple[Rule, ...] = (
@@ -22,6 +22,9 @@ _WORDS: tuple[Rule, ...] = (
     intensifiers.intensifier,
     modifiers.adjective,
     modifiers.time,
+    circumstances.manner,
+    circumstances.description,
+    circumstances.title,
 )
 _PHRASES: tuple[Rule, ...] = (
     clauses.leading,
@@ -32,6 +35,8 @@ _PHRASES: tuple[Rule, ...] = (
     asides.vocative,
     modifiers.place,
     modifiers.relative,
+    circumstances.closing_phrase,
+    circumstances.role_after_a_name,
 )
 _LONGEST_PARSED = 150  # words; in a longer run-on sentence nobody can tell what governs what
 

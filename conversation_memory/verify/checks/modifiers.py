@@ -132,7 +132,7 @@ def place(cut: Cut, at: int, stop: int) -> Iterator[int]:
     if not (said.key(start) in union("articles first_possessives") or said.is_name(start)):
         return
     beside_a_person = PHRASES.positions.ends(cut.keys, at) and _is_person(said.key(at - 1))
-    if _singles_out_a_group(said, at) or not _reports_an_event(
+    if singles_out_a_group(said, at) or not _reports_an_event(
         cut, at, None if beside_a_person else EN.encounters
     ):
         return
@@ -153,7 +153,7 @@ def _is_person(noun: str) -> bool:
     return noun in EN.persons or noun.endswith(("ist", "ian", "or", "er", "ent", "ee"))
 
 
-def _singles_out_a_group(said: Tokens, at: int) -> bool:
+def singles_out_a_group(said: Tokens, at: int) -> bool:
     """ "The engineers" without "in Oslo" are all the engineers."""
     noun = said.key(at - 1)
     plural = (noun.endswith("s") and not noun.endswith("ss")) or noun in (
@@ -180,7 +180,7 @@ def relative(cut: Cut, at: int, stop: int) -> Sequence[int]:
         not _is_person(cut.keys[at - 1])
         or not is_verb(said, verb)
         or EN.articles.isdisjoint(noun_phrase)
-        or _singles_out_a_group(said, at)
+        or singles_out_a_group(said, at)
     ):
         return ()
     if (

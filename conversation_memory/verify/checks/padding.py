@@ -30,7 +30,11 @@ def _is_idle_pair(cut: Cut, at: int) -> bool:
         case ["as", "well"]:
             return said.pauses[at + 2] and EN.modals.isdisjoint(cut.keys[:at])
         case ["at", "all"]:
-            return said.pauses[at + 2] and "not" in cut.keys[:at] and EN.conditions.isdisjoint(cut.keys)
+            return (
+                said.pauses[at + 2]
+                and not {"no", "not"}.isdisjoint(cut.keys[:at])
+                and EN.conditions.isdisjoint(cut.keys)
+            )
     return False
 
 
