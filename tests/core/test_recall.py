@@ -242,5 +242,13 @@ def test_a_change_is_recalled_even_if_it_leans_on_a_sentence_that_the_notes_carr
     assert "They want $65" in Recall(archive).passages(len(history), len(history), 400, tokens, carried).text
 
 
+def test_a_remark_that_leans_on_the_notes_is_left_out():
+    history = among(dialogue("Go on.", "The scanner broke. It was a nuisance."))
+    archive = archive_of([*history, user("What about your scanner?")], len(history))
+    carried = frozenset(archive.refs(5)[:1])
+    text = Recall(archive).passages(len(history), len(history), 400, tokens, carried).text
+    assert "scanner" not in text and "nuisance" not in text
+
+
 def test_a_single_evicted_message_can_be_searched():
     assert "$49" in recalled(PRICE[1:], "What does Zendesk cost?").text

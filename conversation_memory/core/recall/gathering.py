@@ -37,6 +37,7 @@ class Gathering:
         self._order = count()
         self._taken = self._misfits = 0
         self._floor = _FLOOR
+        self._stems = frozenset(stem for term in query.terms for stem in term.stems)
         self._short = min(_SHORT, excerpt.left * _SHORT_SHARE)
         self._long: set[int] = set()
 
@@ -93,11 +94,6 @@ class Gathering:
         if changes and self._add([main, *changes]) is False:
             self._misfits += self._add(changes) is False
             return
-        # The one repeat allowed is what a change leans on, since a stale fact would else stand alone.
-        blocked = self._add(changes) is None and self._taken <= _TRACED_WIDELY
-        group = self._archive.closure(changes, self._end) if blocked else None
-        if group and not any(map(self._is_in_window, group)):
-            self._excerpt.add_if_room(group)
         if self._add([main]) is False:
             self._misfits += 1
             return
@@ -133,6 +129,10 @@ class Gathering:
             return False
         return any(message.speaker == speaker and text in message.speech.text for message in self._window)
 
+    def _matters(self, ref: Ref) -> bool:
+        sentence = self._archive.sentence(ref)
+        return not sentence.asks and (sentence.weight >= 1 or not self._stems.isdisjoint(sentence.terms))
+
     def _push(self, score: float, item: Passage | list[Ref]) -> None:
         heapq.heappush(self._queue, (-score, next(self._order), item))
 
@@ -145,11 +145,9 @@ class Gathering:
         group = self._archive.closure(new, self._end)
         messages = self._archive.history.messages
         self._long.update(ref.message for ref in group or new if messages[ref.message].tokens > _SHORT)
-        # What leans on a sentence in the notes could be quoted only by repeating that, or by parting them.
-        if (
-            group is None
-            or not group.isdisjoint(self._carried)
-            or any(map(self._is_in_window, group - excerpt.refs))
-        ):
+        if group is None or any(map(self._is_in_window, group - excerpt.refs)):
+            return None
+        # A sentence of the notes is said again only for one that matters and cannot stand without it.
+        if not group.isdisjoint(self._carried) and not any(map(self._matters, new)):
             return None
         return excerpt.add_if_room(group)
