@@ -27,9 +27,6 @@ class Cut:
     def keeps(self, at: int) -> bool:
         return at in self.line_pauses
 
-    def kept_keys(self) -> list[str]:
-        return [self.keys[at] for at in self.kept]
-
     def leads(self, at: int) -> bool:
         """Whether nothing before this position is kept."""
         return at <= self.kept[0]
