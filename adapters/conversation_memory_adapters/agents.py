@@ -1,4 +1,4 @@
-"""Memory for the OpenAI Agents SDK: `Agent(model=wrap("gpt-5", budget=8000), ...)`.
+"""Memory for the OpenAI Agents SDK: `Agent(model=wrap("gpt-4o-mini", budget=8000), ...)`.
 
 The hook is the model. An input filter would not see the tools that it has to count, a history that the server
 holds, or the reply.

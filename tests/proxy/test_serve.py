@@ -105,8 +105,9 @@ def test_two_proxies_on_one_postgresql_survive_the_loss_of_one(upstream, postgre
     def reply(seen):
         turn, name, messages = int(seen.headers["X-Turn"]), seen.headers["X-Proxy"], seen.json["messages"]
         if messages[0]["role"] == "system":
-            source = next(answer for answer in answers if messages[-1]["content"] in answer)
-            condensed.append((turn, name, source))
+            # Only the price tells which answer a note is from: the small talk recurs.
+            if price := re.search(r"\$\d+", messages[-1]["content"]):
+                condensed.append((turn, name, next(answer for answer in answers if price[0] in answer)))
             return 200, {}, completion(dropping_fillers(messages))
         if (turn, name) == (60, "doomed"):
             proxies["doomed"].process.kill()  # with this very turn in its hands
