@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from ..llm.counting import VOCABULARIES, encoding_for
+from ..llm.truncation import truncated
 from ..memory import Memory
 from ..runtime.flow import Model
 from .interviews import Messages
@@ -36,15 +38,8 @@ def prompter(
     def whole(messages: Messages) -> Prompt:
         return through_memory(messages, sys.maxsize)
 
-    def truncated(messages: Messages) -> Prompt:
-        system, *history = messages
-        least = memory.prepare([system, history[-1]], model=model)
-        prompt = Prompt(least.messages, least.report.total_tokens)
-        for start in range(len(history) - 3, -1, -2):
-            longer = whole([system, *history[start:]])
-            if longer.tokens > least.report.budget:
-                break
-            prompt = longer
-        return prompt
+    def newest(messages: Messages) -> Prompt:
+        limit = memory.prepare([messages[0], messages[-1]], model=model).report.budget
+        return whole(truncated(messages, limit, VOCABULARIES[encoding_for(model)[0]].load()))
 
-    return {Arm.FULL: whole, Arm.TRUNCATION: truncated}.get(arm, through_memory)
+    return {Arm.FULL: whole, Arm.TRUNCATION: newest}.get(arm, through_memory)
