@@ -20,8 +20,8 @@ from conversation_memory.core.message import Message, Speech
 from conversation_memory.core.record import build_digest
 from conversation_memory.llm.counting import DEFAULT_ENCODING, VOCABULARIES
 from conversation_memory.runtime.models import condenser_for
-from conversation_memory.verify import Verifier
-from conversation_memory.verify.spans import read
+from conversation_memory.verifier import Verifier
+from conversation_memory.verifier.spans import read
 
 TUNING_INTERVIEWS = 2  # the prompt was tuned on the first ones, so they are left out
 ROOM = 1500

@@ -14,7 +14,7 @@ from conversation_memory import ChatClient
 from conversation_memory.core.report import phrase_pattern
 from conversation_memory.evaluation.interviews import build_interviews
 from conversation_memory.evaluation.scoring import MEASURES, score
-from conversation_memory.verify.sentences import split_sentences
+from conversation_memory.text.sentences import split_sentences
 
 TAGS = ("<said_earlier>", "</said_earlier>")
 HEADING = ("Earlier in this conversation:", "(End of earlier words.)")

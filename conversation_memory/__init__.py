@@ -7,13 +7,13 @@ from .core.report import Report
 from .errors import BudgetError, ConversationMemoryError, InputError, ProviderError, StoreError
 from .memory import Memory
 from .runtime.request import Prepared
-from .verify import Verdict, verify
+from .verifier import Verdict, verify
 
 if TYPE_CHECKING:
-    from .interview.conversation import Conversation
-    from .interview.files import Transcript, read_transcript
+    from .conversations.conversation import Conversation
     from .journal.journal import Journal
     from .llm.client import ChatClient
+    from .transcripts import Transcript, read_transcript
 
 __all__ = [
     "BudgetError",
@@ -36,9 +36,9 @@ __all__ = [
 # Names whose modules are slow to import, and which many programs never use.
 _LAZY = {
     "Journal": ".journal.journal",
-    "Transcript": ".interview.files",
-    "read_transcript": ".interview.files",
-    "Conversation": ".interview.conversation",
+    "Transcript": ".transcripts",
+    "read_transcript": ".transcripts",
+    "Conversation": ".conversations.conversation",
     "ChatClient": ".llm.client",
 }
 

@@ -6,21 +6,21 @@ import threading
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
-from .core.recall import Embedder
 from .core.report import Report
 from .errors import InputError
 from .llm.counting import custom_counter
+from .recall import Embedder
+from .runtime.bodies import format_of
 from .runtime.embedding import Embedding
 from .runtime.engine import Engine, Settings
 from .runtime.flow import Model, arun, run
-from .runtime.formats import format_of
 from .runtime.models import condenser_for
 from .runtime.request import Prepared, chat_request, check_budget, message_list
 from .runtime.wrapping import WrappedFunction
 
 if TYPE_CHECKING:
-    from .interview.conversation import Conversation
-    from .interview.conversation_shelf import ConversationInfo, Shelf
+    from .conversations.conversation import Conversation
+    from .conversations.shelf import ConversationInfo, Shelf
     from .journal.journal import Journal
 
 T = TypeVar("T")
@@ -177,7 +177,7 @@ class Memory:
         create: bool = True,
     ) -> "Conversation":
         """Open or resume a conversation. `system` replaces the stored prompt; `metadata` is merged in."""
-        from .interview.conversation import Conversation
+        from .conversations.conversation import Conversation
 
         return Conversation(self._stored(), id, model, system, metadata, create)
 
@@ -227,7 +227,7 @@ class Memory:
             self._shelf.store.close()
 
     def _stored(self) -> "Shelf":
-        from .interview.conversation_shelf import Shelf
+        from .conversations.shelf import Shelf
         from .store import Store
 
         with self._opening:

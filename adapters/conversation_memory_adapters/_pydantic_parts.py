@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic_ai import messages as m
 
-from conversation_memory.dialects.base import Reading, Wire, as_json, parts_of, without_thinking_blocks
-from conversation_memory.dialects.chat import ChatDialect
+from conversation_memory.formats.base import Reading, Wire, as_json, parts_of, without_thinking_blocks
+from conversation_memory.formats.chat import ChatDialect
 from conversation_memory.runtime.request import Prepared, check_pins
 
 # Parts that stay in effect for the rest of the conversation.

@@ -6,11 +6,11 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from conversation_memory.runtime.bodies import Format
 from conversation_memory.runtime.condenser import REPLY_TIMEOUT
 from conversation_memory.runtime.engine import Engine
 from conversation_memory.runtime.exchange import Observe
 from conversation_memory.runtime.flow import Call, Flow, arun, run
-from conversation_memory.runtime.formats import Format
 from conversation_memory.runtime.request import PER_CALL_OPTIONS, Condenser, Prepared
 
 from ._options import KEY, split_options

@@ -11,15 +11,15 @@ from dataclasses import replace
 from typing import Any, overload
 
 from conversation_memory import InputError, Memory
-from conversation_memory.dialects.base import Wire
-from conversation_memory.dialects.replies import dig
-from conversation_memory.dialects.responses import ResponsesDialect
 from conversation_memory.extras import needs_extra
+from conversation_memory.formats.base import Wire
+from conversation_memory.formats.replies import dig
+from conversation_memory.formats.responses import ResponsesDialect
 from conversation_memory.memory import engine_for
+from conversation_memory.runtime.bodies import RESPONSES_FORMAT, as_items
 from conversation_memory.runtime.engine import Engine
 from conversation_memory.runtime.exchange import Observe
 from conversation_memory.runtime.flow import arun
-from conversation_memory.runtime.formats import RESPONSES_FORMAT, as_items
 from conversation_memory.runtime.models import LONGEST_REASONED_REPLY
 from conversation_memory.runtime.request import Condenser, Prepared
 

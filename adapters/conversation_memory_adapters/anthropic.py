@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from conversation_memory import InputError, Memory
 from conversation_memory.extras import needs_extra
 from conversation_memory.memory import engine_for
+from conversation_memory.runtime.bodies import ANTHROPIC_FORMAT
 from conversation_memory.runtime.engine import Engine
-from conversation_memory.runtime.formats import ANTHROPIC_FORMAT
 
 from ._sdk import Hook, Params, hooked_copy, taking_options
 

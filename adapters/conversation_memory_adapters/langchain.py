@@ -9,14 +9,14 @@ from dataclasses import replace
 from typing import Any
 
 from conversation_memory import Memory
-from conversation_memory.dialects.anthropic import ANTHROPIC
-from conversation_memory.dialects.base import Reading, Wire, parts_of
-from conversation_memory.dialects.chat import CHAT, ChatDialect
-from conversation_memory.dialects.replies import dig
 from conversation_memory.extras import needs_extra
+from conversation_memory.formats.anthropic import ANTHROPIC
+from conversation_memory.formats.base import Reading, Wire, parts_of
+from conversation_memory.formats.chat import CHAT, ChatDialect
+from conversation_memory.formats.replies import dig
 from conversation_memory.memory import engine_for
+from conversation_memory.runtime.bodies import CHAT_FORMAT, check_passing
 from conversation_memory.runtime.flow import Call, Flow, arun, run
-from conversation_memory.runtime.formats import CHAT_FORMAT, check_passing
 from conversation_memory.runtime.models import whole_text
 from conversation_memory.runtime.request import Condenser, Prepared
 

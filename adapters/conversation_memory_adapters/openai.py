@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 from conversation_memory import InputError, Memory
 from conversation_memory.extras import needs_extra
 from conversation_memory.memory import engine_for
+from conversation_memory.runtime.bodies import CHAT_FORMAT, RESPONSES_FORMAT
 from conversation_memory.runtime.engine import Engine
-from conversation_memory.runtime.formats import CHAT_FORMAT, RESPONSES_FORMAT
 
 from ._sdk import Hook, hooked_copy, taking_options
 

@@ -11,12 +11,12 @@ from dataclasses import replace
 from typing import Any, Self
 
 from conversation_memory import Memory
-from conversation_memory.dialects.base import Wire
 from conversation_memory.extras import needs_extra
+from conversation_memory.formats.base import Wire
 from conversation_memory.memory import engine_for
+from conversation_memory.runtime.bodies import CHAT_FORMAT, check_passing
 from conversation_memory.runtime.exchange import Exchange
 from conversation_memory.runtime.flow import arun
-from conversation_memory.runtime.formats import CHAT_FORMAT, check_passing
 from conversation_memory.runtime.models import LONGEST_REASONED_REPLY, whole_text
 from conversation_memory.runtime.request import Condenser, Request
 

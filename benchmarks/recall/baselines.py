@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 import Stemmer
 
-from conversation_memory.core.terms import STOP_WORDS
+from conversation_memory.text.terms import STOP_WORDS
 from tests.support.promises import request_tokens, tokens
 
 from .cases import words

@@ -9,7 +9,7 @@ import typer
 from .output import printable
 
 if TYPE_CHECKING:
-    from ..interview.files import Transcript
+    from ..transcripts import Transcript
 
 Interviewer = Annotated[
     list[str] | None,

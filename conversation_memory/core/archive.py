@@ -7,16 +7,16 @@ question, its antecedent, the frame of its quotation) and what later took it bac
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from ..verify.bonds import EARLIER
-from . import cues
+from ..text import cues
+from ..text.bonds import EARLIER
+from ..text.marks import NEGATION
+from ..text.terms import in_order
 from .corrections import Corrections
 from .highlights import Highlight, highlights_of
 from .history import History
 from .index import Index
-from .marks import NEGATION
 from .message import Ref, Sentence, Speech
 from .replies import Replies
-from .terms import in_order
 
 __all__ = ["Archive", "Ref"]
 

@@ -8,14 +8,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ..verify import Verdict, Verifier
-from ..verify.sentences import LIST_MARK, Span, split_sentences
-from ..verify.spans import read
-from .cues import facts_in
+from ..text.cues import facts_in
+from ..text.sentences import LIST_MARK, Span, split_sentences
+from ..text.terms import words
+from ..verifier import Verdict, Verifier
+from ..verifier.spans import read
 from .message import Speech
 from .record import Digest
 from .rendering import Line, quotable
-from .terms import words
 
 _SHORTEST_NOTE = 50  # characters; shorter notes are not worth a call
 _LONGEST_NOTE = 300  # a small model rewrites a longer text, instead of copying it

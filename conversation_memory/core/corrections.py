@@ -10,9 +10,9 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 
-from . import cues, marks
+from ..text import cues, marks
+from ..text.terms import content_terms
 from .message import Ref, Sentence
-from .terms import content_terms
 
 if TYPE_CHECKING:
     from .archive import Archive

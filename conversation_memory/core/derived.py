@@ -1,9 +1,9 @@
 """Everything derived from one history. It is a cache: losing it costs time and one provider cache miss."""
 
+from ..recall import Recall
 from .archive import Archive
 from .excerpt import Count
 from .history import History
-from .recall import Recall
 from .record import Digest, KnownLines, build_digest
 
 _DIGESTS_KEPT = 6

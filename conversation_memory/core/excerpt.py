@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from ..verify.spans import read
+from ..text.dates import day_of
+from ..verifier.spans import read
 from .archive import Archive, Ref
-from .dates import day_of
 from .rendering import Line, Quote, label, quotes_of, render
 
 Count = Callable[[str], int]

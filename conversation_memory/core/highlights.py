@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
-from .cues import is_filler
+from ..text.cues import is_filler
 from .message import Ref, Sentence
 
 if TYPE_CHECKING:

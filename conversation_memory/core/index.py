@@ -10,8 +10,8 @@ from itertools import islice, repeat
 
 from rapidfuzz.distance import OSA
 
-from .dates import day_of
-from .marks import ALL, MONEY
+from ..text.dates import day_of
+from ..text.marks import ALL, MONEY
 from .message import Message
 
 _PREFIX = 4

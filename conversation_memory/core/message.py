@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from math import fsum
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
-from ..verify.bonds import EARLIER, bonds
-from ..verify.sentences import Span, split_sentences
-from . import cues, marks
-from .structured import read_structured
-from .terms import terms_and_marks
+from ..text import cues, marks
+from ..text.bonds import EARLIER, bonds
+from ..text.sentences import Span, split_sentences
+from ..text.structured import read_structured
+from ..text.terms import terms_and_marks
 
 Role = Literal["system", "user", "assistant", "tool"]
 T = TypeVar("T")

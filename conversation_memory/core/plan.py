@@ -7,10 +7,10 @@ A tool result is cut only if it could not fit even alone.
 from dataclasses import dataclass, field, replace
 
 from ..errors import BudgetError
+from ..recall import Embed
 from .archive import Ref
 from .derived import Derived
 from .excerpt import Block
-from .recall import Embed
 from .record import Digest
 from .window import first_kept, result_cap, share_out
 

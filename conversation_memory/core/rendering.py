@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from unicodedata import category
 
-from ..verify.sentences import Span
-from ..verify.spans import read
+from ..text.sentences import Span
+from ..verifier.spans import read
 from .archive import Ref
 from .history import History
 from .message import Message

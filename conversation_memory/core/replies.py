@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Set
 from typing import TYPE_CHECKING
 
-from . import cues
-from .marks import ALL, FIGURE, YEAR
+from ..text import cues
+from ..text.marks import ALL, FIGURE, YEAR
+from ..text.terms import content_terms
 from .message import Ref
-from .terms import content_terms
 
 if TYPE_CHECKING:
     from .archive import Archive

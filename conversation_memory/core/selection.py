@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import repeat
 from math import fsum
 
-from .cues import WEIGHTS
+from ..text.cues import WEIGHTS
 from .message import Sentence
 
 _PLAIN_WEIGHT = 0.3  # what a sentence with no figure, name or stance is worth

@@ -14,9 +14,9 @@ from ..core.message import Message, Sentence, Speech
 from ..core.record import build_digest
 from ..core.rendering import MEMORY_FRAME
 from ..core.selection import Scorer, choose
-from ..core.terms import content_terms
 from ..errors import InputError, ProviderError
-from ..verify import Verifier
+from ..text.terms import content_terms
+from ..verifier import Verifier
 from .fade_losses import Details, details_in
 
 Model = Callable[[list[dict[str, str]]], str]

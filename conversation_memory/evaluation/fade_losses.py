@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from ..verify.grammar import is_verb
-from ..verify.lexicon import EN, PHRASES, english_words
-from ..verify.sentences import split_sentences
-from ..verify.tokens import Tokens, is_figure
+from ..text.grammar import is_verb
+from ..text.lexicon import EN, PHRASES, english_words
+from ..text.sentences import split_sentences
+from ..text.tokens import Tokens, is_figure
 
 _FIGURE = re.compile(r"[$€£¥₹]?\d+(?:[.,:]\d+)*(?:%|[kKM]\b|st\b|nd\b|rd\b|th\b)?")
 _ROUNDING = ("about", "around", "roughly", "approximately", "almost", "nearly")

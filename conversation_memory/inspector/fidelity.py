@@ -8,10 +8,10 @@ from functools import reduce
 from itertools import chain
 from operator import or_
 
-from ..core.cues import facts_in
 from ..core.history import History
 from ..core.report import Report
-from ..core.terms import STOP_WORDS, content_terms, words
+from ..text.cues import facts_in
+from ..text.terms import STOP_WORDS, content_terms, words
 
 KINDS = ("content word", "figure", "name")
 

@@ -18,8 +18,8 @@ from typing import Any
 
 from ..core.rendering import JOINER, MEMORY_FRAME, RECALL_FRAME, Quote, quotable
 from ..core.report import Part, Report
-from ..dialects.base import Wire
-from ..dialects.chat import CHAT
+from ..formats.base import Wire
+from ..formats.chat import CHAT
 from .script import Script
 
 Carried = tuple[Part, Quote]

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from ..dialects.base import Wire, plain
-from ..dialects.chat import CHAT
 from ..errors import BudgetError
+from ..formats.base import Wire, plain
+from ..formats.chat import CHAT
 from ..llm.counting import VOCABULARIES, encoding_for
 from ..runtime.engine import Engine, Settings
 from ..runtime.flow import run

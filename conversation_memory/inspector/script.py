@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..core.history import History
-from ..dialects.base import Wire
 from ..errors import InputError
-from ..runtime.formats import CHAT_FORMAT, format_of
+from ..formats.base import Wire
+from ..runtime.bodies import CHAT_FORMAT, format_of
 from ..runtime.reader import Reader
 from ..runtime.request import message_list
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core.rendering import Line
-from ..dialects.base import Wire
+from ..formats.base import Wire
 from ..runtime.lines import LineStore
 
 if TYPE_CHECKING:
-    from ..interview.conversation_shelf import Shelf
-    from ..interview.files import Transcript
+    from ..conversations.shelf import Shelf
+    from ..transcripts import Transcript
 
 
 class ReadOnlyLines:
@@ -58,7 +58,7 @@ def from_file(path: str | os.PathLike[str], transcript: "Transcript") -> Source:
 
 
 def from_store(shelf: "Shelf", name: str) -> Source:
-    from ..interview.conversation_entries import undated
+    from ..conversations.entries import undated
     from ..store.lines import scope_of
     from ..store.records import checked_id
     from ..store.transcripts import missing

@@ -14,7 +14,7 @@ from .replay import Progress, Replay
 from .sources import Source, from_file, from_store, names_a_file
 
 if TYPE_CHECKING:
-    from ..interview.conversation_shelf import Shelf
+    from ..conversations.shelf import Shelf
 
 _SQLITE = b"SQLite format 3\0"
 
@@ -27,7 +27,7 @@ def source_of(
     if not isinstance(conversation, str | os.PathLike):
         source = Source("Conversation", conversation)
     elif names_a_file(conversation):
-        from ..interview.files import read_transcript
+        from ..transcripts import read_transcript
 
         source = from_file(conversation, read_transcript(conversation))
     else:

@@ -6,15 +6,15 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
+from ..conversations.condensing import resuming
+from ..conversations.entries import draft_of
+from ..conversations.flows import Flows
+from ..conversations.shelf import Shelf, Snapshot
 from ..core.rendering import JOINER, Quote
 from ..core.report import Part as ReportPart
 from ..core.report import Report
-from ..dialects.base import Wire
 from ..errors import BudgetError, InputError
-from ..interview.conversation_condensing import resuming
-from ..interview.conversation_entries import draft_of
-from ..interview.conversation_flows import Flows
-from ..interview.conversation_shelf import Shelf, Snapshot
+from ..formats.base import Wire
 from ..runtime.engine import Engine
 from ..runtime.flow import Flow, Model, Wait
 from ..runtime.reader import Reader

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from itertools import groupby, pairwise
 
+from ..conversations.entries import decode
 from ..errors import StoreError
-from ..interview.conversation_entries import decode
 from ..store.integrity import Audit
 from ..store.tiers import TierRow
 from .diary import Diary, Page

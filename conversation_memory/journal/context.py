@@ -11,8 +11,8 @@ from datetime import date, datetime, timedelta
 from ..core.archive import Ref
 from ..core.excerpt import Block, Excerpt
 from ..core.message import Message, Speech
-from ..core.recall import Embed
 from ..core.rendering import JOINER, render
+from ..recall import Embed
 from .picking import Kept, add, pick, verbatim
 from .settings import Settings
 from .sticky import sticky_notes

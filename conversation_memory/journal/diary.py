@@ -9,16 +9,16 @@ from datetime import date, datetime, tzinfo
 from itertools import groupby
 from typing import Any
 
+from ..conversations.entries import Stored
 from ..core.archive import Ref
 from ..core.history import History
 from ..core.message import Message, Speech
-from ..core.recall import Recall
 from ..core.rendering import Line
-from ..dialects.chat import CHAT
 from ..errors import InputError, StoreError
-from ..interview.conversation_entries import Stored
-from ..verify import verify
-from ..verify.spans import read
+from ..formats.chat import CHAT
+from ..recall import Recall
+from ..verifier import verify
+from ..verifier.spans import read
 from .sittings import Sittings
 from .times import Period, local, parse_time
 from .wording import Wording, wordings

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..core.rendering import quotes_of
 from ..errors import InputError
-from ..interview.files import read_text
+from ..transcripts import read_text
 from .diary import JournalEntry
 from .markdown import cited_line, document, entry_block, is_exported, is_untouched
 from .sticky import StickyNote, sticky_notes

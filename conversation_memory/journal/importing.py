@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 from pathlib import Path
 
-from ..core.terms import words
+from ..conversations.entries import decode
 from ..errors import InputError
-from ..interview.conversation_entries import decode
-from ..interview.files import read_text
 from ..store.records import Draft
 from ..store.transcripts import Edit, rows_of
+from ..text.terms import words
+from ..transcripts import read_text
 from .diary import page_of
 from .exporting import CORE_FILE, ROLLUP_FOLDERS, STICKY_FOLDER, UNDATED_FILE
 from .handwritten import date_in, read_notes

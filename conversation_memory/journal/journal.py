@@ -10,11 +10,11 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
+from ..conversations.calls import awhole, whole
+from ..conversations.flows import Question, said
+from ..conversations.shelf import Shelf
 from ..core.report import Report
 from ..errors import InputError
-from ..interview.conversation_calls import awhole, whole
-from ..interview.conversation_flows import Question, said
-from ..interview.conversation_shelf import Shelf
 from ..runtime.flow import Flow, Model, arun, run
 from ..runtime.models import condenser_for
 from ..runtime.request import Prepared, Request, check_budget

@@ -7,7 +7,7 @@ from ..core.excerpt import Excerpt
 from ..core.message import Sentence
 from ..core.rendering import Line
 from ..core.selection import Scorer, choose, rarity
-from ..verify.bonds import EARLIER
+from ..text.bonds import EARLIER
 from .diary import Diary
 from .wording import wordings
 

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from datetime import date
 from functools import partial
 
+from ..conversations.shelf import Shelf
 from ..core.archive import Ref
 from ..core.condensing import Job
 from ..core.derived import Derived
 from ..core.rendering import Line
 from ..errors import StoreError
-from ..interview.conversation_shelf import Shelf
 from ..runtime.flow import Flow, Wait
 from ..runtime.request import Condenser
 from ..runtime.tracks import Track

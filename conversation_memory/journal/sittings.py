@@ -11,9 +11,9 @@ from itertools import takewhile
 
 from ..core.archive import Archive, Ref
 from ..core.history import History
-from ..core.terms import content_terms
-from ..verify.bonds import EARLIER
-from ..verify.sentences import is_question
+from ..text.bonds import EARLIER
+from ..text.sentences import is_question
+from ..text.terms import content_terms
 
 _LEAD_IN = r"\W*(?:(?:oh|ah|um|hmm|well|sorry|oops)\W+)?"
 _POINTS_BACK = re.compile(

@@ -8,7 +8,7 @@ from datetime import date
 
 from ..core.archive import Ref
 from ..core.message import Sentence
-from ..core.terms import content_terms
+from ..text.terms import content_terms
 from .diary import Diary, Fact
 from .picking import leans, sameness
 from .settings import Settings

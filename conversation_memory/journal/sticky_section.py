@@ -7,7 +7,7 @@ from ..core.archive import Ref
 from ..core.excerpt import Count
 from ..core.rendering import Quote, label, quotable, quotes_of
 from ..core.selection import Scorer, choose
-from ..core.terms import content_terms
+from ..text.terms import content_terms
 from .diary import Diary
 from .sticky import StickyNote, said_on
 from .tiers import JournalLine, lines_of

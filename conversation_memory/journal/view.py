@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from ..conversations.shelf import Shelf, Snapshot
 from ..core.excerpt import Count
-from ..interview.conversation_shelf import Shelf, Snapshot
 from ..runtime.flow import run
 from ..runtime.request import Request
 from ..store.records import Head

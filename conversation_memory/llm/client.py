@@ -12,8 +12,8 @@ from typing import Any, Self
 import httpx
 import tenacity
 
-from ..dialects.base import plain
 from ..errors import InputError, ProviderError
+from ..formats.base import plain
 from .replies import Reply, StreamReader, read_reply
 from .retries import TransientError, error_for, policy
 

@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 import httpx
 
-from ..dialects.base import Wire
 from ..errors import BudgetError, InputError, ProviderError
+from ..formats.base import Wire
 from ..llm.counting import DEFAULT_ENCODING, VOCABULARIES
+from ..runtime.bodies import ANTHROPIC_FORMAT, CHAT_FORMAT, RESPONSES_FORMAT, Format
 from ..runtime.engine import Engine, Observe
 from ..runtime.flow import Flow, Step, Wait, arun
-from ..runtime.formats import ANTHROPIC_FORMAT, CHAT_FORMAT, RESPONSES_FORMAT, Format
 from ..runtime.request import Condenser, Prepared, Request
 from .bodies import parse, serialise
 from .exchange import Exchange

@@ -9,11 +9,11 @@ from typing import TypeVar
 
 from ..core.excerpt import Count
 from ..core.plan import Demands, Plan, plan_request
-from ..core.recall import Embed
 from ..core.rendering import JOINER, defuse
 from ..core.report import CondenserUsage, Part, Report
-from ..dialects.base import Reading, Wire, as_json, plain
 from ..errors import BudgetError, InputError
+from ..formats.base import Reading, Wire, as_json, plain
+from ..recall import Embed
 from .reader import MOST_MESSAGES, Reader
 from .request import Layout, Prepared, Request, check_pins
 from .tracks import Track

@@ -4,7 +4,7 @@ import logging
 import math
 from time import monotonic
 
-from ..core.recall import Embedder
+from ..recall import Embedder
 from .flow import not_async
 
 log = logging.getLogger("conversation_memory")

@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from ..core.condensing import jobs_for
-from ..core.recall import Embed
 from ..core.record import Digest
 from ..core.report import Report
-from ..core.terms import forget_words
-from ..dialects.base import Dialect, Wire
+from ..formats.base import Dialect, Wire
 from ..llm.counting import VOCABULARIES, TokenCounter, encoding_for, estimate
+from ..recall import Embed
+from ..text.terms import forget_words
 from .assembly import Assembly, read_front
 from .condenser import Condensing
 from .exchange import Exchange

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..dialects.replies import failure, prompt_tokens
 from ..errors import BudgetError
+from ..formats.replies import failure, prompt_tokens
 from ..llm.counting import encoding_for
 from ..llm.overflow import Overflow, overflow_in, overflow_of
 from .finishing import Finishing

@@ -14,8 +14,8 @@ from collections.abc import Hashable
 from dataclasses import replace
 from hashlib import blake2b
 
-from ..dialects.base import Dialect, Wire, plain
-from ..dialects.breakpoints import canonical, keep_working
+from ..formats.base import Dialect, Wire, plain
+from ..formats.breakpoints import canonical, keep_working
 from .expiring import Expiring
 from .request import Layout, Prepared, Request
 

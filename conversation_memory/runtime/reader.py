@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from ..core.excerpt import Count
 from ..core.message import Message, Speech
-from ..dialects.base import Dialect, Reading, Wire, plain
 from ..errors import InputError
+from ..formats.base import Dialect, Reading, Wire, plain
 
 MOST_MESSAGES = 1_000_000
 MOST_CHARACTERS = 20_000_000  # in one message, apart from its media

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from ..core.report import Report
-from ..dialects.base import Dialect, Wire
-from ..dialects.breakpoints import Marks
-from ..dialects.chat import CHAT
 from ..errors import InputError
+from ..formats.base import Dialect, Wire
+from ..formats.breakpoints import Marks
+from ..formats.chat import CHAT
 from .flow import Model
 
 T = TypeVar("T")

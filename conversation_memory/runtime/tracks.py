@@ -19,7 +19,7 @@ from ..core.derived import Derived
 from ..core.message import Message
 from ..core.record import KnownLines
 from ..core.report import CondenserUsage
-from ..dialects.base import Wire
+from ..formats.base import Wire
 from .reader import Reader
 
 MOST_TRACKS = 1000

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from ..errors import InputError
+from .bodies import RESPONSES_FORMAT, format_of
 from .engine import Engine
 from .flow import Call, Flow
-from .formats import RESPONSES_FORMAT, format_of
 from .models import chat_client_of, condenser_for
 from .request import PER_CALL_OPTIONS, message_list
 

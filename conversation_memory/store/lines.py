@@ -12,8 +12,8 @@ from sqlalchemy import Connection, or_, select
 
 from ..core.message import Speech
 from ..core.rendering import Line
-from ..dialects.chat import CHAT
 from ..errors import StoreError
+from ..formats.chat import CHAT
 from .chain import mac
 from .database import Database
 from .records import Head, Row

@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 from conversation_memory import InputError, Memory, read_transcript
 from conversation_memory.cli import build_app
-from conversation_memory.interview.files import exports
+from conversation_memory.transcripts import exports
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 GUIDE = str(EXAMPLES / "bakery_guide.toml")

@@ -3,8 +3,8 @@ import pytest
 from conversation_memory import verify
 from conversation_memory.core.condensing import Job, holds, judge, prompt_for, without_last_line
 from conversation_memory.core.message import Speech
-from conversation_memory.verify.reasons import Reason
-from conversation_memory.verify.spans import read
+from conversation_memory.verifier.reasons import Reason
+from conversation_memory.verifier.spans import read
 
 ANSWER = "Well, we pay, um, $40 a month. So the office is really small."
 SHORTENED = ["we pay $40 a month.", "the office is small."]

@@ -7,7 +7,7 @@ from conversation_memory import ChatClient, verify
 from conversation_memory.cli import build_app
 from conversation_memory.core.condensing import Job, judge, prompt_for
 from conversation_memory.core.message import Speech
-from conversation_memory.verify.spans import read
+from conversation_memory.verifier.spans import read
 
 pytestmark = pytest.mark.live
 

@@ -3,8 +3,8 @@
 import copy
 
 from conversation_memory import Memory, ProviderError
+from conversation_memory.runtime.bodies import ANTHROPIC_FORMAT
 from conversation_memory.runtime.flow import run
-from conversation_memory.runtime.formats import ANTHROPIC_FORMAT
 
 
 def engine(budget=1500, **options):

@@ -4,7 +4,7 @@ from conversation_memory import Memory
 from conversation_memory.core.archive import Archive
 from conversation_memory.core.history import History
 from conversation_memory.core.message import Message, Speech
-from conversation_memory.core.recall import Recall
+from conversation_memory.recall import Recall
 from tests.support.conversations import assistant, filler, user
 from tests.support.promises import tokens
 

@@ -27,7 +27,7 @@ from ..studies import AtOnce, chosen_ids
 from ..transcripts import Interviewer, Which, tell, tell_remarks
 
 if TYPE_CHECKING:
-    from ...interview.passages import Passage
+    from ...interviews.passages import Passage
 
 _FILE_ID = "file"
 
@@ -56,9 +56,9 @@ def ask(
     condenser: Condenser = Condensing.auto,
 ) -> None:
     """Put a follow-up question to an interview, a transcript file or every interview of a study."""
-    from ...interview.passages import passages
-    from ...interview.study import READER_PROMPT, several
-    from ...interview.transfer import spoken
+    from ...interviews.passages import passages
+    from ...interviews.study import READER_PROMPT, several
+    from ...interviews.transfer import spoken
 
     if not question.strip():
         raise InputError("The question is empty.")
@@ -107,8 +107,8 @@ def _stored(store: str, target: str, options: dict[str, Any]) -> Memory:
 
 def _load(memory: Memory, path: str, interviewer: list[str] | None, which: str | None) -> None:
     """Into a Memory without a store, so that asking about a file writes nothing to disk."""
-    from ...interview.files import read_transcript
-    from ...interview.transfer import store_transcript
+    from ...interviews.transfer import store_transcript
+    from ...transcripts import read_transcript
 
     transcript = read_transcript(path, interviewer=interviewer, conversation=which)
     tell_remarks([transcript])

@@ -19,7 +19,7 @@ def convert(
     conversation: Which = None,
 ) -> None:
     """Print a transcript file as a JSON list of messages with role, name and content."""
-    from ...interview.files import read_transcripts
+    from ...transcripts import read_transcripts
 
     transcripts = read_transcripts(file, interviewer=interviewer, conversation=conversation)
     several = len(transcripts) > 1

@@ -37,8 +37,8 @@ def export(
     store: StoreUrl = DEFAULT_STORE,
 ) -> None:
     """Write out interviews: only what was said, in a form that `import` reads back."""
-    from ...interview.files import exports
-    from ...interview.transfer import spoken
+    from ...interviews.transfer import spoken
+    from ...transcripts import exports
 
     with closing(open_memory(store, create=False)) as memory:
         interviews = [

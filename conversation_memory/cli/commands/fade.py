@@ -55,7 +55,7 @@ def fade(
 
 
 def _messages(file: Path) -> list[dict[str, Any]]:
-    from ...interview.files import read_text, read_transcript
+    from ...transcripts import read_text, read_transcript
 
     if file.suffix.lower() in _TRANSCRIPTS:
         return read_transcript(file).messages

@@ -13,7 +13,7 @@ from ..storage import DEFAULT_STORE, StoreUrl, open_memory
 from ..transcripts import Interviewer, Which, tell, tell_remarks
 
 if TYPE_CHECKING:
-    from ...interview.files import Transcript
+    from ...transcripts import Transcript
 
 _LONGEST_TITLE = 190  # leaves room for a number within the store's limit
 
@@ -35,8 +35,8 @@ def import_files(
     store: StoreUrl = DEFAULT_STORE,
 ) -> None:
     """Store transcript files as interviews. A file that fails does not stop the rest."""
-    from ...interview.files import read_transcripts
-    from ...interview.transfer import store_transcript
+    from ...interviews.transfer import store_transcript
+    from ...transcripts import read_transcripts
 
     if id is not None and len(files) > 1:
         raise InputError("--id names one interview, so give it one file.")

@@ -35,7 +35,7 @@ def inspect(
     """
     from ...inspector.sources import from_file, from_store, names_a_file
     from ...inspector.writing import write_page
-    from ...interview.files import read_transcript
+    from ...transcripts import read_transcript
 
     condenser = optional_client(base_url, model)
     if names_a_file(file_or_id):

@@ -26,9 +26,9 @@ from ..terminal import typed_answer
 from ..transcripts import tell
 
 if TYPE_CHECKING:
-    from ...interview.conversation import Conversation
-    from ...interview.guide import Guide, Persona
-    from ...interview.interviewer import Interviewer, Progress
+    from ...conversations.conversation import Conversation
+    from ...interviews.guide import Guide, Persona
+    from ...interviews.interviewer import Interviewer, Progress
     from ...llm.client import ChatClient
 
 _INTERRUPTED = 130
@@ -66,8 +66,8 @@ def interview(
     condenser: Condenser = Condensing.auto,
 ) -> None:
     """Interview the guide's personas or, if it has none, a person. Run it again to resume."""
-    from ...interview.guide import read_guide
-    from ...interview.interviewer import Interviewer
+    from ...interviews.guide import read_guide
+    from ...interviews.interviewer import Interviewer
 
     if person is not None and persona:
         raise InputError("Give either --person or --persona, not both.")
@@ -86,7 +86,7 @@ def interview(
 
 
 def _cast(guide: "Guide", wanted: list[str]) -> list["Persona"]:
-    from ...interview.guide import Persona
+    from ...interviews.guide import Persona
 
     known = {each.id: each for each in guide.personas}
     for each in wanted:
@@ -102,7 +102,7 @@ def _warn(error: Exception) -> None:
 
 
 def _open(memory: Memory, id: str, metadata: dict[str, Any], **options: Any) -> "Conversation":
-    from ...interview.study import require_same
+    from ...interviews.study import require_same
 
     existing = memory.conversation(id)
     if existing.metadata or existing.entries:
@@ -116,7 +116,7 @@ def _tell_skipped(id: str, guide: "Guide", progress: "Progress") -> None:
 
 
 def _run_in_terminal(memory: Memory, interviewer: "Interviewer", study: str, person: str | None) -> None:
-    from ...interview.study import conduct, enrolment
+    from ...interviews.study import conduct, enrolment
 
     if person is None:
         taken = {each.id for each in memory.conversations()}
@@ -162,7 +162,7 @@ def _run_study(
     client: "ChatClient",
     at_once: int,
 ) -> None:
-    from ...interview.study import conduct, enrolment, persona_prompt, several
+    from ...interviews.study import conduct, enrolment, persona_prompt, several
 
     total, failures = len(interviewer.guide.questions), 0
     bars = _Bars(total)

@@ -50,8 +50,8 @@ def add(
     store: StoreUrl = DEFAULT_STORE,
 ) -> None:
     """Write an entry to the day's log."""
-    from ...interview.files.decoding import decode
     from ...journal.times import parse_time
+    from ...transcripts.decoding import decode
 
     said, when = decode(sys.stdin.buffer.read()).strip() if text == "-" else text, at and parse_time(at)
     journal = _open(store, id, create=True, timezone=timezone)

@@ -1,0 +1,1 @@
+"""Named conversations, which keep their own history in a store, and their follow-ups."""

@@ -1,0 +1,261 @@
+"""The logic of a conversation, once for its sync and async methods."""
+
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import aclosing, closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from ..core.report import Report
+from ..errors import InputError, ProviderError
+from ..formats.base import Wire, without_reasoning
+from ..runtime.engine import Engine
+from ..runtime.flow import Flow, Model, Wait, arun, run
+from ..runtime.models import chat_client_of, condenser_for
+from ..runtime.request import Prepared, Request, chat_request
+from ..store import erasure
+from ..store.lines import scope_of
+from ..store.records import Draft, Head, Kind, Part, Row, checked_id
+from ..store.transcripts import Edit, ended, missing, of_kind, rows_of, rows_under
+from .calls import astreamed, streamed
+from .condensing import resuming
+from .entries import decode, draft_of, entries_of, undated, wire_of
+from .shelf import Shelf, Snapshot
+
+
+@dataclass(frozen=True)
+class Question:
+    """One call of the model. With no `text`, the model speaks next."""
+
+    text: str | None = field(repr=False)
+    context: str | None = field(default=None, repr=False)
+    budget: int | None = None
+    key: str | None = field(default=None, repr=False)
+    follow_up: bool = False
+    independent: bool = False
+    system: str | None = field(default=None, repr=False)
+
+    @property
+    def part(self) -> Part:
+        return "follow-up" if self.follow_up else "main"
+
+
+@dataclass(frozen=True)
+class Begun:
+    """A reply under way. `answered` is set instead if its key shows that it was given before."""
+
+    question: Question
+    asked: list[Draft]
+    uid: str | None = None
+    reply: Any = field(default=None, repr=False)
+    answered: str | None = field(default=None, repr=False)
+
+
+class Flows:
+    kind: Kind = "conversation"
+
+    def __init__(self, shelf: Shelf, name: str, model: Model | None, system: str | None) -> None:
+        if model is not None and not callable(model):
+            raise InputError("model must be a function from chat messages to text, such as a ChatClient.")
+        if not isinstance(system, str | None):
+            raise InputError("system must be a string.")
+        self.shelf, self.name, self.model, self.system = shelf, checked_id(name), model, system
+        self.last_report: Report | None = None
+        self._transcripts = shelf.store.transcripts
+
+    def open(self, metadata: Mapping[str, Any] | None, *, create: bool) -> None:
+        """Nothing is written unless there is something new to keep."""
+        if head := self._transcripts.head(self.name):
+            of_kind(head, self.kind)
+        elif not create:
+            raise missing(self.name, self.kind)
+        new_system = self.system is not None and (head is None or head.system_prompt != self.system)
+        if metadata is not None or new_system:
+            with self._transcripts.editing(self.name, self.kind, create=create) as edit:
+                if new_system:
+                    edit.set_system(self.system)
+                edit.update_metadata({} if metadata is None else metadata)
+
+    def snapshot(self) -> Snapshot:
+        return self.shelf.snapshot(self.name, self.kind)
+
+    def system_prompt(self, head: Head | None) -> str | None:
+        return self.system if self.system is not None or head is None else head.system_prompt
+
+    def prepare(self, fields: Mapping[str, Any], params: Mapping[str, Any]) -> Flow[Prepared]:
+        snapshot: Snapshot = yield Wait(self.snapshot)
+        engine, wires = yield from self._view(snapshot)
+        prepared = yield from engine.prepare(self._request(snapshot, wires, None, params, **fields))
+        self.last_report = prepared.report
+        return replace(prepared, messages=undated(prepared.messages))
+
+    def answer(self, question: Question, call: Callable[[Model, list[Wire]], Any]) -> Flow[str]:
+        begun = yield from self.begin(question, call)
+        return begun.answered if begun.answered is not None else (yield from self.finish(begun, begun.reply))
+
+    def stream(self, question: Question) -> Generator[str, None, None]:
+        begun = run(self.begin(question, streamed))
+        if begun.answered is not None:
+            yield begun.answered
+            return
+        first, rest = begun.reply
+        pieces = [first]
+        with closing(rest):
+            yield first
+            for piece in rest:
+                pieces.append(piece)
+                yield piece
+        run(self.finish(begun, "".join(pieces)))
+
+    async def astream(self, question: Question) -> AsyncGenerator[str, None]:
+        begun = await arun(self.begin(question, astreamed))
+        if begun.answered is not None:
+            yield begun.answered
+            return
+        first, rest = begun.reply
+        pieces = [first]
+        async with aclosing(rest):
+            yield first
+            async for piece in rest:
+                pieces.append(piece)
+                yield piece
+        await arun(self.finish(begun, "".join(pieces)))
+
+    def begin(self, question: Question, call: Callable[[Model, list[Wire]], Any]) -> Flow[Begun]:
+        model, asked = self._checked(question)
+        snapshot: Snapshot = yield Wait(self.snapshot)
+        head = snapshot.head
+        if head and question.key and (rows := (yield Wait(partial(self._rows_under, head, question, asked)))):
+            return Begun(question, asked, answered=_answer_in(head, rows, asked))
+        if head and head.ended and not question.follow_up:
+            raise ended(head)
+        if question.follow_up and not snapshot.main:
+            raise InputError(f"{self.name!r} holds no interview to follow up. Is the id right?")
+        earlier = snapshot.follow_ups if question.follow_up and not question.independent else ()
+        engine, history = yield from self._view(snapshot)
+        wires = [*history, *earlier, *(wire_of(draft.message, draft.details) for draft in asked)]
+        context = question.context
+        if isinstance(context, str) and context and (not wires or wires[-1]["role"] == "assistant"):
+            # There is no user message for the context to travel with, so it stands as one, for this call.
+            wires, context = [*wires, {"role": "user", "content": context}], None
+        request = self._request(snapshot, wires, question.system, {}, context=context, budget=question.budget)
+        if not request.messages:
+            raise InputError("The model needs a system prompt or a context in order to speak first.")
+
+        def send(prepared: Prepared) -> Any:
+            self.last_report = prepared.report
+            return call(model, undated(prepared.messages))
+
+        reply, _ = yield from engine.exchange(request, send)
+        return Begun(question, asked, head.uid if head else None, reply)
+
+    def finish(self, begun: Begun, text: str) -> Flow[str]:
+        if not without_reasoning(text).strip():
+            raise ProviderError("The model's reply was empty, so nothing was stored.")
+        question = begun.question
+        reply = self._draft({"role": "assistant", "content": text}, question.part)
+        first, *rest = [*begun.asked, reply]
+
+        def store() -> str:
+            with self._transcripts.editing(self.name, self.kind, uid=begun.uid) as edit:
+                if rows := edit.stored_under(question.key, len(rest) + 1):  # a retry overtook this call
+                    return _answer_in(edit.head, rows, begun.asked)
+                self._append(edit, [replace(first, key=question.key), *rest])
+            return text
+
+        return (yield Wait(store))  # type: ignore[no-any-return]
+
+    def append(self, messages: Iterable[Any], key: str | None, metadata: Mapping[str, Any] | None) -> bool:
+        drafts = [self._draft(message, "main", None if at else key) for at, message in enumerate(messages)]
+        with self._transcripts.editing(self.name, self.kind) as edit:
+            if drafts and (rows := edit.stored_under(key, len(drafts))):
+                _require_same(edit.head, rows, drafts)
+                return False
+            self._append(edit, drafts)
+            if metadata is not None:
+                edit.update_metadata(metadata)
+        return True
+
+    def redact(self, turn: int) -> None:
+        with self._transcripts.editing(self.name, self.kind, create=False) as edit:
+            head = edit.head
+            rows = rows_of(edit.connection, head)
+            erasure.redact(edit, rows, self._positions(head, rows, turn))
+        self.last_report = None
+        self.shelf.purge([head])
+
+    def _positions(self, head: Head, rows: Sequence[Row], turn: int) -> set[int]:
+        entries = entries_of(decode(head, row) for row in rows)
+        last = entries[-1].turn if entries else 0
+        if type(turn) is not int or not 1 <= turn <= last:
+            raise InputError(f"{self.name!r} has {last} turns, counted from 1, and no such turn.")
+        return {entry.position for entry in entries if entry.turn == turn}
+
+    def _append(self, edit: Edit, drafts: Sequence[Draft]) -> None:
+        if not edit.head.length and self.system is not None:  # begun afresh after an erasure
+            edit.set_system(self.system)
+        edit.append(drafts)
+
+    def _checked(self, question: Question) -> tuple[Model, list[Draft]]:
+        if self.model is None:
+            raise InputError("Open the conversation with model=, or use append() and prepare().")
+        if not isinstance(question.system, str | None):
+            raise InputError("system must be a string.")
+        if question.key is not None and not (isinstance(question.key, str) and question.key):
+            raise InputError("key must be a string that is not empty.")
+        if question.text is None and not question.follow_up:
+            return self.model, []
+        return self.model, [self._draft({"role": "user", "content": said(question.text)}, question.part)]
+
+    def _rows_under(self, head: Head, question: Question, asked: Sequence[Draft]) -> list[Row]:
+        with self.shelf.store.database.reading() as connection:
+            return rows_under(connection, head, question.key, len(asked) + 1)
+
+    def _request(
+        self,
+        snapshot: Snapshot,
+        wires: Sequence[Wire],
+        system: str | None,
+        params: Mapping[str, Any],
+        **fields: Any,
+    ) -> Request:
+        system = self.system_prompt(snapshot.head) if system is None else system
+        front = [{"role": "system", "content": system}] if system else []
+        # Until something is stored there is nothing to evict, and so nothing is derived under this scope.
+        head = snapshot.head or Head("none", self.name, self.kind, "", "", "", "")
+        fields.update(scope=scope_of(head), endpoint=f"function {id(self.model)}")
+        if self.model is not None:
+            fields.update(condenser=condenser_for(self.model))
+        if client := chat_client_of(self.model):
+            params = {"model": client.model, **client.params, **params}
+            fields.update(endpoint=client.base_url)
+        return chat_request([*front, *wires], params, **fields)
+
+    def _draft(self, message: object, part: Part, key: str | None = None) -> Draft:
+        return draft_of(message, part, key)
+
+    def _view(self, snapshot: Snapshot) -> Flow[tuple[Engine, Sequence[Wire]]]:
+        """The engine to call, and the history to give it. A journal has its own of both."""
+        yield from ()
+        return resuming(self.shelf.engine), snapshot.main
+
+
+def said(text: object) -> str:
+    if not isinstance(text, str) or not text.strip():
+        raise InputError("A question must be a string that is not empty.")
+    return text
+
+
+def _require_same(head: Head, rows: Sequence[Row], drafts: Sequence[Draft]) -> None:
+    pairs = zip(rows, drafts, strict=False)
+    same = all(row.redacted or decode(head, row).message == draft.message for row, draft in pairs)
+    if len(rows) < len(drafts) or not same:
+        raise InputError("That key was already used for another message, so this one was not stored.")
+
+
+def _answer_in(head: Head, rows: Sequence[Row], asked: Sequence[Draft]) -> str:
+    _require_same(head, rows, asked)
+    answer = decode(head, rows[-1]).message
+    if len(rows) <= len(asked) or answer["role"] != "assistant" or not isinstance(answer.get("content"), str):
+        raise InputError("That key was already used for another message.")
+    return str(answer["content"])

@@ -1,1 +1,0 @@
-"""Research interviews: stored conversations, follow-ups, the interviewer and transcript files."""

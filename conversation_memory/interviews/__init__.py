@@ -1,0 +1,1 @@
+"""Interview guides, the interviewer, and studies of many interviews."""

@@ -1,0 +1,53 @@
+"""The original passages that a request carried."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ..core.rendering import GAP
+from ..core.report import Report
+from ..text.sentences import split_sentences
+from ..transcripts.exports import Spoken
+
+
+@dataclass(frozen=True)
+class Passage:
+    turn: int
+    speaker: str
+    part: str  # of the request: record, notes, recall or window
+    text: str  # whole sentences, as they were said
+    shortened_to: str | None = None  # what the model saw, if the condenser had deleted words
+
+
+def passages(report: Report, said: Iterable[Spoken]) -> list[Passage]:
+    """In spoken order, without the question that the request asked."""
+    said = list(said)
+    places = {(each.turn, each.content): (at, each) for at, each in enumerate(said)}
+    found: list[tuple[int, int, Passage]] = []
+    for part, quotes in (("record", report.record), ("notes", report.notes), ("recall", report.recall)):
+        for quote in quotes:
+            at, source = places.get((quote.turn, quote.original), (0, None))
+            speaker = _speaker(source) if source else quote.speaker
+            passage = Passage(quote.turn, speaker, part, quote.text)
+            if quote.shortened:
+                passage = Passage(
+                    quote.turn, speaker, part, _sentences(quote.original, quote.spans), quote.text
+                )
+            found.append((quote.turn, at, passage))
+    window = {turn.number for turn in report.turns[:-1] if turn.fate == "window"}
+    for at, each in enumerate(said):
+        if each.turn in window:
+            found.append((each.turn, at, Passage(each.turn, _speaker(each), "window", each.content)))
+    return [passage for _, _, passage in sorted(found, key=lambda item: item[:2])]
+
+
+def _speaker(said: Spoken) -> str:
+    if said.follow_up:
+        return "Follow-up" if said.role == "user" else "Model's answer"
+    return said.name or said.role.title()
+
+
+def _sentences(text: str, kept: tuple[tuple[int, int], ...]) -> str:
+    touched = [
+        (start, end) for start, end in split_sentences(text) if any(a < end and start < b for a, b in kept)
+    ]
+    return GAP.join(text[start:end] for start, end in touched)

@@ -1,0 +1,195 @@
+"""JSON and JSON Lines: chat messages, ShareGPT, ChatGPT and Claude exports, and speech-to-text segments."""
+
+import json
+import re
+from typing import Any
+
+from ..errors import InputError
+from . import fields
+from .chatgpt import visible_messages
+from .roles import fill_gaps
+from .transcript import Draft, Utterance
+
+_LISTS = fields.words(
+    "messages conversations conversation chatmessages utterances segments turns transcript dialogue dialog "
+    "monologues contents history chat interviews items data"
+)
+_TITLES = ("title", "name", "id", "conversationid", "uuid")
+_TOOL_FIELDS = ("tool_calls", "function_call", "tool_call_id")
+_LANGCHAIN_ROLES = ("human", "ai", "system", "tool")
+_SPACE = re.compile(r"[\s,]*")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_MAX_DEPTH = 4
+_MAX_CONTAINERS = 2_000_000  # each takes far more memory than the two bytes that can spell it
+
+
+def read_json(text: str) -> list[Draft]:
+    if text.count("{") + text.count("[") > _MAX_CONTAINERS:
+        raise InputError(f"it is too large: the limit is {_MAX_CONTAINERS:,} JSON objects and lists.")
+    values = _values(text)
+    try:
+        return _conversations(values[0] if len(values) == 1 else values, 0)
+    except RecursionError:
+        raise InputError("its JSON is nested too deeply.") from None
+
+
+def _values(text: str) -> list[Any]:
+    """One value, or several in a row as in JSON Lines."""
+    decoder, values, position = json.JSONDecoder(strict=False), [], 0
+    while (gap := _SPACE.match(text, position)) and gap.end() < len(text):
+        try:
+            value, position = decoder.raw_decode(text, gap.end())
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"its JSON is not valid at line {error.lineno}, column {error.colno}: {error.msg}."
+            ) from None
+        except (RecursionError, ValueError):
+            raise InputError("its JSON is nested too deeply, or holds an enormous number.") from None
+        values.append(value)
+    return values
+
+
+def _normal(record: dict[str, Any]) -> dict[str, Any]:
+    return {fields.normal(name): value for name, value in record.items() if value is not None}
+
+
+def _inner_list(record: dict[str, Any]) -> list[Any] | dict[str, Any] | None:
+    return next((record[name] for name in _LISTS if isinstance(record.get(name), list | dict)), None)
+
+
+def _is_container(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return isinstance(value, list)
+    is_message = "role" in value or value.get("type") in _LANGCHAIN_ROLES
+    return isinstance(value.get("mapping"), dict) or (
+        not is_message and _inner_list(_normal(value)) is not None
+    )
+
+
+def _conversations(value: Any, depth: int) -> list[Draft]:
+    if depth > _MAX_DEPTH or not isinstance(value, list | dict):
+        raise InputError('it holds no messages. A list of objects with "role" and "content" is expected.')
+    if isinstance(value, list):
+        if value and all(map(_is_container, value)):
+            return [draft for each in value for draft in _conversations(each, depth + 1)]
+        return _messages(value)
+    if not _is_container(value):
+        return _messages([value])
+    record = _normal(value)
+    if isinstance(value.get("mapping"), dict):
+        messages, remarks = visible_messages(value)
+        drafts = _messages(messages)
+    else:
+        drafts, remarks = _conversations(_inner_list(record), depth + 1), []
+    if len(drafts) == 1:
+        draft = drafts[0]
+        draft.title = draft.title or _scalar(record, _TITLES) or None
+        draft.remarks += remarks
+        if (system := _scalar(record, ("system",))) and all(each.role for each in draft.utterances):
+            draft.utterances.insert(0, Utterance(None, system, "system"))
+        if isinstance(later := record.get("followups"), list):
+            for each in (each for group in _messages(later) for each in group.utterances if each.role):
+                each.follow_up = True
+                draft.utterances.append(each)
+    return drafts
+
+
+def _messages(records: list[Any]) -> list[Draft]:
+    groups: dict[str, Draft] = {}
+    unspoken: dict[str, set[int]] = {}
+    for number, raw in enumerate(records, 1):
+        if not isinstance(raw, dict):
+            raise InputError(f'message {number} is not an object with "role" and "content".')
+        record = _normal(raw)
+        title = _scalar(record, fields.CONVERSATION)
+        others: list[Any] = []
+        said = _utterances(raw, record, number, others)
+        groups.setdefault(title, Draft(title=title or None)).utterances += said
+        if others:
+            unspoken.setdefault(title, set()).add(number)
+    for title, draft in groups.items():
+        if not any(each.speaker or each.role for each in draft.utterances) and draft.utterances:
+            raise InputError('its messages do not say who spoke. Give each a "role" or a "speaker".')
+        draft.remarks += fill_gaps(draft.utterances, always_named=True)
+        fields.settle_roles(draft.utterances)
+        _pair_tool_results(draft.utterances)
+        if title in unspoken:
+            draft.remarks.append(
+                f"Left out images and other parts that are not text (messages: {len(unspoken[title]):,})."
+            )
+    return list(groups.values())
+
+
+def _utterances(
+    raw: dict[str, Any], record: dict[str, Any], number: int, others: list[Any]
+) -> list[Utterance]:
+    time = next((record[name] for name in fields.TIME if name in record), None)
+    role, speaker = _scalar(record, fields.ROLE), _scalar(record, fields.SPEAKER)
+    if not role and (kind := _scalar(record, ("type",))) in _LANGCHAIN_ROLES:
+        role = kind
+    tools = {name: _without_surrogates(raw[name]) for name in _TOOL_FIELDS if raw.get(name)}
+    present = [name for name in (*fields.TEXT, "elements", "refusal", "data") if name in record]
+    question, answer = fields.first(fields.QUESTION, record), fields.first(fields.ANSWER, record)
+    if question and answer and not role and set(present) <= {answer}:
+        asked, answered = _text(record[question], others), _text(record[answer], others)
+        return [fields.utterance("", "user", asked, time), fields.utterance("", "assistant", answered, time)]
+    if not present and not tools and not fields.first(fields.TEXT, set(map(fields.normal, raw))):
+        raise InputError(f'message {number} has no "content" or "text".')
+    text = next(filter(None, (_text(record[name], others) for name in present)), "")
+    if "function_call" in (role, speaker):
+        return [Utterance(None, "", "assistant", tool_fields={"tool_calls": [_tool_call(text, number)]})]
+    if speaker.isdigit() and not role:
+        speaker = f"Speaker {speaker}"
+    said = fields.utterance(speaker, role, text, time)
+    said.tool_fields = tools or None
+    return [said] if text or tools or said.role == "tool" else []
+
+
+def _scalar(record: dict[str, Any], wanted: tuple[str, ...]) -> str:
+    for name in wanted:
+        value = record.get(name)
+        if isinstance(value, dict):
+            value = value.get("name") or value.get("role") or value.get("id")
+        if isinstance(value, str | int) and value != "":
+            return _SURROGATE.sub("\ufffd", str(value))
+    return ""
+
+
+def _text(content: Any, others: list[Any]) -> str:
+    """The words in a content value. Parts that are not words are added to `others`."""
+    if isinstance(content, list):
+        # Speech-to-text services list single words, and chat APIs whole paragraphs.
+        kinds = [each for each in content[:1] if isinstance(each, dict)]
+        joiner = "" if kinds and "value" in kinds[0] else " " if kinds and "word" in kinds[0] else "\n\n"
+        return joiner.join(filter(None, (_text(part, others) for part in content)))
+    if isinstance(content, dict):
+        inner = fields.first(("text", "parts", "value", "word", "refusal", "content"), content)
+        if inner and content.get("type") != "tool_result":
+            return _text(content[inner], others)
+        others.append(content)
+        return ""
+    return "" if content is None else _SURROGATE.sub("\ufffd", str(content))
+
+
+def _without_surrogates(value: Any) -> Any:
+    return json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+
+
+def _tool_call(text: str, number: int) -> dict[str, Any]:
+    """ShareGPT's call, which is JSON in a string, as a chat API's."""
+    try:
+        call = _without_surrogates(json.loads(text))
+        name, arguments = str(call["name"]), json.dumps(call["arguments"], ensure_ascii=False)
+    except (ValueError, TypeError, KeyError):
+        name, arguments = "tool", text
+    return {"id": f"call_{number}", "type": "function", "function": {"name": name, "arguments": arguments}}
+
+
+def _pair_tool_results(utterances: list[Utterance]) -> None:
+    call_id = None
+    for each in utterances:
+        calls = (each.tool_fields or {}).get("tool_calls")
+        if isinstance(calls, list) and isinstance(calls[0], dict):
+            call_id = calls[0].get("id")
+        elif each.role == "tool" and not each.tool_fields and call_id:
+            each.tool_fields = {"tool_call_id": call_id}
