@@ -12,10 +12,11 @@ from .llm.counting import custom_counter
 from .recall import Embedder
 from .runtime.bodies import format_of
 from .runtime.embedding import Embedding
-from .runtime.engine import Engine, Settings
+from .runtime.engine import Engine
 from .runtime.flow import Model, arun, run
 from .runtime.models import condenser_for
 from .runtime.request import Prepared, chat_request, check_budget, message_list
+from .runtime.settings import Settings
 from .runtime.wrapping import WrappedFunction
 
 if TYPE_CHECKING:

@@ -9,16 +9,14 @@ from typing import Any
 from ..core.report import Report
 from ..errors import InputError, ProviderError
 from ..formats.base import Wire, without_reasoning
-from ..runtime.engine import Engine
 from ..runtime.flow import Flow, Model, Wait, arun, run
 from ..runtime.models import chat_client_of, condenser_for
-from ..runtime.request import Prepared, Request, chat_request
+from ..runtime.request import MemorySource, Prepared, Request, chat_request
 from ..store import erasure
 from ..store.lines import scope_of
 from ..store.records import Draft, Head, Kind, Part, Row, checked_id
 from ..store.transcripts import Edit, ended, missing, of_kind, rows_of, rows_under
 from .calls import astreamed, streamed
-from .condensing import resuming
 from .entries import decode, draft_of, entries_of, undated, wire_of
 from .shelf import Shelf, Snapshot
 
@@ -84,8 +82,11 @@ class Flows:
 
     def prepare(self, fields: Mapping[str, Any], params: Mapping[str, Any]) -> Flow[Prepared]:
         snapshot: Snapshot = yield Wait(self.snapshot)
-        engine, wires = yield from self._view(snapshot)
-        prepared = yield from engine.prepare(self._request(snapshot, wires, None, params, **fields))
+        engine = self.shelf.engine
+        wires, source = yield from self._view(snapshot)
+        prepared = yield from engine.prepare(
+            self._request(snapshot, wires, None, params, source=source, **fields)
+        )
         self.last_report = prepared.report
         return replace(prepared, messages=undated(prepared.messages))
 
@@ -132,13 +133,15 @@ class Flows:
         if question.follow_up and not snapshot.main:
             raise InputError(f"{self.name!r} holds no interview to follow up. Is the id right?")
         earlier = snapshot.follow_ups if question.follow_up and not question.independent else ()
-        engine, history = yield from self._view(snapshot)
+        history, source = yield from self._view(snapshot)
         wires = [*history, *earlier, *(wire_of(draft.message, draft.details) for draft in asked)]
         context = question.context
         if isinstance(context, str) and context and (not wires or wires[-1]["role"] == "assistant"):
             # There is no user message for the context to travel with, so it stands as one, for this call.
             wires, context = [*wires, {"role": "user", "content": context}], None
-        request = self._request(snapshot, wires, question.system, {}, context=context, budget=question.budget)
+        request = self._request(
+            snapshot, wires, question.system, {}, context=context, budget=question.budget, source=source
+        )
         if not request.messages:
             raise InputError("The model needs a system prompt or a context in order to speak first.")
 
@@ -146,7 +149,7 @@ class Flows:
             self.last_report = prepared.report
             return call(model, undated(prepared.messages))
 
-        reply, _ = yield from engine.exchange(request, send)
+        reply, _ = yield from self.shelf.engine.exchange(request, send)
         return Begun(question, asked, head.uid if head else None, reply)
 
     def finish(self, begun: Begun, text: str) -> Flow[str]:
@@ -223,7 +226,7 @@ class Flows:
         front = [{"role": "system", "content": system}] if system else []
         # Until something is stored there is nothing to evict, and so nothing is derived under this scope.
         head = snapshot.head or Head("none", self.name, self.kind, "", "", "", "")
-        fields.update(scope=scope_of(head), endpoint=f"function {id(self.model)}")
+        fields.update(scope=scope_of(head), stored=True, endpoint=f"function {id(self.model)}")
         if self.model is not None:
             fields.update(condenser=condenser_for(self.model))
         if client := chat_client_of(self.model):
@@ -234,10 +237,10 @@ class Flows:
     def _draft(self, message: object, part: Part, key: str | None = None) -> Draft:
         return draft_of(message, part, key)
 
-    def _view(self, snapshot: Snapshot) -> Flow[tuple[Engine, Sequence[Wire]]]:
-        """The engine to call, and the history to give it. A journal has its own of both."""
+    def _view(self, snapshot: Snapshot) -> Flow[tuple[Sequence[Wire], MemorySource | None]]:
+        """The history to give the engine, and what else there is to remember."""
         yield from ()
-        return resuming(self.shelf.engine), snapshot.main
+        return snapshot.main, None
 
 
 def said(text: object) -> str:

@@ -8,10 +8,11 @@ from ..errors import BudgetError
 from ..formats.base import Wire, plain
 from ..formats.chat import CHAT
 from ..llm.counting import VOCABULARIES, encoding_for
-from ..runtime.engine import Engine, Settings
+from ..runtime.engine import Engine
 from ..runtime.flow import run
 from ..runtime.reader import Reader
 from ..runtime.request import Prepared, chat_request
+from ..runtime.settings import Settings
 from .fidelity import KINDS, Fidelity
 from .packing import Packer
 from .script import Script

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
-from ..runtime.engine import Settings
 from ..runtime.request import Condenser
+from ..runtime.settings import Settings
 from .html import Heading, render
 from .replay import Progress, Replay
 from .sources import Source, from_file, from_store, names_a_file

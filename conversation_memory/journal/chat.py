@@ -1,24 +1,22 @@
 """A chat call on a journal. The day's chat is the window; the calendar travels with the newest message."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from typing import Any
 
-from ..conversations.condensing import resuming
 from ..conversations.entries import draft_of
 from ..conversations.flows import Flows
 from ..conversations.shelf import Shelf, Snapshot
-from ..core.rendering import JOINER, Quote
+from ..core.rendering import Quote
 from ..core.report import Part as ReportPart
 from ..core.report import Report
-from ..errors import BudgetError, InputError
+from ..errors import InputError
 from ..formats.base import Wire
-from ..runtime.engine import Engine
 from ..runtime.flow import Flow, Model, Wait
 from ..runtime.reader import Reader
-from ..runtime.request import Prepared, Request
+from ..runtime.request import MemorySource, Remembered, Request
 from ..store.records import Draft, Head, Kind, Part, Row
 from ..store.transcripts import Edit
 from .context import Loader, joined
@@ -76,11 +74,11 @@ class JournalFlows(Flows):
             raise InputError(f"{self.name!r} has {head.length} entries, counted from 1, and no such entry.")
         return {turn}
 
-    def _view(self, snapshot: Snapshot) -> Flow[tuple[Engine, Sequence[Wire]]]:
+    def _view(self, snapshot: Snapshot) -> Flow[tuple[Sequence[Wire], MemorySource]]:
         now = moment(self._at, settings_of(snapshot.head).zone)
         window: list[Page] = yield Wait(partial(_window, snapshot, now))
         wires = [{name: value for name, value in p.stored.wire.items() if name != "time"} for p in window]
-        return _WithJournal(self, now, window), wires
+        return wires, _Calendar(self, now, window)
 
 
 def _window(snapshot: Snapshot, now: datetime) -> list[Page]:
@@ -98,50 +96,39 @@ def _window(snapshot: Snapshot, now: datetime) -> list[Page]:
     return pages[::-1]
 
 
-class _WithJournal(Engine):
-    """The Memory's engine, with all its caches. The journal is loaded anew for a resend's smaller budget."""
+@dataclass(frozen=True)
+class _Calendar:
+    """A journal's tiers at one moment, as the engine's `MemorySource`."""
 
-    def __init__(self, flows: JournalFlows, now: datetime, window: list[Page]) -> None:
-        vars(self).update(vars(resuming(flows.shelf.engine)))
-        self._flows, self._now, self._window = flows, now, window
+    flows: JournalFlows
+    now: datetime
+    window: list[Page]
 
-    def _prepare(self, request: Request, reader: Reader, budget: int) -> Flow[Prepared]:
-        if not isinstance(request.context, str | None):
-            raise InputError("context must be a string.")
+    def remember(self, request: Request, reader: Reader, budget: int, most: int) -> Remembered:
         if not any(message["role"] == "user" for message in request.messages):
             raise InputError("The journal travels with a user message. Append one first, or use context().")
-        room = _room(request, reader, budget)
-        while True:
-            sections, turns = yield Wait(partial(self._load, request, reader, room))
-            text = joined(sections[name] for name in _PROMPT_ORDER if name in sections)
-            context = JOINER.join(filter(None, (text, request.context)))
-            try:
-                prepared = yield from super()._prepare(replace(request, context=context), reader, budget)
-            except BudgetError as error:
-                if not sections:
-                    raise
-                room = min(room, reader.count(text)) - max(1, error.needed - error.budget)
-            else:
-                return replace(prepared, report=_accounted(prepared.report, sections, turns, request.context))
+        sections, turns = self._load(request, reader, min(most, _room(request, reader, budget)))
+        text = joined(sections[name] for name in _PROMPT_ORDER if name in sections)
+        return Remembered(text, lambda report: _accounted(report, sections, turns, request.context))
 
     def _load(self, request: Request, reader: Reader, room: int) -> tuple[dict[str, Section], list[int]]:
         """The journal's parts, and its number for each turn of the request, then for its own last turn."""
         asked = next(message for message in reversed(request.messages) if message["role"] == "user")
-        with viewing(self._flows.shelf, self._flows.name, reader.count) as view:
+        with viewing(self.flows.shelf, self.flows.name, reader.count) as view:
             diary = view.diary
-            carried = [diary.index_of[page.entry.number] for page in self._window if _holds(diary, page)]
+            carried = [diary.index_of[page.entry.number] for page in self.window if _holds(diary, page)]
             loader = Loader(
                 view.tiers,
                 view.settings,
-                self._now,
+                self.now,
                 query=reader.speech(reader.dialect.read(asked)).text,
-                core=self._flows.core,
-                recall=self.settings.recall,
-                embed=self.settings.embed,
+                core=self.flows.core,
+                recall=self.flows.shelf.engine.settings.recall,
+                embed=self.flows.shelf.engine.settings.embed,
                 carried=carried,
             )
             opening = [index for index in carried if diary.pages[index].message.role == "user"]
-            turns = [diary.history.turn_of(index) + 1 for index in [*opening, diary.end_at(self._now) - 1]]
+            turns = [diary.history.turn_of(index) + 1 for index in [*opening, diary.end_at(self.now) - 1]]
             return loader.load(room), turns
 
 

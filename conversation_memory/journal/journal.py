@@ -17,7 +17,7 @@ from ..core.report import Report
 from ..errors import InputError
 from ..runtime.flow import Flow, Model, arun, run
 from ..runtime.models import condenser_for
-from ..runtime.request import Prepared, Request, check_budget
+from ..runtime.request import Prepared, check_budget
 from ..store.records import Draft
 from .chat import JournalFlows
 from .checks import anomalies
@@ -297,8 +297,8 @@ class Journal:
 
     def _rollup(self, now: When | None) -> Flow[Rollup]:
         model = self._latest.model
-        request = Request([], condenser=None if model is None else condenser_for(model))
-        return rollup(self._shelf, self.id, now, self._shelf.engine._condenser(request))
+        auto = None if model is None else condenser_for(model)
+        return rollup(self._shelf, self.id, now, self._shelf.engine.settings.choose_condenser(auto))
 
 
 def _words(text: object) -> str:

@@ -13,12 +13,11 @@ from functools import partial
 from ..conversations.shelf import Shelf
 from ..core.archive import Ref
 from ..core.condensing import Job
-from ..core.derived import Derived
 from ..core.rendering import Line
 from ..errors import StoreError
+from ..runtime.condenser import Ledger
 from ..runtime.flow import Flow, Wait
 from ..runtime.request import Condenser
-from ..runtime.tracks import Track
 from ..store.chain import Chain
 from ..store.lines import scope_of
 from ..store.records import Head
@@ -47,10 +46,10 @@ class Rollup:
 
 def rollup(shelf: Shelf, name: str, now: When | None, condenser: Condenser | None) -> Flow[Rollup]:
     if condenser:
-        track, jobs = yield Wait(partial(_jobs, shelf, name, now))
+        ledger, jobs = yield Wait(partial(_jobs, shelf, name, now))
         # Each round takes the first few jobs that are still untried. A failing model ends them.
         for _ in jobs:
-            if not (work := shelf.engine.condensing.start(condenser, track, jobs, bounded=False)):
+            if not (work := shelf.engine.condensing.start(condenser, ledger, jobs, bounded=False)):
                 break
             yield from work
     for _ in range(_MOST_ATTEMPTS):
@@ -69,11 +68,11 @@ def due(view: View, today: date) -> list[Period]:
     return [period for period in periods if tiers.stored(period) is None]
 
 
-def _jobs(shelf: Shelf, name: str, now: When | None) -> tuple[Track | None, list[Job]]:
+def _jobs(shelf: Shelf, name: str, now: When | None) -> tuple[Ledger, list[Job]]:
     """The longest sentences of each month that is due, newest month first, in their original words."""
     with viewing(shelf, name) as view:
         if view.head is None:
-            return None, []
+            return Ledger("", view.tiers.count), []
         archive, jobs = view.diary.archive, []
         for month in reversed(due(view, moment(now, view.settings.zone).date())):
             refs = view.tiers.kept(month) if month.tier == "month" else ()
@@ -86,7 +85,7 @@ def _jobs(shelf: Shelf, name: str, now: When | None) -> tuple[Track | None, list
                     jobs.append(Job(view.diary.pages[ref.message].entry.number, speech, note))
         scope, lines = scope_of(view.head), shelf.engine.lines
         lines.load(scope, [job.speech for job in jobs])
-        return Track(scope, Derived(view.tiers.count, partial(lines.get, scope))), jobs[:CALLS_PER_ROLLUP]
+        return Ledger(scope, view.tiers.count), jobs[:CALLS_PER_ROLLUP]
 
 
 def _attempt(shelf: Shelf, name: str, now: When | None) -> Rollup | None:

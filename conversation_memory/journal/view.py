@@ -31,7 +31,7 @@ def viewing(shelf: Shelf, name: str, count: Count | None = None) -> Iterator[Vie
     if snapshot.head:
         with shelf.store.database.reading() as connection:
             rows = tiers_of(connection, snapshot.head)
-    count = count or run(shelf.engine._counter_and_budget(Request([])))[0]
+    count = count or run(shelf.engine.counter_and_budget(Request([])))[0]
     with diary_of(snapshot) as diary:
         yield View(snapshot.head, settings, diary, Tiers(diary, settings.budgets, count, rows))
 

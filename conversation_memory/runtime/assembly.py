@@ -58,8 +58,6 @@ class Assembly:
     """One request, planned and written while its track is held."""
 
     def __init__(self, request: Request, reader: Reader, front: Front, track: Track, budget: int) -> None:
-        if not isinstance(request.context, str | None):
-            raise InputError("context must be a string.")
         self._reader, self._front, self._track, self._budget = reader, front, track, budget
         self._history = track.derived.history
         self._context = defuse(request.context or "")
@@ -172,8 +170,8 @@ class Assembly:
             record=record,
             notes=notes,
             recall=plan.recall.quotes,
-            rejected=tuple(_drain(track.rejected)),
-            condenser=CondenserUsage(*map(sum, zip(*map(astuple, _drain(track.usage)), strict=True))),
+            rejected=tuple(_drain(track.ledger.rejected)),
+            condenser=CondenserUsage(*map(sum, zip(*map(astuple, _drain(track.ledger.usage)), strict=True))),
             _window_turns=frozenset(turn + 1 for turn in in_window),
             _texts=texts,
         )

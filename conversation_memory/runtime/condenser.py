@@ -5,17 +5,18 @@ import threading
 import time
 import weakref
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
 from functools import partial
 
-from ..core.condensing import Job, judge, prompt_for
+from ..core.condensing import Job, RejectedLine, judge, prompt_for
+from ..core.excerpt import Count
 from ..core.report import CondenserUsage
-from ..errors import InputError
+from ..errors import InputError, StoreError
 from .expiring import Expiring
 from .flow import Ask, Flow, Wait
 from .lines import Lines
 from .request import Condenser
-from .tracks import Track
 
 log = logging.getLogger("conversation_memory")
 
@@ -30,8 +31,20 @@ _LONGEST_REPLY = 20_000
 _MOST_UNREPORTED = 100
 
 
+@dataclass(frozen=True)
+class Ledger:
+    """The condenser's work for one conversation, waiting for its next report."""
+
+    scope: str
+    count: Count
+    rejected: list[RejectedLine] = field(default_factory=list)
+    usage: list[CondenserUsage] = field(default_factory=list)
+
+
 @dataclass
 class _Health:
+    """How one condenser has fared lately."""
+
     failures: int = 0
     rejections: int = 0
     paused_until: float = 0.0
@@ -43,12 +56,16 @@ class _Health:
 
 @dataclass(eq=False)
 class _Batch:
-    track: Track
+    """The jobs of one eviction."""
+
+    ledger: Ledger
     jobs: list[Job]
     cancelled: bool = False
 
 
 class Condensing:
+    """The condenser's schedule."""
+
     def __init__(self, lines: Lines) -> None:
         self._lines = lines
         self._lock = threading.Lock()
@@ -61,9 +78,19 @@ class Condensing:
         return bool(self._running)
 
     def start(
-        self, condenser: Condenser, track: Track, jobs: list[Job], *, bounded: bool
+        self,
+        condenser: Condenser,
+        ledger: Ledger,
+        jobs: list[Job],
+        *,
+        bounded: bool,
+        eviction: int | None = None,
     ) -> Flow[None] | None:
-        """The flow that condenses the first few of these notes, or None if there is nothing to do."""
+        """The flow that condenses the first few of these notes, or None if there is nothing to do.
+
+        A numbered `eviction` is condensed once, whichever process sees it. To one that resumes a conversation
+        the latest looks new, and more calls would change a prefix that the provider may still have cached.
+        """
         with self._lock:
             health = self._health.get(condenser.key) or _Health()
             self._health.put(condenser.key, health)
@@ -71,32 +98,44 @@ class Condensing:
             taken = {
                 job.speech.digest
                 for batch in running
-                if batch.track.scope == track.scope
+                if batch.ledger.scope == ledger.scope
                 for job in batch.jobs
             }
             untried = {
                 job.speech.digest: job
                 for job in jobs
-                if job.speech.digest not in taken and self._lines.get(track.scope, job.speech) is None
+                if job.speech.digest not in taken and self._lines.get(ledger.scope, job.speech) is None
             }
             if not untried or not health.usable or (bounded and len(running) >= MOST_BATCHES):
                 return None
-            batch = _Batch(track, list(untried.values())[:CALLS_PER_EVICTION])
+            batch = _Batch(ledger, list(untried.values())[:CALLS_PER_EVICTION])
             self._running.add(batch)
-        return self._work(condenser, health, batch)
+        work = self._work(condenser, health, batch)
+        return work if eviction is None else self._once(work, ledger.scope, f"eviction {eviction}")
 
     def cancel(self, scope: str, digests: Collection[str] | None) -> None:
         with self._lock:
             for batch in self._running:
                 concerned = digests is None or any(job.speech.digest in digests for job in batch.jobs)
-                batch.cancelled |= batch.track.scope == scope and concerned
+                batch.cancelled |= batch.ledger.scope == scope and concerned
+
+    def _once(self, work: Flow[None], scope: str, mark: str) -> Flow[None]:
+        """The mark is kept in the store, as a source that gave no lines."""
+        store, done = self._lines.store, False
+        with closing(work), suppress(StoreError):
+            with suppress(StoreError):
+                done = bool(store and (yield Wait(partial(store.load_lines, scope, [mark]))))
+            if not done:
+                yield from work
+                if store:
+                    yield Wait(partial(store.save_lines, scope, mark, []))
 
     def _work(self, condenser: Condenser, health: _Health, batch: _Batch) -> Flow[None]:
         try:
             for job in batch.jobs:
                 if batch.cancelled or not health.usable:
                     return
-                reply = yield from self._ask(condenser, health, batch.track, job)
+                reply = yield from self._ask(condenser, health, batch.ledger, job)
                 if reply is None:
                     return
                 yield Wait(partial(self._take, health, batch, job, reply))
@@ -104,30 +143,30 @@ class Condensing:
             with self._lock:
                 self._running.discard(batch)
 
-    def _ask(self, condenser: Condenser, health: _Health, track: Track, job: Job) -> Flow[str | None]:
-        prompt, count = prompt_for(job), track.derived.count
+    def _ask(self, condenser: Condenser, health: _Health, ledger: Ledger, job: Job) -> Flow[str | None]:
+        prompt, count = prompt_for(job), ledger.count
         prompt_tokens = sum(count(message["content"]) + 4 for message in prompt)
         try:
             reply: str = yield Ask(condenser.model, prompt, REPLY_TIMEOUT)
             if not reply.strip() or len(reply) > _LONGEST_REPLY:
                 raise InputError("Its reply was empty or far too long.")
         except Exception as error:
-            track.usage.append(CondenserUsage(1, 1, prompt_tokens, 0))
+            ledger.usage.append(CondenserUsage(1, 1, prompt_tokens, 0))
             _note_failure(health, error)
             return None
         health.failures = 0
-        track.usage.append(CondenserUsage(1, 0, prompt_tokens, count(reply)))
+        ledger.usage.append(CondenserUsage(1, 0, prompt_tokens, count(reply)))
         return reply
 
     def _take(self, health: _Health, batch: _Batch, job: Job, reply: str) -> None:
         lines, rejected = judge(job, reply)
         if batch.cancelled:
             return
-        self._lines.put(batch.track.scope, job.speech, lines)
+        self._lines.put(batch.ledger.scope, job.speech, lines)
         if batch.cancelled:  # forgotten while it was being stored
-            self._lines.forget(batch.track.scope, [job.speech.digest])
-        batch.track.rejected.extend(rejected)
-        del batch.track.rejected[:-_MOST_UNREPORTED]
+            self._lines.forget(batch.ledger.scope, [job.speech.digest])
+        batch.ledger.rejected.extend(rejected)
+        del batch.ledger.rejected[:-_MOST_UNREPORTED]
         health.rejections = health.rejections + 1 if rejected and not lines else 0
         if health.rejections == REJECTIONS_BEFORE_STOP:
             log.warning(

@@ -2,58 +2,47 @@
 
 import logging
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ..core.condensing import jobs_for
-from ..core.record import Digest
-from ..core.report import Report
+from ..core.rendering import JOINER
+from ..errors import BudgetError, InputError
 from ..formats.base import Dialect, Wire
 from ..llm.counting import VOCABULARIES, TokenCounter, encoding_for, estimate
-from ..recall import Embed
 from ..text.terms import forget_words
-from .assembly import Assembly, read_front
 from .condenser import Condensing
 from .exchange import Exchange
 from .exchange import Observe as Observe
 from .finishing import Finishing
-from .flow import Call, Flow, Spawn, Wait
+from .flow import Call, Flow, Wait
 from .limits import Limits
 from .lines import Lines, LineStore
+from .planning import Planning
 from .reader import Reader
-from .request import Condenser, Prepared, Request, check_budget
+from .request import Prepared, Request, check_budget
+from .settings import Settings
 from .tracks import Track, Tracks
 
 log = logging.getLogger("conversation_memory")
 
-_READ_ON_THE_LOOP = 64  # unseen messages; more are read in a thread
 _DISTINCTIVE = 40  # characters; shorter messages, such as "Yes.", are in every conversation
 
 
-@dataclass(frozen=True)
-class Settings:
-    budget: int
-    condenser: Condenser | str
-    background: bool
-    recall: bool
-    counter: TokenCounter | None
-    speech_field: str | None
-    on_report: Callable[[Report], object] | None
-    embed: Embed | None = None
-
-
 class Engine:
+    """Prepares and sends requests. One serves all of a Memory's conversations."""
+
     def __init__(self, settings: Settings, line_store: LineStore | None = None) -> None:
         self.settings = settings
         self.tracks = Tracks()
         self.lines = Lines(line_store)
         self.condensing = Condensing(self.lines)
+        self._planning = Planning(settings, self.tracks, self.lines, self.condensing)
         self._limits = Limits()
         self._finishing = Finishing()
 
     def prepare(self, request: Request, ceiling: int | None = None) -> Flow[Prepared]:
-        counter, budget = yield from self._counter_and_budget(request)
+        counter, budget = yield from self.counter_and_budget(request)
         reader = Reader(request.dialect, counter, self.settings.speech_field)
         prepared = yield from self._prepare(request, reader, min(budget, ceiling or budget))
         prepared = self._finishing.finish(request, prepared, recall=self.settings.recall)
@@ -113,7 +102,7 @@ class Engine:
         self.lines.forget(scope, digests)
         forget_words()
 
-    def _counter_and_budget(self, request: Request) -> Flow[tuple[TokenCounter, int]]:
+    def counter_and_budget(self, request: Request) -> Flow[tuple[TokenCounter, int]]:
         budget = self.settings.budget if request.budget is None else check_budget(request.budget)
         counter, margin = self.settings.counter, None
         if counter is None:
@@ -123,56 +112,21 @@ class Engine:
         return counter, self._limits.budget(request, budget, margin)
 
     def _prepare(self, request: Request, reader: Reader, budget: int) -> Flow[Prepared]:
-        scope, front = request.scope, read_front(request, reader)
-        history = request.messages[len(front.wires) :]
-        found = self.tracks.find(scope, reader, history)
-        condenser = self._condenser(request)
-        # Lines from a store or a foreground condenser go into this very request, by planning it again.
-        may_replan = self.lines.store is not None or (condenser is not None and not self.settings.background)
-
-        def attempt(stale: Digest | None, final: bool) -> tuple[Prepared | None, Track, Digest | None]:
-            nonlocal found
-            known_lines = partial(self.lines.get, scope)
-            with self.tracks.synced(scope, reader, history, len(front.wires), known_lines, found) as track:
-                found = (track, len(history), track.revision + 1)
-                if stale:
-                    track.derived.discard(stale)
-                track.derived.new_digest = None
-                assembly = Assembly(request, reader, front, track, budget)
-                assembly.write(recall=self.settings.recall, embed=self.settings.embed)
-                digest = track.derived.new_digest
-                wait_for_lines = not final and digest is not None and bool(digest.record_sources)
-                return None if wait_for_lines else assembly.prepared(), track, digest
-
-        first = partial(attempt, None, not may_replan)
-        light = self.settings.embed is None and _is_light(found[0], len(history) - found[1], budget)
-        prepared, track, digest = first() if light else (yield Wait(first))
-        stale = None
-        if (
-            digest
-            and self.lines.store
-            and (yield Wait(partial(self.lines.load, scope, digest.record_sources)))
-        ):
-            stale = digest
-        if digest and condenser:
-            background = self.settings.background
-            if work := self.condensing.start(condenser, track, jobs_for(digest), bounded=background):
-                if background:
-                    yield Spawn(work)
-                else:
-                    yield from work
-                    stale = digest
-        while prepared is None:
-            prepared, _, _ = yield Wait(partial(attempt, stale, True))
-        return prepared
-
-    def _condenser(self, request: Request) -> Condenser | None:
-        chosen = self.settings.condenser
-        return chosen if isinstance(chosen, Condenser) else request.condenser if chosen == "auto" else None
-
-
-def _is_light(track: Track | None, unseen: int, budget: int) -> bool:
-    """Whether planning may run on the event loop. An eviction takes long enough to stall other streams."""
-    if unseen > _READ_ON_THE_LOOP:
-        return False
-    return track is None or not (track.lock.locked() or track.derived.history.totals[-1] > budget // 2)
+        if not isinstance(request.context, str | None):
+            raise InputError("context must be a string.")
+        if request.source is None:
+            return (yield from self._planning.prepare(request, reader, budget))
+        most = budget
+        while True:
+            text, account = yield Wait(partial(request.source.remember, request, reader, budget, most))
+            context = JOINER.join(filter(None, (text, request.context)))
+            try:
+                prepared = yield from self._planning.prepare(
+                    replace(request, context=context), reader, budget
+                )
+            except BudgetError as error:
+                if not text:
+                    raise
+                most = min(most, reader.count(text)) - max(1, error.needed - error.budget)
+            else:
+                return replace(prepared, report=account(prepared.report))

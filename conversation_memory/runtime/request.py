@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ..core.report import Report
 from ..errors import InputError
@@ -10,6 +10,7 @@ from ..formats.base import Dialect, Wire
 from ..formats.breakpoints import Marks
 from ..formats.chat import CHAT
 from .flow import Model
+from .reader import Reader
 
 T = TypeVar("T")
 
@@ -26,8 +27,24 @@ class Condenser:
     key: Hashable
 
 
+class Remembered(NamedTuple):
+    """Text that travels with the newest user message."""
+
+    text: str
+    account: Callable[[Report], Report]  # turns the engine's report into one that covers this text
+
+
+class MemorySource(Protocol):
+    """Remembered text that does not come from the request's own messages, such as a journal's rollups."""
+
+    def remember(self, request: "Request", reader: Reader, budget: int, most: int) -> Remembered:
+        """At most `most` tokens of text. It may block, and is asked for less if the request cannot fit."""
+
+
 @dataclass(frozen=True)
 class Request:
+    """One call's messages, and all else that bears on what is sent."""
+
     messages: list[Any] = field(repr=False)
     dialect: Dialect = CHAT
     system: tuple[str, ...] = field(default=(), repr=False)  # instructions that travel beside the messages
@@ -41,6 +58,8 @@ class Request:
     scope: str = ""  # salts every cache key: nothing derived crosses from one scope to another
     condenser: Condenser | None = None  # what condenser="auto" means for this request
     marks: Marks = field(default_factory=Marks)  # cache breakpoints, which were taken out of `messages`
+    source: MemorySource | None = None
+    stored: bool = False  # whether other processes may have worked on this conversation, through the store
     server_adds: bool = False  # such as search results, so that its count of the prompt is not ours
 
 

@@ -14,12 +14,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..core.condensing import RejectedLine
 from ..core.derived import Derived
 from ..core.message import Message
 from ..core.record import KnownLines
-from ..core.report import CondenserUsage
 from ..formats.base import Wire
+from .condenser import Ledger
 from .reader import Reader
 
 MOST_TRACKS = 1000
@@ -42,9 +41,10 @@ class Track:
     spare: dict[int, tuple[Any, Wire, Message]] = field(default_factory=dict)
     revision: int = 0
     anchors: set[Hashable] = field(default_factory=set)
-    # The condenser's results, waiting for the next report.
-    rejected: list[RejectedLine] = field(default_factory=list)
-    usage: list[CondenserUsage] = field(default_factory=list)
+    ledger: Ledger = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.ledger = Ledger(self.scope, self.derived.count)
 
     def shared_length(self, messages: list[Any]) -> int:
         """Whole slices are compared in C, where unchanged strings cost a pointer comparison."""
