@@ -21,7 +21,7 @@ from .runtime.wrapping import WrappedFunction
 
 if TYPE_CHECKING:
     from .conversations.conversation import Conversation
-    from .conversations.shelf import ConversationInfo, Shelf
+    from .conversations.repository import ConversationInfo, Repository
     from .journal.journal import Journal
 
 T = TypeVar("T")
@@ -88,7 +88,7 @@ class Memory:
         )
         self._engine = Engine(settings)
         self._store, self._secret = store, secret
-        self._shelf: Shelf | None = None
+        self._repository: Repository | None = None
         self._opening = threading.Lock()
         if store is not None:
             self._engine.lines.store = self._stored().store.lines
@@ -224,18 +224,20 @@ class Memory:
 
     def close(self) -> None:
         """Release the store's connections. A later use opens them again."""
-        if self._shelf:
-            self._shelf.store.close()
+        if self._repository:
+            self._repository.store.close()
 
-    def _stored(self) -> "Shelf":
-        from .conversations.shelf import Shelf
+    def _stored(self) -> "Repository":
+        from .conversations.repository import Repository
         from .store import Store
 
         with self._opening:
-            if self._shelf is None:
+            if self._repository is None:
                 field = self._engine.settings.speech_field
-                self._shelf = Shelf(Store(self._store, secret=self._secret, speech_field=field), self._engine)
-            return self._shelf
+                self._repository = Repository(
+                    Store(self._store, secret=self._secret, speech_field=field), self._engine
+                )
+            return self._repository
 
 
 def engine_for(memory: Memory | None, options: dict[str, Any]) -> Engine:

@@ -11,7 +11,7 @@ from ..runtime.request import Prepared, message_list
 from .calls import awhole, whole
 from .entries import Entry, entries_of, undated
 from .flows import Flows, Question, said
-from .shelf import Shelf
+from .repository import Repository
 
 
 class Conversation:
@@ -23,15 +23,15 @@ class Conversation:
 
     def __init__(
         self,
-        shelf: Shelf,
+        repository: Repository,
         id: str,
         model: Model | None,
         system: str | None,
         metadata: Mapping[str, Any] | None,
         create: bool,
     ) -> None:
-        self._flows = Flows(shelf, id, model, system)
-        self._transcripts = shelf.store.transcripts
+        self._flows = Flows(repository, id, model, system)
+        self._transcripts = repository.store.transcripts
         self._flows.open(metadata, create=create)
 
     def __repr__(self) -> str:
@@ -195,4 +195,4 @@ class Conversation:
     def erase(self) -> None:
         """Remove the conversation and all that was derived from it. Its id is then free."""
         self._flows.last_report = None
-        self._flows.shelf.erase([self.id])
+        self._flows.repository.erase([self.id])

@@ -18,7 +18,7 @@ from ..store.records import Draft, Head, Kind, Part, Row, checked_id
 from ..store.transcripts import Edit, ended, missing, of_kind, rows_of, rows_under
 from .calls import astreamed, streamed
 from .entries import decode, draft_of, entries_of, undated, wire_of
-from .shelf import Shelf, Snapshot
+from .repository import Repository, Snapshot
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Begun:
+class PendingReply:
     """A reply under way. `answered` is set instead if its key shows that it was given before."""
 
     question: Question
@@ -50,16 +50,18 @@ class Begun:
 
 
 class Flows:
+    """One conversation's operations, as flows that the sync and async drivers both run."""
+
     kind: Kind = "conversation"
 
-    def __init__(self, shelf: Shelf, name: str, model: Model | None, system: str | None) -> None:
+    def __init__(self, repository: Repository, name: str, model: Model | None, system: str | None) -> None:
         if model is not None and not callable(model):
             raise InputError("model must be a function from chat messages to text, such as a ChatClient.")
         if not isinstance(system, str | None):
             raise InputError("system must be a string.")
-        self.shelf, self.name, self.model, self.system = shelf, checked_id(name), model, system
+        self.repository, self.name, self.model, self.system = repository, checked_id(name), model, system
         self.last_report: Report | None = None
-        self._transcripts = shelf.store.transcripts
+        self._transcripts = repository.store.transcripts
 
     def open(self, metadata: Mapping[str, Any] | None, *, create: bool) -> None:
         """Nothing is written unless there is something new to keep."""
@@ -75,14 +77,14 @@ class Flows:
                 edit.update_metadata({} if metadata is None else metadata)
 
     def snapshot(self) -> Snapshot:
-        return self.shelf.snapshot(self.name, self.kind)
+        return self.repository.snapshot(self.name, self.kind)
 
     def system_prompt(self, head: Head | None) -> str | None:
         return self.system if self.system is not None or head is None else head.system_prompt
 
     def prepare(self, fields: Mapping[str, Any], params: Mapping[str, Any]) -> Flow[Prepared]:
         snapshot: Snapshot = yield Wait(self.snapshot)
-        engine = self.shelf.engine
+        engine = self.repository.engine
         wires, source = yield from self._view(snapshot)
         prepared = yield from engine.prepare(
             self._request(snapshot, wires, None, params, source=source, **fields)
@@ -91,43 +93,47 @@ class Flows:
         return replace(prepared, messages=undated(prepared.messages))
 
     def answer(self, question: Question, call: Callable[[Model, list[Wire]], Any]) -> Flow[str]:
-        begun = yield from self.begin(question, call)
-        return begun.answered if begun.answered is not None else (yield from self.finish(begun, begun.reply))
+        pending = yield from self.begin(question, call)
+        return (
+            pending.answered
+            if pending.answered is not None
+            else (yield from self.finish(pending, pending.reply))
+        )
 
     def stream(self, question: Question) -> Generator[str, None, None]:
-        begun = run(self.begin(question, streamed))
-        if begun.answered is not None:
-            yield begun.answered
+        pending = run(self.begin(question, streamed))
+        if pending.answered is not None:
+            yield pending.answered
             return
-        first, rest = begun.reply
+        first, rest = pending.reply
         pieces = [first]
         with closing(rest):
             yield first
             for piece in rest:
                 pieces.append(piece)
                 yield piece
-        run(self.finish(begun, "".join(pieces)))
+        run(self.finish(pending, "".join(pieces)))
 
     async def astream(self, question: Question) -> AsyncGenerator[str, None]:
-        begun = await arun(self.begin(question, astreamed))
-        if begun.answered is not None:
-            yield begun.answered
+        pending = await arun(self.begin(question, astreamed))
+        if pending.answered is not None:
+            yield pending.answered
             return
-        first, rest = begun.reply
+        first, rest = pending.reply
         pieces = [first]
         async with aclosing(rest):
             yield first
             async for piece in rest:
                 pieces.append(piece)
                 yield piece
-        await arun(self.finish(begun, "".join(pieces)))
+        await arun(self.finish(pending, "".join(pieces)))
 
-    def begin(self, question: Question, call: Callable[[Model, list[Wire]], Any]) -> Flow[Begun]:
+    def begin(self, question: Question, call: Callable[[Model, list[Wire]], Any]) -> Flow[PendingReply]:
         model, asked = self._checked(question)
         snapshot: Snapshot = yield Wait(self.snapshot)
         head = snapshot.head
         if head and question.key and (rows := (yield Wait(partial(self._rows_under, head, question, asked)))):
-            return Begun(question, asked, answered=_answer_in(head, rows, asked))
+            return PendingReply(question, asked, answered=_answer_in(head, rows, asked))
         if head and head.ended and not question.follow_up:
             raise ended(head)
         if question.follow_up and not snapshot.main:
@@ -149,20 +155,20 @@ class Flows:
             self.last_report = prepared.report
             return call(model, undated(prepared.messages))
 
-        reply, _ = yield from self.shelf.engine.exchange(request, send)
-        return Begun(question, asked, head.uid if head else None, reply)
+        reply, _ = yield from self.repository.engine.exchange(request, send)
+        return PendingReply(question, asked, head.uid if head else None, reply)
 
-    def finish(self, begun: Begun, text: str) -> Flow[str]:
+    def finish(self, pending: PendingReply, text: str) -> Flow[str]:
         if not without_reasoning(text).strip():
             raise ProviderError("The model's reply was empty, so nothing was stored.")
-        question = begun.question
+        question = pending.question
         reply = self._draft({"role": "assistant", "content": text}, question.part)
-        first, *rest = [*begun.asked, reply]
+        first, *rest = [*pending.asked, reply]
 
         def store() -> str:
-            with self._transcripts.editing(self.name, self.kind, uid=begun.uid) as edit:
+            with self._transcripts.editing(self.name, self.kind, uid=pending.uid) as edit:
                 if rows := edit.stored_under(question.key, len(rest) + 1):  # a retry overtook this call
-                    return _answer_in(edit.head, rows, begun.asked)
+                    return _answer_in(edit.head, rows, pending.asked)
                 self._append(edit, [replace(first, key=question.key), *rest])
             return text
 
@@ -185,7 +191,7 @@ class Flows:
             rows = rows_of(edit.connection, head)
             erasure.redact(edit, rows, self._positions(head, rows, turn))
         self.last_report = None
-        self.shelf.purge([head])
+        self.repository.purge([head])
 
     def _positions(self, head: Head, rows: Sequence[Row], turn: int) -> set[int]:
         entries = entries_of(decode(head, row) for row in rows)
@@ -211,7 +217,7 @@ class Flows:
         return self.model, [self._draft({"role": "user", "content": said(question.text)}, question.part)]
 
     def _rows_under(self, head: Head, question: Question, asked: Sequence[Draft]) -> list[Row]:
-        with self.shelf.store.database.reading() as connection:
+        with self.repository.store.database.reading() as connection:
             return rows_under(connection, head, question.key, len(asked) + 1)
 
     def _request(

@@ -11,7 +11,7 @@ from ..formats.base import Wire
 from ..runtime.lines import LineStore
 
 if TYPE_CHECKING:
-    from ..conversations.shelf import Shelf
+    from ..conversations.repository import Repository
     from ..transcripts import Transcript
 
 
@@ -57,13 +57,13 @@ def from_file(path: str | os.PathLike[str], transcript: "Transcript") -> Source:
     return Source(transcript.title or Path(path).name, transcript.messages, Path(path))
 
 
-def from_store(shelf: "Shelf", name: str) -> Source:
+def from_store(repository: "Repository", name: str) -> Source:
     from ..conversations.entries import undated
     from ..store.lines import scope_of
     from ..store.records import checked_id
     from ..store.transcripts import missing
 
-    snapshot = shelf.snapshot(checked_id(name), "conversation")
+    snapshot = repository.snapshot(checked_id(name), "conversation")
     if snapshot.head is None:
         raise missing(name)
     prompt = snapshot.head.system_prompt
@@ -71,7 +71,7 @@ def from_store(shelf: "Shelf", name: str) -> Source:
     return Source(
         name,
         [*system, *snapshot.main, *snapshot.follow_ups],
-        lines=ReadOnlyLines(shelf.store.lines),
+        lines=ReadOnlyLines(repository.store.lines),
         scope=scope_of(snapshot.head),
         follow_ups=bool(snapshot.follow_ups),
         outgoing=lambda wire: undated([wire])[0],

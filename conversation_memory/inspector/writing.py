@@ -14,13 +14,13 @@ from .replay import Progress, Replay
 from .sources import Source, from_file, from_store, names_a_file
 
 if TYPE_CHECKING:
-    from ..conversations.shelf import Shelf
+    from ..conversations.repository import Repository
 
 _SQLITE = b"SQLite format 3\0"
 
 
 def source_of(
-    conversation: Iterable[Any] | os.PathLike[str], shelf: "Callable[[], Shelf]", title: str | None
+    conversation: Iterable[Any] | os.PathLike[str], repository: "Callable[[], Repository]", title: str | None
 ) -> Source:
     if not isinstance(title, str | None):
         raise InputError("title must be a string.")
@@ -31,7 +31,7 @@ def source_of(
 
         source = from_file(conversation, read_transcript(conversation))
     else:
-        source = from_store(shelf(), str(conversation))
+        source = from_store(repository(), str(conversation))
     return replace(source, title=title or source.title)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..conversations.conversation import Conversation
 from ..conversations.entries import decode, draft_of
-from ..conversations.shelf import Shelf
+from ..conversations.repository import Repository
 from ..errors import InputError
 from ..store.records import checked_id
 from ..store.transcripts import rows_of
@@ -13,12 +13,14 @@ from ..transcripts import Transcript
 from ..transcripts.exports import Spoken
 
 
-def store_transcript(shelf: Shelf, id: str, transcript: Transcript, metadata: Mapping[str, Any]) -> bool:
+def store_transcript(
+    repository: Repository, id: str, transcript: Transcript, metadata: Mapping[str, Any]
+) -> bool:
     """Store all of it or nothing. False if this very interview is there already."""
     system = [each["content"] for each in transcript.messages if each["role"] == "system"]
     drafts = [draft_of({"time": None, **each}) for each in transcript.messages if each["role"] != "system"]
     later = [draft_of({"time": None, **each}, "follow-up") for each in transcript.follow_ups]
-    with shelf.store.transcripts.editing(checked_id(id), "conversation") as edit:
+    with repository.store.transcripts.editing(checked_id(id), "conversation") as edit:
         if edit.head.length:
             rows = [row for row in rows_of(edit.connection, edit.head) if row.part == "main"]
             stored = [decode(edit.head, row).message for row in rows]

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..conversations.entries import draft_of
 from ..conversations.flows import Flows
-from ..conversations.shelf import Shelf, Snapshot
+from ..conversations.repository import Repository, Snapshot
 from ..core.rendering import Quote
 from ..core.report import Part as ReportPart
 from ..core.report import Report
@@ -40,14 +40,14 @@ class JournalFlows(Flows):
 
     def __init__(
         self,
-        shelf: Shelf,
+        repository: Repository,
         name: str,
         model: Model | None,
         system: str | None,
         at: When | None = None,
         core: bool = True,
     ) -> None:
-        super().__init__(shelf, name, model, system)
+        super().__init__(repository, name, model, system)
         self.core = core
         self._at = datetime.now().astimezone() if at is None else at
         self.details: dict[str, Any] = {"source": CHAT_SOURCE}
@@ -56,7 +56,7 @@ class JournalFlows(Flows):
         draft = draft_of(message, part, key)
         if draft.message["role"] in ("system", "developer"):
             raise InputError("A journal takes its system prompt as system=, not as an entry.")
-        field = self.shelf.engine.settings.speech_field
+        field = self.repository.engine.settings.speech_field
         details = {name: value for name, value in {**self.details, "speech_field": field}.items() if value}
         timed = isinstance(message, Mapping) and (message.get("time") or message.get("timestamp"))
         return replace(draft, details={**details, "time": draft.details["time"] if timed else None})
@@ -114,7 +114,7 @@ class _Calendar:
     def _load(self, request: Request, reader: Reader, room: int) -> tuple[dict[str, Section], list[int]]:
         """The journal's parts, and its number for each turn of the request, then for its own last turn."""
         asked = next(message for message in reversed(request.messages) if message["role"] == "user")
-        with viewing(self.flows.shelf, self.flows.name, reader.count) as view:
+        with viewing(self.flows.repository, self.flows.name, reader.count) as view:
             diary = view.diary
             carried = [diary.index_of[page.entry.number] for page in self.window if _holds(diary, page)]
             loader = Loader(
@@ -123,8 +123,8 @@ class _Calendar:
                 self.now,
                 query=reader.speech(reader.dialect.read(asked)).text,
                 core=self.flows.core,
-                recall=self.flows.shelf.engine.settings.recall,
-                embed=self.flows.shelf.engine.settings.embed,
+                recall=self.flows.repository.engine.settings.recall,
+                embed=self.flows.repository.engine.settings.embed,
                 carried=carried,
             )
             opening = [index for index in carried if diary.pages[index].message.role == "user"]

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from ..conversations.calls import awhole, whole
 from ..conversations.flows import Question, said
-from ..conversations.shelf import Shelf
+from ..conversations.repository import Repository
 from ..core.report import Report
 from ..errors import InputError
 from ..runtime.flow import Flow, Model, arun, run
@@ -57,15 +57,15 @@ class Journal:
 
     def __init__(
         self,
-        shelf: Shelf,
+        repository: Repository,
         id: str,
         model: Model | None,
         system: str | None,
         settings: Mapping[str, Any] | None,
         create: bool,
     ) -> None:
-        self._shelf, self._transcripts = shelf, shelf.store.transcripts
-        self._latest = JournalFlows(shelf, id, model, system)
+        self._repository, self._transcripts = repository, repository.store.transcripts
+        self._latest = JournalFlows(repository, id, model, system)
         self._latest.open(settings, create=create)
 
     def __repr__(self) -> str:
@@ -116,7 +116,7 @@ class Journal:
         self, budget: int | None = None, *, now: When | None = None, query: str = "", core: bool = True
     ) -> JournalContext:
         """Today, this week, this month, the core and sticky notes. A `query` adds what bears on it."""
-        settings = self._shelf.engine.settings
+        settings = self._repository.engine.settings
         budget = settings.budget if budget is None else check_budget(budget)
         if not isinstance(query, str):
             raise InputError("query must be a string.")
@@ -283,13 +283,13 @@ class Journal:
     def erase(self) -> None:
         """Remove the journal and all that was derived from it. Its id is then free."""
         self._latest.last_report = None
-        self._shelf.erase([self.id])
+        self._repository.erase([self.id])
 
     def _view(self) -> AbstractContextManager[View]:
-        return viewing(self._shelf, self.id)
+        return viewing(self._repository, self.id)
 
     def _flows(self, at: When | None, core: bool = True) -> JournalFlows:
-        return JournalFlows(self._shelf, self.id, self._latest.model, self._latest.system, at, core)
+        return JournalFlows(self._repository, self.id, self._latest.model, self._latest.system, at, core)
 
     def _call(self, at: When | None, core: bool) -> JournalFlows:
         flows = self._latest = self._flows(at, core)
@@ -298,7 +298,7 @@ class Journal:
     def _rollup(self, now: When | None) -> Flow[Rollup]:
         model = self._latest.model
         auto = None if model is None else condenser_for(model)
-        return rollup(self._shelf, self.id, now, self._shelf.engine.settings.choose_condenser(auto))
+        return rollup(self._repository, self.id, now, self._repository.engine.settings.choose_condenser(auto))
 
 
 def _words(text: object) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import partial
 
-from ..conversations.shelf import Shelf
+from ..conversations.repository import Repository
 from ..core.archive import Ref
 from ..core.condensing import Job
 from ..core.rendering import Line
@@ -44,16 +44,16 @@ class Rollup:
     core: int = 0
 
 
-def rollup(shelf: Shelf, name: str, now: When | None, condenser: Condenser | None) -> Flow[Rollup]:
+def rollup(repository: Repository, name: str, now: When | None, condenser: Condenser | None) -> Flow[Rollup]:
     if condenser:
-        ledger, jobs = yield Wait(partial(_jobs, shelf, name, now))
+        ledger, jobs = yield Wait(partial(_jobs, repository, name, now))
         # Each round takes the first few jobs that are still untried. A failing model ends them.
         for _ in jobs:
-            if not (work := shelf.engine.condensing.start(condenser, ledger, jobs, bounded=False)):
+            if not (work := repository.engine.condensing.start(condenser, ledger, jobs, bounded=False)):
                 break
             yield from work
     for _ in range(_MOST_ATTEMPTS):
-        if (done := (yield Wait(partial(_attempt, shelf, name, now)))) is not None:
+        if (done := (yield Wait(partial(_attempt, repository, name, now)))) is not None:
             return done  # type: ignore[no-any-return]
     raise StoreError(f"{name!r} kept changing during its rollup, so nothing was stored. Run it again.")
 
@@ -68,9 +68,9 @@ def due(view: View, today: date) -> list[Period]:
     return [period for period in periods if tiers.stored(period) is None]
 
 
-def _jobs(shelf: Shelf, name: str, now: When | None) -> tuple[Ledger, list[Job]]:
+def _jobs(repository: Repository, name: str, now: When | None) -> tuple[Ledger, list[Job]]:
     """The longest sentences of each month that is due, newest month first, in their original words."""
-    with viewing(shelf, name) as view:
+    with viewing(repository, name) as view:
         if view.head is None:
             return Ledger("", view.tiers.count), []
         archive, jobs = view.diary.archive, []
@@ -83,29 +83,29 @@ def _jobs(shelf: Shelf, name: str, now: When | None) -> tuple[Ledger, list[Job]]
                 note = " ".join(speech.sentences[at].text for at in speech.with_needs([ref.sentence]))
                 if not speech.structured:
                     jobs.append(Job(view.diary.pages[ref.message].entry.number, speech, note))
-        scope, lines = scope_of(view.head), shelf.engine.lines
+        scope, lines = scope_of(view.head), repository.engine.lines
         lines.load(scope, [job.speech for job in jobs])
         return Ledger(scope, view.tiers.count), jobs[:CALLS_PER_ROLLUP]
 
 
-def _attempt(shelf: Shelf, name: str, now: When | None) -> Rollup | None:
-    with viewing(shelf, name) as view:
+def _attempt(repository: Repository, name: str, now: When | None) -> Rollup | None:
+    with viewing(repository, name) as view:
         head, tiers = view.head, view.tiers
         if head is None:
             return Rollup()
-        seen, chain = dict(tiers.rows), Chain.of(head, shelf.store.transcripts.secret)
+        seen, chain = dict(tiers.rows), Chain.of(head, repository.store.transcripts.secret)
         if altered := [key for key, row in seen.items() if row.seal != row.seal_under(chain)]:
             log.warning("%d rollups of journal %r had been altered, and are made afresh.", len(altered), name)
             tiers.rows = {key: row for key, row in seen.items() if key not in altered}
         rows = []
         for period in due(view, moment(now, view.settings.zone).date()):
-            shorter = _shortenings(shelf, head, view, period) if period.tier == "month" else {}
+            shorter = _shortenings(repository, head, view, period) if period.tier == "month" else {}
             kept = tiers.make(period, shorter) if shorter else tiers.kept(period)
             rows.append(tiers.row(head.uid, period, kept))
             tiers.rows[period.tier, period.name] = rows[-1]
         obsolete = [*altered, *_obsolete(view, rows)]
     if rows or obsolete:
-        with shelf.store.transcripts.editing(name, "journal", uid=head.uid) as edit:
+        with repository.store.transcripts.editing(name, "journal", uid=head.uid) as edit:
             if edit.head.revision != head.revision or tiers_of(edit.connection, head) != seen:
                 return None
             save_tiers(edit, rows, obsolete)
@@ -113,10 +113,10 @@ def _attempt(shelf: Shelf, name: str, now: When | None) -> Rollup | None:
     return Rollup(made["day"], made["week"], made["month"], made["core"])
 
 
-def _shortenings(shelf: Shelf, head: Head, view: View, month: Period) -> dict[Ref, Line]:
+def _shortenings(repository: Repository, head: Head, view: View, month: Period) -> dict[Ref, Line]:
     diary, found = view.diary, {}
     for index in diary.span(month.first, month.last):
-        for line in shelf.engine.lines.get(scope_of(head), diary.archive.speech(index)) or ():
+        for line in repository.engine.lines.get(scope_of(head), diary.archive.speech(index)) or ():
             if ref := sentence_of(diary, index, line):
                 found[ref] = line
     return found

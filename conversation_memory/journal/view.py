@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ..conversations.shelf import Shelf, Snapshot
+from ..conversations.repository import Repository, Snapshot
 from ..core.excerpt import Count
 from ..runtime.flow import run
 from ..runtime.request import Request
@@ -24,14 +24,14 @@ class View:
 
 
 @contextmanager
-def viewing(shelf: Shelf, name: str, count: Count | None = None) -> Iterator[View]:
+def viewing(repository: Repository, name: str, count: Count | None = None) -> Iterator[View]:
     """The diary is the caller's alone until the block ends."""
-    snapshot = shelf.snapshot(name, "journal")
+    snapshot = repository.snapshot(name, "journal")
     settings, rows = settings_of(snapshot.head), {}
     if snapshot.head:
-        with shelf.store.database.reading() as connection:
+        with repository.store.database.reading() as connection:
             rows = tiers_of(connection, snapshot.head)
-    count = count or run(shelf.engine.counter_and_budget(Request([])))[0]
+    count = count or run(repository.engine.counter_and_budget(Request([])))[0]
     with diary_of(snapshot) as diary:
         yield View(snapshot.head, settings, diary, Tiers(diary, settings.budgets, count, rows))
 

@@ -29,17 +29,17 @@ def erase(
 
     if bool(ids) == (study is not None):
         raise InputError("Name what to erase: either ids, or --study.")
-    shelf = open_memory(store, create=False)._stored()
-    heads = shelf.store.transcripts.heads()
+    repository = open_memory(store, create=False)._stored()
+    heads = repository.store.transcripts.heads()
     names = list(dict.fromkeys(map(checked_id, ids or [])))
     names = names or [head.id for head in heads if head.data.get("study") == study]
     known = {head.id for head in heads}
     if not names or not known.issuperset(names):
-        shelf.purge([])  # an earlier erasure may have been stopped before the file was rewritten
+        repository.purge([])  # an earlier erasure may have been stopped before the file was rewritten
         unknown = [name for name in names if name not in known]
         raise missing(unknown[0]) if unknown else InputError(f"The store has no study {study!r}.")
     _confirm(f"Erase {', '.join(names)} for good?", yes)
-    for name in shelf.erase(names):
+    for name in repository.erase(names):
         print(printable(f"Erased {name}."))
 
 

@@ -57,21 +57,25 @@ class Snapshot:
 
 
 @dataclass
-class _Copy:
+class _CachedSnapshot:
+    """A conversation's latest snapshot, and the lock under which it is brought up to date."""
+
     snapshot: Snapshot = field(default_factory=Snapshot)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
-class Shelf:
+class Repository:
+    """A Memory's stored conversations: reads them through a cache, lists them and erases them."""
+
     def __init__(self, store: Store, engine: Engine) -> None:
         self.store, self.engine = store, engine
-        self._copies: Expiring[str, _Copy] = Expiring(_MOST_COPIES, _LIFETIME)
+        self._copies: Expiring[str, _CachedSnapshot] = Expiring(_MOST_COPIES, _LIFETIME)
 
     def snapshot(self, name: str, kind: Kind) -> Snapshot:
         """Reads only what is new, unless the conversation was redacted or erased, here or elsewhere."""
         copy = self._copies.get(name)
         if copy is None:
-            self._copies.put(name, copy := _Copy())
+            self._copies.put(name, copy := _CachedSnapshot())
         with copy.lock:
             known = copy.snapshot.head
             head, rows, follows_on = self.store.transcripts.news(name, known)
