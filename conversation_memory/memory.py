@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from .core.report import Report
 from .errors import InputError
+from .formats import format_of
+from .formats.base import message_list
 from .llm.counting import custom_counter
 from .recall import Embedder
-from .runtime.bodies import format_of
 from .runtime.embedding import Embedding
 from .runtime.engine import Engine
 from .runtime.flow import Model, arun, run
 from .runtime.models import condenser_for
-from .runtime.request import Prepared, chat_request, check_budget, message_list
+from .runtime.request import Prepared, chat_request, check_budget
 from .runtime.settings import Settings
 from .runtime.wrapping import WrappedFunction
 
@@ -166,7 +167,7 @@ class Memory:
     def forget(self, messages: Iterable[Any]) -> None:
         """Drop everything that was derived from these messages, and any condensing still under way."""
         history = message_list(messages)
-        self._engine.forget("", format_of(history).dialect, history)
+        self._engine.forget("", format_of(history), history)
 
     def conversation(
         self,

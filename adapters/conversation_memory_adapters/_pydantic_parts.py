@@ -10,8 +10,16 @@ from typing import Any
 
 from pydantic_ai import messages as m
 
-from conversation_memory.formats.base import Reading, Wire, as_json, parts_of, without_thinking_blocks
-from conversation_memory.formats.chat import ChatDialect
+from conversation_memory.formats.base import (
+    Reading,
+    ToolCall,
+    ToolOutput,
+    Wire,
+    as_json,
+    parts_of,
+    without_thinking_blocks,
+)
+from conversation_memory.formats.chat import ChatFormat
 from conversation_memory.runtime.request import Prepared, check_pins
 
 # Parts that stay in effect for the rest of the conversation.
@@ -27,7 +35,7 @@ _STANDING = (
 )
 
 
-class _Parts(ChatDialect):
+class _Parts(ChatFormat):
     binds_thinking = True
 
     def read(self, message: Wire) -> Reading:
@@ -38,7 +46,16 @@ class _Parts(ChatDialect):
         for shown, sealed in message.get("unspoken", ()):
             reading.add_reasoning(shown, sealed)
             reading.guessed |= not sealed
+        if "retries" in message:
+            reading.outputs = [ToolOutput.of(message["retries"], message["unspoken"][0][0], failed=True)]
+        elif "returns" in message:
+            reading.outputs = [ToolOutput.of(*returned) for returned in message["returns"]]
+        elif "tool_call_id" not in message:
+            reading.outputs = []
         return reading
+
+    def _calls(self, message: Wire) -> list[ToolCall]:
+        return [ToolCall.of(*call) for call in message["tool_calls"]]
 
     def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
         return super().cut_results(message, cut) if message.get("may_cut") else message
@@ -133,7 +150,7 @@ def _request_wires(request: m.ModelRequest, starts_run: bool, newest: bool) -> I
                 *_blocks(part.files),
             ]
             wire: Wire = {"role": "tool", "content": content, "tool_call_id": part.tool_call_id}
-            ranked.append((1, at, wire | {"may_cut": part.tool_kind is None}))
+            ranked.append((1, at, wire | {"may_cut": part.tool_kind is None, "status": _status(part)}))
         elif isinstance(part, m.UserPromptPart):
             wire = {
                 "role": "user" if at in spoken else "tool",
@@ -144,14 +161,16 @@ def _request_wires(request: m.ModelRequest, starts_run: bool, newest: bool) -> I
         elif isinstance(part, m.SpeechPart):
             ranked.append((2, at, {"role": "user", "content": part.transcript or ""}))
         else:
-            rank = 1 if isinstance(part, m.RetryPromptPart) else 3
-            ranked.append((rank, at, {"role": "tool", "content": "", "unspoken": [[_text_of(part), None]]}))
+            wire = {"role": "tool", "content": "", "unspoken": [[_text_of(part), None]]}
+            if isinstance(part, m.RetryPromptPart) and part.tool_name:
+                wire["retries"] = part.tool_call_id
+            ranked.append((1 if isinstance(part, m.RetryPromptPart) else 3, at, wire))
     return ((at, wire) for _, at, wire in sorted(ranked, key=lambda entry: entry[:2]))
 
 
 def _response_wire(response: m.ModelResponse) -> Wire:
     content: list[Wire] = []
-    calls, unspoken = [], []
+    calls, unspoken, returns = [], [], []
     for part in response.parts:
         if isinstance(part, m.TextPart | m.SpeechPart):
             content.append({"type": "text", "text": part.content})
@@ -163,7 +182,14 @@ def _response_wire(response: m.ModelResponse) -> Wire:
             content += _blocks([part.content])
         else:
             unspoken.append([_text_of(part), getattr(part, "signature", None)])
-    return {"role": "assistant", "content": content, "tool_calls": calls, "unspoken": unspoken}
+            if isinstance(part, m.BaseToolReturnPart):  # of a tool that the provider ran
+                returns.append([part.tool_call_id, _text_of(part), _status(part) == "error"])
+    wire = {"role": "assistant", "content": content, "tool_calls": calls, "unspoken": unspoken}
+    return wire | {"returns": returns}
+
+
+def _status(part: m.BaseToolReturnPart) -> str:
+    return "success" if part.outcome == "success" else "error"
 
 
 def _is_bound(part: object) -> bool:

@@ -6,12 +6,12 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from conversation_memory.runtime.bodies import Format
+from conversation_memory.formats.base import WireFormat
 from conversation_memory.runtime.condenser import REPLY_TIMEOUT
 from conversation_memory.runtime.engine import Engine
 from conversation_memory.runtime.exchange import Observe
 from conversation_memory.runtime.flow import Call, Flow, arun, run
-from conversation_memory.runtime.request import PER_CALL_OPTIONS, Condenser, Prepared
+from conversation_memory.runtime.request import PER_CALL_OPTIONS, Condenser, Prepared, request_for
 
 from ._options import KEY, split_options
 
@@ -51,7 +51,7 @@ class Hook:
     """Memory for one resource of one client."""
 
     engine: Engine
-    format: Format
+    format: WireFormat
     client: Any
     is_async: bool
     create: Callable[..., Any]  # for the condenser
@@ -74,7 +74,7 @@ class Hook:
         request = None
         if not isinstance(body.get(field), _Done):
             condenser = Condenser(functools.partial(self._condense, body), (endpoint, str(body.get("model"))))
-            request = self.format.request(body, endpoint=endpoint, condenser=condenser, **options)
+            request = request_for(self.format, body, endpoint=endpoint, condenser=condenser, **options)
         if request is None:
             return (yield Call(lambda: send(params, extra or None)))
 

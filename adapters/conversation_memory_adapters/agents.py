@@ -12,16 +12,14 @@ from typing import Any, overload
 
 from conversation_memory import InputError, Memory
 from conversation_memory.extras import needs_extra
-from conversation_memory.formats.base import Wire
-from conversation_memory.formats.replies import dig
-from conversation_memory.formats.responses import ResponsesDialect
+from conversation_memory.formats.base import Wire, dig
+from conversation_memory.formats.condenser import LONGEST_REASONED_REPLY
+from conversation_memory.formats.responses import RESPONSES, ResponsesFormat, as_items
 from conversation_memory.memory import engine_for
-from conversation_memory.runtime.bodies import RESPONSES_FORMAT, as_items
 from conversation_memory.runtime.engine import Engine
 from conversation_memory.runtime.exchange import Observe
 from conversation_memory.runtime.flow import arun
-from conversation_memory.runtime.models import LONGEST_REASONED_REPLY
-from conversation_memory.runtime.request import Condenser, Prepared
+from conversation_memory.runtime.request import Condenser, Prepared, request_for
 
 from ._options import split_options
 
@@ -61,7 +59,7 @@ def wrap(model: Model | str | ModelProvider, *, memory: Memory | None = None, **
     return _Provider(model, engine) if isinstance(model, ModelProvider) else _Model(model, engine)
 
 
-class _Items(ResponsesDialect):
+class _Items(ResponsesFormat):
     """The SDK keeps Claude's thinking blocks as reasoning items."""
 
     binds_thinking = True
@@ -126,7 +124,7 @@ class _Model(Model):
         body = _body(call) | {"model": getattr(self._model, "model", None)}
         endpoint = str(dig(self._model, "_client", "base_url") or dig(self._model, "base_url") or "")
         condenser = Condenser(self._condense, (endpoint, str(body["model"])))
-        request = RESPONSES_FORMAT.request(body, endpoint=endpoint, condenser=condenser, **options)
+        request = request_for(_ITEMS, body, endpoint=endpoint, condenser=condenser, **options)
         if request is None:
             return await send(**call), lambda reply: None
 
@@ -134,9 +132,9 @@ class _Model(Model):
             items = prepared.messages
             if not isinstance(call["input"], str):
                 items = prepared._layout.restored(call["input"], items, lambda _, wire: wire)
-            return send(**RESPONSES_FORMAT.body(call, items))
+            return send(**RESPONSES.body(call, items))
 
-        return await arun(self._engine.exchange(replace(request, dialect=_ITEMS), send_prepared))
+        return await arun(self._engine.exchange(request, send_prepared))
 
     async def _condense(self, messages: list[Any]) -> str:
         # Other models' servers disagree on the name of the output limit, and on `store`.
@@ -149,9 +147,7 @@ class _Model(Model):
             None, as_items(messages), settings, [], None, [], ModelTracing.DISABLED, **held
         )
         whole = all(dig(item, "status") != "incomplete" for item in reply.output)
-        return RESPONSES_FORMAT.condenser_text(
-            {"output": reply.output, "status": None if whole else "incomplete"}
-        )
+        return RESPONSES.condenser_text({"output": reply.output, "status": None if whole else "incomplete"})
 
     # What the runner asks of a model besides replies is the wrapped model's to answer.
 

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from conversation_memory import InputError, Memory
 from conversation_memory.extras import needs_extra
+from conversation_memory.formats.anthropic import ANTHROPIC
 from conversation_memory.memory import engine_for
-from conversation_memory.runtime.bodies import ANTHROPIC_FORMAT
 from conversation_memory.runtime.engine import Engine
 
 from ._sdk import Hook, Params, hooked_copy, taking_options
@@ -47,7 +47,7 @@ def _hook(engine: Engine, client: Any) -> None:
 
         return hook.drive(hook.call(call["body"], options.get("extra_json"), send))
 
-    hook = Hook(engine, ANTHROPIC_FORMAT, client, isinstance(client, AsyncAPIClient), client.messages.create)
+    hook = Hook(engine, ANTHROPIC, client, isinstance(client, AsyncAPIClient), client.messages.create)
     for resource in (client.messages, client.beta.messages):
         resource._post = post_with_memory
         for name in ("create", "parse", "stream"):

@@ -11,14 +11,12 @@ from typing import Any
 from conversation_memory import Memory
 from conversation_memory.extras import needs_extra
 from conversation_memory.formats.anthropic import ANTHROPIC
-from conversation_memory.formats.base import Reading, Wire, parts_of
-from conversation_memory.formats.chat import CHAT, ChatDialect
-from conversation_memory.formats.replies import dig
+from conversation_memory.formats.base import Reading, ToolCall, Wire, dig, parts_of
+from conversation_memory.formats.chat import CHAT, ChatFormat
+from conversation_memory.formats.condenser import whole_text
 from conversation_memory.memory import engine_for
-from conversation_memory.runtime.bodies import CHAT_FORMAT, check_passing
 from conversation_memory.runtime.flow import Call, Flow, arun, run
-from conversation_memory.runtime.models import whole_text
-from conversation_memory.runtime.request import Condenser, Prepared
+from conversation_memory.runtime.request import Condenser, Prepared, check_passing, request_for
 
 from ._options import split_options
 
@@ -94,7 +92,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any]):
             "response_format": _schemas(call.response_format),
         }
         condenser = Condenser(functools.partial(condense, model), (endpoint, name))
-        request = CHAT_FORMAT.request(body, endpoint=endpoint, condenser=condenser, **options)
+        request = request_for(_MESSAGES, body, endpoint=endpoint, condenser=condenser, **options)
         if request is None or held or getattr(model, "use_previous_response_id", False):
             check_passing(options)
             return (yield Call(lambda: handler(call)))
@@ -105,14 +103,12 @@ class MemoryMiddleware(AgentMiddleware[Any, Any]):
             )
 
         texts = _MESSAGES.read({"role": "system", "content": system}).texts
-        response, observe = yield from self._engine.exchange(
-            replace(request, dialect=_MESSAGES, system=tuple(texts)), send
-        )
+        response, observe = yield from self._engine.exchange(replace(request, system=tuple(texts)), send)
         observe({"usage": dig(response, "result", 0, "usage_metadata")})
         return response
 
 
-class _Messages(ChatDialect):
+class _Messages(ChatFormat):
     """Chat messages whose content may be in any provider's blocks, or in LangChain's standard ones."""
 
     binds_thinking = True
@@ -131,6 +127,9 @@ class _Messages(ChatDialect):
                 reading.add_reasoning(str(block.get(kind) or block.get("summary") or ""), sealed)
                 reading.guessed |= not sealed
         return reading
+
+    def _calls(self, message: Wire) -> list[ToolCall]:
+        return [ToolCall.of(*call) for call in message["tool_calls"]]
 
     def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
         return (ANTHROPIC if _holds_results(message) else CHAT).cut_results(message, cut)
@@ -180,6 +179,7 @@ def _wire(message: BaseMessage) -> Wire:
         wire["role"] = {"human": "user", "ai": "assistant"}.get(role, role)
     else:
         wire["tool_call_id"] = getattr(message, "tool_call_id", None)
+        wire["status"] = getattr(message, "status", None)
     return wire | {"name": message.name} if message.name else wire
 
 

@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 
 from conversation_memory import InputError, Memory
 from conversation_memory.extras import needs_extra
+from conversation_memory.formats.chat import CHAT
+from conversation_memory.formats.responses import RESPONSES
 from conversation_memory.memory import engine_for
-from conversation_memory.runtime.bodies import CHAT_FORMAT, RESPONSES_FORMAT
 from conversation_memory.runtime.engine import Engine
 
 from ._sdk import Hook, hooked_copy, taking_options
@@ -38,8 +39,8 @@ def wrap(client: Client, *, memory: Memory | None = None, **options: Any) -> Cli
 
 def _hook(engine: Engine, client: Any) -> None:
     for resource, wire_format in (
-        (client.chat.completions, CHAT_FORMAT),
-        (client.responses, RESPONSES_FORMAT),
+        (client.chat.completions, CHAT),
+        (client.responses, RESPONSES),
     ):
         hook = Hook(engine, wire_format, client, isinstance(client, AsyncOpenAI), resource.create)
         resource.create = _around(hook, resource.create)

@@ -13,12 +13,11 @@ from typing import Any, Self
 from conversation_memory import Memory
 from conversation_memory.extras import needs_extra
 from conversation_memory.formats.base import Wire
+from conversation_memory.formats.condenser import LONGEST_REASONED_REPLY, whole_text
 from conversation_memory.memory import engine_for
-from conversation_memory.runtime.bodies import CHAT_FORMAT, check_passing
 from conversation_memory.runtime.exchange import Exchange
 from conversation_memory.runtime.flow import arun
-from conversation_memory.runtime.models import LONGEST_REASONED_REPLY, whole_text
-from conversation_memory.runtime.request import Condenser, Request
+from conversation_memory.runtime.request import Condenser, Request, check_passing, request_for
 
 from ._options import split_options
 
@@ -112,9 +111,9 @@ def _request(call: ModelRequestContext, history: History, options: dict[str, Any
     endpoint = model.base_url or model.system
     condenser = Condenser(functools.partial(_condense, model), (endpoint, model.model_name))
     options = options | {"pin": history.pins(options.get("pin"))}
-    request = CHAT_FORMAT.request(body, endpoint=endpoint, condenser=condenser, **options)
+    request = request_for(PARTS, body, endpoint=endpoint, condenser=condenser, **options)
     instructions = tuple(part.content for part in parameters.instruction_parts or ())
-    return request and replace(request, dialect=PARTS, system=instructions)
+    return request and replace(request, system=instructions)
 
 
 async def _condense(model: Model, messages: list[Wire]) -> str:

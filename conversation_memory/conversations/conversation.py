@@ -5,9 +5,9 @@ from collections.abc import AsyncGenerator, Generator, Iterable, Mapping
 from typing import Any
 
 from ..core.report import Report
-from ..formats.base import plain
+from ..formats.base import message_list, plain
 from ..runtime.flow import Model, arun, run
-from ..runtime.request import Prepared, message_list
+from ..runtime.request import Prepared
 from .calls import awhole, whole
 from .entries import Entry, entries_of, undated
 from .flows import Flows, Question, said

@@ -7,21 +7,36 @@ from ..core.message import Role
 from ..errors import InputError
 from .base import (
     FRAMING,
-    Dialect,
+    Body,
     Reading,
+    ToolCall,
+    ToolOutput,
     Wire,
+    WireFormat,
     as_json,
+    by_program,
+    dig,
+    listed,
     parts_of,
     text_in,
     without_reasoning,
     without_thinking_blocks,
 )
+from .condenser import LONGEST_REASONED_REPLY, model_of, whole_texts
 
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "system": "system"}
 _MARKABLE = ("text", "image", "document", "search_result", "tool_use", "tool_result")
 
 
-class AnthropicDialect(Dialect):
+class AnthropicFormat(WireFormat):
+    """Messages made of blocks, with the system prompt beside them."""
+
+    path = "/messages"
+    system_field = "system"
+    schema_fields = ("tools", "output_config", "output_format")
+    reply_limit_fields = ("max_tokens",)
+    held_fields = ("thread", "compaction")
+    unseen_fields = ("mcp_servers", "container")
     binds_thinking = True
 
     def read(self, message: Wire) -> Reading:
@@ -46,6 +61,36 @@ class AnthropicDialect(Dialect):
     def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
         blocks = [_map_text(block, cut) if _is_result(block) else block for block in message["content"]]
         return {**message, "content": blocks}
+
+    def condenser_body(self, body: Body, endpoint: str, messages: list[Wire]) -> Wire:
+        system = "\n\n".join(message["content"] for message in messages if message["role"] == "system")
+        return {
+            **model_of(body),
+            **({"system": system} if system else {}),
+            "messages": [message for message in messages if message["role"] != "system"],
+            # Claude's newer models think unasked. Others get the short leash that a small model needs.
+            "max_tokens": LONGEST_REASONED_REPLY if "claude" in str(body.get("model")).lower() else 256,
+        }
+
+    def condenser_text(self, reply: object) -> str:
+        texts = [
+            dig(block, "text") for block in listed(dig(reply, "content")) if dig(block, "type") == "text"
+        ]
+        whole = dig(reply, "stop_reason") in (None, "end_turn", "stop_sequence")
+        return whole_texts(texts, None if whole else "length")
+
+    def needed(self, messages: list[Any]) -> set[int]:
+        needed, newest_turn = set[int](), True
+        for index in reversed(range(len(messages))):
+            message = messages[index]
+            blocks = listed(message.get("content") if type(message) is dict else None)
+            if blocks and dig(blocks[0], "type") == "compaction":
+                return needed | {index}
+            if newest_turn and any(map(by_program, blocks)):
+                needed.update(range(index, min(index + 3, len(messages))))  # call, result, and how it went on
+            if newest_turn and dig(message, "role") == "user":
+                newest_turn = dig(blocks, 0, "type") == "tool_result"
+        return needed
 
     def open_with(self, message: Wire, text: str) -> Wire:
         """Always as a block of its own, so that a cache breakpoint can stand at its end."""
@@ -78,12 +123,17 @@ class AnthropicDialect(Dialect):
 
 def _read_block(block: Wire, reading: Reading, role: str) -> None:
     kind = block.get("type")
+    if str(kind).endswith("tool_result"):
+        content = block.get("content")
+        failed = block.get("is_error") or dig(content, "error_code") or dig(content, "return_code")
+        reading.outputs.append(ToolOutput.of(block.get("tool_use_id"), content, failed))
     if kind == "thinking":
         reading.add_reasoning(text_in(block, "thinking"), block.get("signature"))
     elif kind == "redacted_thinking":
         reading.add_reasoning("", block.get("data"))
     elif kind in ("tool_use", "server_tool_use", "mcp_tool_use"):
         reading.calls_tools = True
+        reading.calls.append(ToolCall.of(block.get("id"), block.get("name"), block.get("input")))
         reading.texts.append(as_json([block.get("id"), block.get("name"), block.get("input")]))
     elif kind == "tool_result" and role == "user":
         reading.role = "tool"
@@ -144,4 +194,4 @@ def _must_lead(block: Wire) -> bool:
     return block.get("type") in ("tool_result", "compaction", "thinking", "redacted_thinking")
 
 
-ANTHROPIC = AnthropicDialect()
+ANTHROPIC = AnthropicFormat()

@@ -3,15 +3,16 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..core.message import Role
 from ..core.rendering import JOINER
 from ..errors import InputError
 
 Wire = dict[str, Any]
+Body = Mapping[str, Any]
 
 FRAMING = 4  # per message: three tokens of markup, and the role
 MARKERS = ("cache_control", "prompt_cache_breakpoint")  # Anthropic's cache breakpoints, and OpenAI's
@@ -33,14 +34,61 @@ _BINARY = re.compile(r"data:[\w.+/-]+;base64,|[A-Za-z0-9+/_-]{512}")
 _REASONING = re.compile(r"\A\s*<think(?:ing)?>.*?(?:</think(?:ing)?>\s*|\Z)", re.DOTALL)
 
 
+_OUTPUT_TEXTS = frozenset(
+    {"text", "content", "title", "url", "source", "stdout", "stderr", "logs", "message", "error_code"}
+)
+
+
+class ToolCall(NamedTuple):
+    """A model's call of a tool. `arguments` is the JSON or the text that it wrote."""
+
+    id: str
+    name: str
+    arguments: str
+
+    @classmethod
+    def of(cls, id: object, name: object, arguments: object) -> "ToolCall":
+        written = arguments if isinstance(arguments, str) else "" if arguments is None else as_json(arguments)
+        return cls(str(id or ""), str(name or ""), written)
+
+
+class ToolOutput(NamedTuple):
+    """What one call returned, as text alone."""
+
+    call_id: str
+    text: str
+    failed: bool
+
+    @classmethod
+    def of(cls, call_id: object, content: object, failed: object = False) -> "ToolOutput":
+        return cls(str(call_id or ""), "\n".join(_output_texts(content)), bool(failed))
+
+
+def _output_texts(value: object) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _output_texts(item)
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            if name in _OUTPUT_TEXTS or (name == "data" and value.get("type") == "text"):
+                yield from _output_texts(item)
+    elif isinstance(value, str) and value and (" " in value or not _BINARY.match(value)):
+        yield value
+
+
 @dataclass(slots=True)
 class Reading:
-    """One message, taken apart. `texts` and `results` are counted; only `speech` is remembered."""
+    """One message, taken apart.
+
+    `texts` and `results` are counted. `speech`, `calls` and `outputs` may be remembered.
+    """
 
     role: Role
     speech: str = ""
     texts: list[str] = field(default_factory=list)
     results: list[str] = field(default_factory=list)  # tool output, which may be cut
+    calls: list[ToolCall] = field(default_factory=list)
+    outputs: list[ToolOutput] = field(default_factory=list)
     extra_tokens: int = 0  # framing and media
     name: str | None = None
     time: str | None = None
@@ -85,9 +133,19 @@ class Reading:
         return ""
 
 
-class Dialect(ABC):
-    """No method changes the message that it is given, and unknown fields survive all of them."""
+class WireFormat(ABC):
+    """One provider's JSON: where a request keeps its parts, and how its messages are read and changed.
 
+    No method changes the message that it is given, and unknown fields survive all of them.
+    """
+
+    path: str  # under a base URL that ends in /v1
+    field = "messages"
+    system_field: str | None = None
+    schema_fields: tuple[str, ...]
+    reply_limit_fields: tuple[str, ...]
+    held_fields: tuple[str, ...] = ()  # the server holds the history, or will store what it is sent
+    unseen_fields: tuple[str, ...] = ()  # the server adds to the prompt
     text_part_type = "text"
     binds_thinking = False  # whether to expect such reasoning, whatever the model is called
 
@@ -98,6 +156,42 @@ class Dialect(ABC):
     @abstractmethod
     def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
         """The message with each of its `results` passed through `cut`."""
+
+    @abstractmethod
+    def condenser_body(self, body: Body, endpoint: str, messages: list[Wire]) -> Wire:
+        """A request to the model that `body` names, from the condenser's chat messages."""
+
+    @abstractmethod
+    def condenser_text(self, reply: object) -> str:
+        """The text of its reply, as JSON or an SDK's object. Raises ProviderError if it was cut off."""
+
+    def messages(self, body: Body) -> list[Any] | None:
+        """The history, or None if it is not ours to cut."""
+        history = body.get(self.field)
+        if (not history and not isinstance(history, list)) or any(map(body.get, self.held_fields)):
+            return None
+        return message_list(history)
+
+    def body(self, body: Body, messages: list[Wire]) -> Wire:
+        """The body to send, with the prepared messages in place of the caller's."""
+        return {**body, self.field: messages}
+
+    def instructions(self, body: Body) -> tuple[str, ...]:
+        """Those that travel beside the messages."""
+        if not self.system_field or not (system := plain(body.get(self.system_field))):
+            return ()
+        texts = [dig(block, "text") for block in system] if isinstance(system, list) else [system]
+        if not all(isinstance(text, str) for text in texts):
+            raise InputError(f"{self.system_field} must be text.")
+        return tuple(filter(None, texts))
+
+    def needed(self, messages: list[Any]) -> set[int]:
+        """What must stay whole, pinned or not.
+
+        That is the provider's newest summary, which is all that is left of what came before it, and the
+        newest turn's calls by a program that the model wrote: a program cannot read around a cut.
+        """
+        return set()
 
     def open_with(self, message: Wire, text: str) -> Wire:
         """The message with `text` ahead of its own content."""
@@ -120,6 +214,32 @@ class Dialect(ABC):
     def order(self, messages: list[Wire], origins: list[int]) -> list[int] | None:
         """Positions in `messages` in the order to send them, if what was evicted left them in a bad one."""
         return None
+
+
+def message_list(messages: object) -> list[Any]:
+    if isinstance(messages, list):
+        return messages
+    if isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
+        raise InputError(f"messages must be a list of chat messages, not {type(messages).__name__}.")
+    return list(messages)
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """The value at the end of a path of fields and indexes, in JSON or an SDK's object, or None."""
+    for step in path:
+        if isinstance(step, int):
+            value = value[step] if isinstance(value, list) and len(value) > step else None
+        else:
+            value = value.get(step) if isinstance(value, Mapping) else getattr(value, step, None)
+    return value
+
+
+def listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def by_program(call: object) -> bool:
+    return dig(call, "caller", "type") not in (None, "direct")
 
 
 def parts_of(content: object) -> list[Wire]:

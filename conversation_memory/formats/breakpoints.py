@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from .base import MARKERS, Dialect, Wire
+from .base import MARKERS, Wire, WireFormat
 
 MOST_BREAKPOINTS = 4
 
@@ -28,7 +28,7 @@ class Marks:
 
 
 def unmarked(messages: list[Any], body: Any) -> tuple[list[Any], Marks]:
-    """Messages to recognise the conversation by. Malformed ones are left for the dialect to refuse."""
+    """Messages to recognise the conversation by. Malformed ones are left for the format to refuse."""
     originals, markers, bare = {}, {}, messages
     for index, message in enumerate(messages):
         if type(message) is not dict or type(content := message.get("content")) is not list:
@@ -59,7 +59,7 @@ def canonical(message: Wire) -> Wire:
 
 
 def keep_working(
-    dialect: Dialect, marks: Marks, messages: list[Wire], origins: list[int], fleeting: int | None
+    format: WireFormat, marks: Marks, messages: list[Wire], origins: list[int], fleeting: int | None
 ) -> set[int]:
     """Moves breakpoints within `messages`, our own copies, and returns the positions that it changed.
 
@@ -70,20 +70,20 @@ def keep_working(
     for index, marker in marks.markers.items():
         at = bisect_left(origins, index)
         if at < len(origins) and origins[at] != index:
-            changed.add(_mark(dialect, messages, range(at, len(messages)), marker, last=False))
+            changed.add(_mark(format, messages, range(at, len(messages)), marker, last=False))
     if fleeting:
-        changed |= _mark_ahead(dialect, marks, messages, fleeting)
+        changed |= _mark_ahead(format, marks, messages, fleeting)
     return {at for at in changed if at is not None}
 
 
-def _mark_ahead(dialect: Dialect, marks: Marks, messages: list[Wire], fleeting: int) -> set[int | None]:
+def _mark_ahead(format: WireFormat, marks: Marks, messages: list[Wire], fleeting: int) -> set[int | None]:
     found = [(at, *pair) for at, wire in enumerate(messages) for pair in _markers_in(wire.get("content"))]
     behind = [entry for entry in found if entry[0] >= fleeting]
     spare = len(found) + marks.elsewhere + bool(marks.automatic) < MOST_BREAKPOINTS
     marker = {behind[0][2]: behind[0][1][behind[0][2]]} if behind else marks.automatic
     if marker is None or not (spare or behind):
         return set()
-    marked = _mark(dialect, messages, range(fleeting - 1, -1, -1), marker, last=True)
+    marked = _mark(format, messages, range(fleeting - 1, -1, -1), marker, last=True)
     if marked is None or spare:
         return {marked}
     at, part, name = behind[0]
@@ -92,18 +92,18 @@ def _mark_ahead(dialect: Dialect, marks: Marks, messages: list[Wire], fleeting: 
 
 
 def _mark(
-    dialect: Dialect, messages: list[Wire], positions: range, marker: Wire, *, last: bool
+    format: WireFormat, messages: list[Wire], positions: range, marker: Wire, *, last: bool
 ) -> int | None:
     """Marks the nearest part that can take it, unless a breakpoint is there or nearer already."""
     for at in positions:
         content = messages[at].get("content")
-        parts = [{"type": dialect.text_part_type, "text": content}] if isinstance(content, str) else content
+        parts = [{"type": format.text_part_type, "text": content}] if isinstance(content, str) else content
         if not isinstance(parts, list):
             continue
         for part in reversed(parts) if last else parts:
             if _first_marker([part]):
                 return None
-            if isinstance(part, dict) and dialect.can_mark(messages[at], part):
+            if isinstance(part, dict) and format.can_mark(messages[at], part):
                 part.update(marker)
                 messages[at]["content"] = parts
                 return at

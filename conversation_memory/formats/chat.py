@@ -5,8 +5,23 @@ from typing import Any
 
 from ..core.message import Role
 from ..errors import InputError
-from .base import AUDIO_TOKENS, FRAMING, Dialect, Reading, Wire, as_json, parts_of, text_in, without_reasoning
-from .replies import dig
+from .base import (
+    AUDIO_TOKENS,
+    FRAMING,
+    Body,
+    Reading,
+    ToolCall,
+    ToolOutput,
+    Wire,
+    WireFormat,
+    as_json,
+    dig,
+    listed,
+    parts_of,
+    text_in,
+    without_reasoning,
+)
+from .condenser import condenser_params, model_of, whole_texts
 
 _ROLES: dict[str, Role] = {
     "system": "system",
@@ -19,7 +34,14 @@ _ROLES: dict[str, Role] = {
 _UNSPOKEN_FIELDS = ("tool_calls", "function_call", "tool_call_id", "reasoning_content", "reasoning")
 
 
-class ChatDialect(Dialect):
+class ChatFormat(WireFormat):
+    """Messages with a role each, where a tool's result is a message of its own."""
+
+    path = "/chat/completions"
+    schema_fields = ("tools", "functions", "response_format")
+    reply_limit_fields = ("max_completion_tokens", "max_tokens")
+    unseen_fields = ("web_search_options", "plugins", "data_sources")
+
     def read(self, message: Wire) -> Reading:
         wire_role = message.get("role")
         if not isinstance(wire_role, str) or wire_role not in _ROLES:
@@ -28,6 +50,9 @@ class ChatDialect(Dialect):
         said = _read_content(message.get("content"), reading)
         if reading.role == "tool":
             reading.results = said
+            # The older role "function" names its call by the function's name.
+            call_id = message.get("tool_call_id") or message.get("name")
+            reading.outputs.append(ToolOutput.of(call_id, said, message.get("status") == "error"))
         else:
             reading.texts += said
         if len(message) > 2 or "content" not in message:
@@ -37,7 +62,26 @@ class ChatDialect(Dialect):
         elif reading.role == "assistant":
             reading.speech = without_reasoning("\n\n".join(said))
             reading.calls_tools = bool(message.get("tool_calls") or message.get("function_call"))
+            if reading.calls_tools:
+                reading.calls = self._calls(message)
         return reading
+
+    def _calls(self, message: Wire) -> list[ToolCall]:
+        calls = []
+        for call in listed(message.get("tool_calls")):
+            called = dig(call, "function") or dig(call, "custom")
+            arguments = dig(called, "arguments") or dig(called, "input")
+            calls.append(ToolCall.of(dig(call, "id"), dig(called, "name"), arguments))
+        if name := dig(message, "function_call", "name"):
+            calls.append(ToolCall.of(name, name, dig(message, "function_call", "arguments")))
+        return calls
+
+    def condenser_body(self, body: Body, endpoint: str, messages: list[Wire]) -> Wire:
+        return {**model_of(body), "messages": messages, **condenser_params(endpoint, body)}
+
+    def condenser_text(self, reply: object) -> str:
+        choice = dig(reply, "choices", 0)
+        return whole_texts([dig(choice, "message", "content")], dig(choice, "finish_reason"))
 
     def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
         content = message["content"]
@@ -103,4 +147,4 @@ def _read_other_fields(message: Wire, reading: Reading) -> list[str]:
     return said
 
 
-CHAT = ChatDialect()
+CHAT = ChatFormat()

@@ -1,19 +1,8 @@
 """What a reply or a stream event says about its request, in any format, as JSON or as an SDK's object."""
 
-from collections.abc import Mapping
-from typing import Any
+from .base import dig
 
 _ANTHROPIC_CACHE = ("cache_read_input_tokens", "cache_creation_input_tokens")
-
-
-def dig(value: Any, *path: str | int) -> Any:
-    """The value at the end of a path of fields and indexes, or None."""
-    for step in path:
-        if isinstance(step, int):
-            value = value[step] if isinstance(value, list) and len(value) > step else None
-        else:
-            value = value.get(step) if isinstance(value, Mapping) else getattr(value, step, None)
-    return value
 
 
 def prompt_tokens(reply: object) -> int | None:

@@ -5,7 +5,23 @@ from typing import Any
 
 from ..core.message import Role
 from ..errors import InputError
-from .base import FRAMING, Dialect, Reading, Wire, as_json, parts_of, text_in, without_reasoning
+from .base import (
+    FRAMING,
+    Body,
+    Reading,
+    ToolCall,
+    ToolOutput,
+    Wire,
+    WireFormat,
+    as_json,
+    by_program,
+    dig,
+    listed,
+    parts_of,
+    text_in,
+    without_reasoning,
+)
+from .condenser import condenser_params, model_of, whole_texts
 
 _ROLES: dict[str, Role] = {
     "system": "system",
@@ -18,10 +34,21 @@ _IN_EFFECT = ("additional_tools", "configuration_update")  # until changed, so t
 _ASIDES = ("current_time_reminder", "reasoning_deadline")  # may stand between a round's outputs
 _OUTPUT_FIELDS = ("output", "result")
 _OUTPUT_TEXTS = ("text", "stdout", "stderr")
+_ARGUMENT_FIELDS = ("arguments", "input", "action", "actions", "operation", "code", "queries")
+_OUTCOME_FIELDS = ("output", "outputs", "result", "results", "error")
 _BOOKKEEPING = ("id", "type", "status")
 
 
-class ResponsesDialect(Dialect):
+class ResponsesFormat(WireFormat):
+    """A list of items. Memory goes in `input`, because replies carry `instructions` back to the caller."""
+
+    path = "/responses"
+    field = "input"
+    system_field = "instructions"
+    schema_fields = ("tools", "text", "text_format")
+    reply_limit_fields = ("max_output_tokens",)
+    held_fields = ("previous_response_id", "conversation")
+    unseen_fields = ("prompt",)
     text_part_type = "input_text"
 
     def read(self, message: Wire) -> Reading:
@@ -37,6 +64,12 @@ class ResponsesDialect(Dialect):
         # Every other item, known or not, stays with the item after it.
         reading = Reading(_role_of(kind, message), extra_tokens=FRAMING, leads_on=True)
         reading.calls_tools = "call_id" in message or kind.endswith(("_request", "_reference"))
+        if kind.endswith("_call") or "call_id" in message:
+            arguments = next(filter(None, map(message.get, _ARGUMENT_FIELDS)), None)
+            name = message.get("name") or kind.removesuffix("_call")
+            reading.calls.append(ToolCall.of(_call_id(message), name, arguments))
+            if (output := _output_of(message)).text:  # a tool that the server ran
+                reading.outputs.append(output)
         if kind == "reasoning":
             shown = [
                 part.get("text") for name in ("summary", "content") for part in parts_of(message.get(name))
@@ -59,6 +92,41 @@ class ResponsesDialect(Dialect):
             name: _cut(value, cut) if name in _OUTPUT_FIELDS else value for name, value in message.items()
         }
 
+    def body(self, body: Body, messages: list[Wire]) -> Wire:
+        return {**body, "input": messages[0]["content"] if isinstance(body["input"], str) else messages}
+
+    def condenser_body(self, body: Body, endpoint: str, messages: list[Wire]) -> Wire:
+        params = condenser_params(endpoint, {"max_completion_tokens": body.get("reasoning")})
+        limit = params.pop("max_tokens", None) or params.pop("max_completion_tokens")
+        return {
+            **model_of(body),
+            "input": as_items(messages),
+            "max_output_tokens": limit,
+            "store": False,
+            **params,
+        }
+
+    def condenser_text(self, reply: object) -> str:
+        parts = [part for item in listed(dig(reply, "output")) for part in listed(dig(item, "content"))]
+        texts = [dig(part, "text") for part in parts if dig(part, "type") == "output_text"]
+        return whole_texts(texts, None if dig(reply, "status") in (None, "completed") else "length")
+
+    def messages(self, body: Body) -> list[Any] | None:
+        if isinstance(text := body.get("input"), str) and text:
+            body = {**body, "input": [{"role": "user", "content": text}]}
+        items = super().messages(body)
+        return None if items and dig(items[-1], "type") == "compaction_trigger" else items
+
+    def needed(self, messages: list[Any]) -> set[int]:
+        kinds = [item.get("type") if type(item) is dict else dig(item, "type") for item in reversed(messages)]
+        needed = {len(messages) - 1 - kinds.index("compaction")} if "compaction" in kinds else set()
+        for index in reversed(range(len(messages))):
+            if dig(messages[index], "role") == "user":
+                break
+            if by_program(messages[index]):
+                needed |= {index, min(index + 1, len(messages) - 1)}
+        return needed
+
     def open_with(self, message: Wire, text: str) -> Wire:
         if message.get("role") != "user":
             raise InputError("context travels with the newest user message, and input holds none.")
@@ -66,6 +134,25 @@ class ResponsesDialect(Dialect):
 
     def can_mark(self, message: Wire, part: Wire) -> bool:
         return message.get("role") in ("user", "system", "developer") and super().can_mark(message, part)
+
+
+def as_items(messages: list[Wire]) -> list[Any]:
+    """Chat messages as Responses input. OpenAI does without the type, but llama.cpp does not."""
+    return [{"type": "message", **message} for message in messages]
+
+
+def _call_id(item: Wire) -> object:
+    return item.get("call_id") or item.get("id")
+
+
+def _output_of(item: Wire) -> ToolOutput:
+    exits = [dig(part, "outcome") for part in listed(item.get("output"))]
+    failed = (
+        item.get("error")
+        or item.get("status") == "failed"
+        or any(dig(end, "exit_code") or dig(end, "type") == "timeout" for end in exits)
+    )
+    return ToolOutput.of(_call_id(item), [item.get(name) for name in _OUTCOME_FIELDS], failed)
 
 
 def _role_of(kind: str, item: Wire) -> Role:
@@ -99,6 +186,8 @@ def _read_message(message: Wire) -> Reading:
 
 def _read_output(item: Wire) -> Reading:
     reading = Reading("tool", extra_tokens=FRAMING)
+    if item["type"].endswith("_output"):
+        reading.outputs.append(_output_of(item))
 
     def take(text: str) -> str:
         reading.results.append(text)
@@ -131,4 +220,4 @@ def _without(item: Wire, names: tuple[str, ...]) -> Wire:
     return {name: value for name, value in item.items() if name not in names and value is not None}
 
 
-RESPONSES = ResponsesDialect()
+RESPONSES = ResponsesFormat()

@@ -5,10 +5,10 @@ from typing import Any
 
 from ..core.history import History
 from ..errors import InputError
-from ..formats.base import Wire
-from ..runtime.bodies import CHAT_FORMAT, format_of
+from ..formats import format_of
+from ..formats.base import Wire, message_list
+from ..formats.chat import CHAT
 from ..runtime.reader import Reader
-from ..runtime.request import message_list
 
 
 class Script:
@@ -16,7 +16,7 @@ class Script:
         self.wires: list[Wire] = []
         self.history = History()
         given = message_list(messages)
-        if format_of(given) is not CHAT_FORMAT:
+        if format_of(given) is not CHAT:
             raise InputError(
                 "The inspector takes chat completions messages, not Anthropic's or Responses items."
             )

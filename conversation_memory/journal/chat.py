@@ -121,7 +121,7 @@ class _Calendar:
                 view.tiers,
                 view.settings,
                 self.now,
-                query=reader.speech(reader.dialect.read(asked)).text,
+                query=reader.speech(reader.format.read(asked)).text,
                 core=self.flows.core,
                 recall=self.flows.repository.engine.settings.recall,
                 embed=self.flows.repository.engine.settings.embed,
@@ -138,7 +138,7 @@ def _holds(diary: Diary, page: Page) -> bool:
 
 
 def _room(request: Request, reader: Reader, budget: int) -> int:
-    sizes = [reader.size(reader.dialect.read(message)) for message in request.messages]
+    sizes = [reader.size(reader.format.read(message)) for message in request.messages]
     roles = [message["role"] for message in request.messages]
     newest = len(roles) - 1 - roles[::-1].index("user")
     earlier = sum(size for size, role in zip(sizes[:newest], roles, strict=False) if role != "system")

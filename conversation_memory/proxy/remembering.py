@@ -9,12 +9,14 @@ from typing import Any, TypeVar
 import httpx
 
 from ..errors import BudgetError, InputError, ProviderError
-from ..formats.base import Wire
+from ..formats.anthropic import ANTHROPIC
+from ..formats.base import Wire, WireFormat
+from ..formats.chat import CHAT
+from ..formats.responses import RESPONSES
 from ..llm.counting import DEFAULT_ENCODING, VOCABULARIES
-from ..runtime.bodies import ANTHROPIC_FORMAT, CHAT_FORMAT, RESPONSES_FORMAT, Format
 from ..runtime.engine import Engine, Observe
 from ..runtime.flow import Flow, Step, Wait, arun
-from ..runtime.request import Condenser, Prepared, Request
+from ..runtime.request import Condenser, Prepared, Request, request_for
 from .bodies import parse, serialise
 from .exchange import Exchange
 from .headers import Headers, for_new_body, for_own_call, value_of, with_readable_reply
@@ -28,10 +30,10 @@ from .windows import Windows
 
 T = TypeVar("T")
 
-_FORMATS: dict[Route, Format] = {
-    "chat": CHAT_FORMAT,
-    "responses": RESPONSES_FORMAT,
-    "messages": ANTHROPIC_FORMAT,
+_FORMATS: dict[Route, WireFormat] = {
+    "chat": CHAT,
+    "responses": RESPONSES,
+    "messages": ANTHROPIC,
 }
 _LONGEST_MODEL_NAME = 2048  # names are kept as keys of caches; Bedrock's may be this long
 _ERROR_PEEK = 64 * 1024
@@ -71,7 +73,7 @@ class Remembering:
             await sender.close()
 
     async def _send(
-        self, sender: "_Sender", format: Format, caller: Caller, body: dict[str, Any], *, large: bool
+        self, sender: "_Sender", format: WireFormat, caller: Caller, body: dict[str, Any], *, large: bool
     ) -> Observe | None:
         """Leaves the upstream's last word in `sender.reply`, be it an answer or an error."""
         request = await self._request(format, caller, body)
@@ -90,7 +92,7 @@ class Remembering:
             return None
         return observe
 
-    async def _request(self, format: Format, caller: Caller, body: dict[str, Any]) -> Request | None:
+    async def _request(self, format: WireFormat, caller: Caller, body: dict[str, Any]) -> Request | None:
         model = body.get("model")
         if model is not None and (not isinstance(model, str) or len(model) > _LONGEST_MODEL_NAME):
             raise InputError("model must be a model's name.")
@@ -99,15 +101,15 @@ class Remembering:
             raise InputError("messages must be a list of at least one message.")
         endpoint = f"{caller.scope} {hash(caller.url.path)}"  # Azure names the model in the path
         condenser = Condenser(partial(self._condense, format, caller, body), (endpoint, model))
-        request = format.request(body, scope=caller.scope, endpoint=endpoint, condenser=condenser)
+        request = request_for(format, body, scope=caller.scope, endpoint=endpoint, condenser=condenser)
         if request is None or self._settings.budget:
             return request
         headers = for_own_call(caller.headers)
-        window = await self._windows.of(caller.scope, model, headers, anthropic=format is ANTHROPIC_FORMAT)
+        window = await self._windows.of(caller.scope, model, headers, anthropic=format is ANTHROPIC)
         return replace(request, budget=window.budget(request.reply_tokens))
 
     async def _condense(
-        self, format: Format, caller: Caller, body: dict[str, Any], prompt: list[Wire]
+        self, format: WireFormat, caller: Caller, body: dict[str, Any], prompt: list[Wire]
     ) -> str:
         answered = False
         try:

@@ -99,13 +99,13 @@ class Assembly:
         return self._track.wires[index] if marked is None else plain(marked)
 
     def _changes(self, plan: Plan) -> dict[int, Wire]:
-        dialect, history = self._reader.dialect, self._history
+        format, history = self._reader.format, self._history
         changed: dict[int, Wire] = {}
         if (cap := plan.result_cap) is not None:
             cut = partial(cut_to, cap=cap, count=self._reader.count)
             for index in plan.kept:
                 if index not in self._pins and max(history.messages[index].result_tokens, default=0) > cap:
-                    changed[index] = dialect.cut_results(self._wire(index), cut)
+                    changed[index] = format.cut_results(self._wire(index), cut)
         self._cut = dict(changed)
         head = history.turn_starts[-1] if history.turn_starts else 0
         for index, text in (
@@ -114,13 +114,13 @@ class Assembly:
             (plan.start, plan.digest.block.text),
         ):
             if text:
-                changed[index] = dialect.open_with(changed.get(index) or self._wire(index), text)
+                changed[index] = format.open_with(changed.get(index) or self._wire(index), text)
         return changed
 
     def _size(self) -> int:
         messages, reader = self._history.messages, self._reader
         kept = sum([messages[index].tokens for index in self._plan.kept if index not in self._changed])
-        changed = sum(reader.size(reader.dialect.read(wire)) for wire in self._changed.values())
+        changed = sum(reader.size(reader.format.read(wire)) for wire in self._changed.values())
         return self._fixed + kept + changed
 
     def _report(self) -> Report:
@@ -143,10 +143,10 @@ class Assembly:
         }
         tokens["window"] = self._total - sum(tokens.values())
         window = [self._cut.get(index) or track.wires[index] for index in plan.kept]
-        dialect, context = self._reader.dialect, self._context
+        format, context = self._reader.format, self._context
 
         def texts() -> dict[Part, Sequence[str]]:
-            readings = [dialect.read(wire) for wire in window]
+            readings = [format.read(wire) for wire in window]
             return {
                 "system": [*front.texts, *_texts(readings, system=True)],
                 "tools": front.schemas,

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core.rendering import JOINER
 from ..errors import BudgetError, InputError
-from ..formats.base import Dialect, Wire
+from ..formats.base import Wire, WireFormat
 from ..llm.counting import VOCABULARIES, TokenCounter, encoding_for, estimate
 from ..text.terms import forget_words
 from .condenser import Condensing
@@ -43,7 +43,7 @@ class Engine:
 
     def prepare(self, request: Request, ceiling: int | None = None) -> Flow[Prepared]:
         counter, budget = yield from self.counter_and_budget(request)
-        reader = Reader(request.dialect, counter, self.settings.speech_field)
+        reader = Reader(request.format, counter, self.settings.speech_field)
         prepared = yield from self._prepare(request, reader, min(budget, ceiling or budget))
         prepared = self._finishing.finish(request, prepared, recall=self.settings.recall)
         if on_report := self.settings.on_report:
@@ -79,8 +79,8 @@ class Engine:
             request, self.prepare, self._limits, self._finishing, self.settings.counter is not None
         )
 
-    def forget(self, scope: str, dialect: Dialect, messages: list[Any]) -> None:
-        reader = Reader(dialect, estimate, self.settings.speech_field)
+    def forget(self, scope: str, format: WireFormat, messages: list[Any]) -> None:
+        reader = Reader(format, estimate, self.settings.speech_field)
         readings = (reader.parse(message, position)[1] for position, message in enumerate(messages))
         spoken = [speech for speech in map(reader.speech, readings) if speech.text]
         texts = {speech.text for speech in spoken}

@@ -14,7 +14,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 from hashlib import blake2b
 
-from ..formats.base import Dialect, Wire, plain
+from ..formats.base import Wire, WireFormat, plain
 from ..formats.breakpoints import canonical, keep_working
 from .expiring import Expiring
 from .request import Layout, Prepared, Request
@@ -30,11 +30,11 @@ class Finishing:
         self._sent: Expiring[Hashable, bytes] = Expiring(100_000, 24 * 3600.0)
 
     def finish(self, request: Request, prepared: Prepared, *, recall: bool) -> Prepared:
-        dialect, layout = request.dialect, prepared._layout
+        format, layout = request.format, prepared._layout
         binds = (
-            dialect.binds_thinking
+            format.binds_thinking
             or "claude" in (request.model or "").lower()
-            or any(dialect.without_thinking(wire) is not wire for wire in prepared.messages)
+            or any(format.without_thinking(wire) is not wire for wire in prepared.messages)
         )
         if not (binds or request.marks.markers or request.marks.automatic):
             return prepared
@@ -45,12 +45,12 @@ class Finishing:
         # Recall will open some later turn, and all thinking before it must then go. It goes now, so that the
         # provider's cache is not lost then.
         outlived = fleeting is not None or (shortened and recall)
-        changed |= {origins[at] for at in keep_working(dialect, request.marks, messages, origins, fleeting)}
-        if shortened and (order := dialect.order(messages, origins)):
+        changed |= {origins[at] for at in keep_working(format, request.marks, messages, origins, fleeting)}
+        if shortened and (order := format.order(messages, origins)):
             messages, origins = [messages[at] for at in order], [origins[at] for at in order]
         if binds:
             stale = self._stale(request, messages, replace(layout, origins=origins), outlived)
-            bare = [dialect.without_thinking(wire) for wire in messages[:stale]]
+            bare = [format.without_thinking(wire) for wire in messages[:stale]]
             changed |= {origins[at] for at, wire in enumerate(bare) if wire is not messages[at]}
             origins = [origins[at] for at, wire in enumerate(bare) if wire] + origins[stale:]
             messages = [*filter(None, bare), *messages[stale:]]
@@ -61,19 +61,19 @@ class Finishing:
         if _OBJECTION not in f"{error} {getattr(error, 'body', '')}":
             return False
         pairs = zip(prepared.messages, prepared._layout.origins, strict=True)
-        thinking = [index for wire, index in pairs if request.dialect.without_thinking(wire) is not wire]
+        thinking = [index for wire, index in pairs if request.format.without_thinking(wire) is not wire]
         for index in thinking:
             self._sent.put(_key(request, index + 1, _REFUSED), _REFUSED)
         return bool(thinking)
 
     def _stale(self, request: Request, messages: list[Wire], layout: Layout, outlived: bool) -> int:
         """How many of the first messages must lose their thinking. Also notes what is being sent."""
-        dialect = request.dialect
-        prefixes = [] if outlived else _prefixes(dialect, messages, layout)
+        format = request.format
+        prefixes = [] if outlived else _prefixes(format, messages, layout)
         if messages:
             self._sent.put(_key(request, len(request.messages)), prefixes[-1] if prefixes else _NEVER_AGAIN)
         for at in reversed(range(len(messages))):
-            if dialect.without_thinking(messages[at]) is messages[at]:
+            if format.without_thinking(messages[at]) is messages[at]:
                 continue
             index = layout.origins[at]
             if self._sent.get(_key(request, index + 1, _REFUSED)):
@@ -91,13 +91,13 @@ def _key(request: Request, length: int, kind: bytes = b"") -> Hashable:
     return request.scope, kind, length, blake2b(_encoded(plain(sample)), digest_size=16).digest()
 
 
-def _prefixes(dialect: Dialect, messages: list[Wire], layout: Layout) -> list[bytes]:
+def _prefixes(format: WireFormat, messages: list[Wire], layout: Layout) -> list[bytes]:
     """What stands before each message, and then the whole list: the caller's own, or else its hash."""
     altered = (at for at, index in enumerate(layout.origins) if index != at or index in layout.changed)
     own = next(altered, len(messages))
     prefixes, running = [_AS_IT_CAME] * (own + 1), blake2b(digest_size=16)
     for wire in messages[own:]:
-        if bare := dialect.without_thinking(wire):
+        if bare := format.without_thinking(wire):
             running.update(_encoded(canonical(bare)))
         prefixes.append(running.digest() + own.to_bytes(4))
     return prefixes

@@ -45,7 +45,7 @@ class Limits:
         )
         if not telling or not counted * ratio * _TOLERANCE < reported <= counted * RATIOS[-1]:
             return
-        if request.server_adds or any(request.dialect.read(wire).guessed for wire in prepared.messages):
+        if request.server_adds or any(request.format.read(wire).guessed for wire in prepared.messages):
             return
         step = next(step for step in RATIOS if counted * step >= reported)
         log.info("The provider counts up to %.2f tokens for each of ours; the budget allows for it.", step)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..core.excerpt import Count
 from ..core.message import Message, Speech
 from ..errors import InputError
-from ..formats.base import Dialect, Reading, Wire, plain
+from ..formats.base import Reading, Wire, WireFormat, plain
 
 MOST_MESSAGES = 1_000_000
 MOST_CHARACTERS = 20_000_000  # in one message, apart from its media
@@ -15,7 +15,7 @@ MOST_CHARACTERS = 20_000_000  # in one message, apart from its media
 class Reader:
     """Equal readers give equal messages, so a reader is part of every cache key."""
 
-    dialect: Dialect
+    format: WireFormat
     count: Count
     speech_field: str | None
 
@@ -24,7 +24,7 @@ class Reader:
             wire = plain(message)
             if not isinstance(wire, dict):
                 raise InputError(f"it must be a dict or an SDK message object, not {type(message).__name__}")
-            reading = self.dialect.read(wire)
+            reading = self.format.read(wire)
             if sum(map(len, reading.texts)) + sum(map(len, reading.results)) > MOST_CHARACTERS:
                 raise InputError(f"it holds more than {MOST_CHARACTERS:,} characters of text")
             return wire, reading

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ..core.report import Report
 from ..errors import InputError
-from ..formats.base import Dialect, Wire
-from ..formats.breakpoints import Marks
+from ..formats.base import Body, Wire, WireFormat, dig, message_list
+from ..formats.breakpoints import Marks, unmarked
 from ..formats.chat import CHAT
 from .flow import Model
 from .reader import Reader
@@ -15,8 +15,8 @@ from .reader import Reader
 T = TypeVar("T")
 
 PER_CALL_OPTIONS = ("context", "pin", "budget")
-CHAT_SCHEMAS = ("tools", "functions", "response_format")
-CHAT_REPLY_LIMITS = ("max_completion_tokens", "max_tokens")
+
+_OWN_TOOLS = (None, "function", "custom", "namespace")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Request:
     """One call's messages, and all else that bears on what is sent."""
 
     messages: list[Any] = field(repr=False)
-    dialect: Dialect = CHAT
+    format: WireFormat = CHAT
     system: tuple[str, ...] = field(default=(), repr=False)  # instructions that travel beside the messages
     schemas: tuple[object, ...] = field(default=(), repr=False)  # tools and output formats, to be counted
     context: str | None = field(default=None, repr=False)
@@ -86,21 +86,42 @@ class Prepared:
     _layout: Layout = field(default_factory=Layout, repr=False, compare=False)
 
 
-def message_list(messages: object) -> list[Any]:
-    if isinstance(messages, list):
-        return messages
-    if isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
-        raise InputError(f"messages must be a list of chat messages, not {type(messages).__name__}.")
-    return list(messages)
+def request_for(format: WireFormat, body: Body, **fields: Any) -> Request | None:
+    """`fields` are those of `Request`. None means that the body must go out as it came."""
+    if (messages := format.messages(body)) is None:
+        check_passing(fields)
+        return None
+    bare, marks = unmarked(messages, body)
+    fields["pin"] = check_pins(fields.get("pin"), len(messages)) | format.needed(bare)
+    model, limits = body.get("model"), map(body.get, format.reply_limit_fields)
+    tools = body.get("tools") if isinstance(body.get("tools"), list | tuple) else None
+    return Request(
+        bare,
+        format,
+        system=format.instructions(body),
+        schemas=tuple(filter(None, map(body.get, format.schema_fields))),
+        model=model if isinstance(model, str) else None,
+        reply_tokens=next((limit for limit in limits if isinstance(limit, int)), 0),
+        marks=marks,
+        server_adds=any(map(body.get, format.unseen_fields))
+        or any(dig(tool, "type") not in _OWN_TOOLS for tool in tools or ()),
+        **fields,
+    )
+
+
+def check_passing(options: Body) -> None:
+    """For a request that goes out as it came, because its history is not ours to cut."""
+    if options.get("context"):
+        raise InputError("context cannot be used when the server holds the history: it would be kept there.")
 
 
 def chat_request(messages: object, params: Mapping[str, Any], **fields: Any) -> Request:
     """A request from the other parameters of a chat completions call."""
     model = params.get("model")
-    limits = [params.get(name) for name in CHAT_REPLY_LIMITS]
+    limits = [params.get(name) for name in CHAT.reply_limit_fields]
     return Request(
         message_list(messages),
-        schemas=tuple(filter(None, map(params.get, CHAT_SCHEMAS))),
+        schemas=tuple(filter(None, map(params.get, CHAT.schema_fields))),
         model=model if isinstance(model, str) else None,
         reply_tokens=next((limit for limit in limits if isinstance(limit, int)), 0),
         **fields,

@@ -5,11 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 from ..errors import InputError
-from .bodies import RESPONSES_FORMAT, format_of
+from ..formats import format_of
+from ..formats.base import WireFormat, message_list
+from ..formats.responses import RESPONSES
 from .engine import Engine
 from .flow import Call, Flow
 from .models import chat_client_of, condenser_for
-from .request import PER_CALL_OPTIONS, message_list
+from .request import PER_CALL_OPTIONS, request_for
 
 
 class WrappedFunction:
@@ -37,8 +39,9 @@ class WrappedFunction:
         else:
             options.update(endpoint=f"function {id(self._function)}")
 
+        wire_format: WireFormat
         if name == "input":
-            wire_format, body = RESPONSES_FORMAT, params
+            wire_format, body = RESPONSES, params
         else:
             history = message_list(kwargs[name] if name else args[0])
             wire_format = format_of(history, params)
@@ -49,7 +52,7 @@ class WrappedFunction:
                 return self._function(*args, **{**kwargs, name: messages})
             return self._function(messages, *args[1:], **kwargs)
 
-        field, request = wire_format.field, wire_format.request(body, **options)
+        field, request = wire_format.field, request_for(wire_format, body, **options)
         if request is None:
             return (yield Call(lambda: send(body[field])))
         return (yield from self._engine.call(request, lambda sent: send(wire_format.body(body, sent)[field])))

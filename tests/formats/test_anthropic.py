@@ -2,7 +2,7 @@ import pytest
 
 from conversation_memory import BudgetError, InputError
 from conversation_memory.formats.anthropic import ANTHROPIC
-from conversation_memory.runtime.bodies import ANTHROPIC_FORMAT
+from conversation_memory.runtime.request import request_for
 from tests.support.bodies import engine, outgoing
 from tests.support.conversations import assistant, planted_interview, system, user
 from tests.support.provider_rules import check_anthropic, size_of, text_in
@@ -13,7 +13,7 @@ LONG = "A line of the log. " * 600
 
 def sent(messages, budget=1500, body=(), **options):
     body = {"max_tokens": 9, "messages": messages, **dict(body)}
-    result = outgoing(engine(budget), ANTHROPIC_FORMAT, body, **options)
+    result = outgoing(engine(budget), ANTHROPIC, body, **options)
     check_anthropic(result)
     return result
 
@@ -141,7 +141,7 @@ def test_the_providers_summary_stays_first():
 
 @pytest.mark.parametrize("held", [{"thread": {"type": "create"}}, {"compaction": {"type": "summarize"}}])
 def test_what_the_server_will_keep_passes_through(held):
-    assert ANTHROPIC_FORMAT.request({"messages": HISTORY, **held}) is None
+    assert request_for(ANTHROPIC, {"messages": HISTORY, **held}) is None
 
 
 def test_a_system_prompt_must_be_text():

@@ -8,8 +8,8 @@ import random
 import pytest
 
 from conversation_memory import BudgetError, InputError, ProviderError
+from conversation_memory.formats import FORMATS, format_of
 from conversation_memory.formats.replies import failure, prompt_tokens
-from conversation_memory.runtime.bodies import FORMATS, format_of
 from tests.support import provider_replies as replies
 from tests.support.bodies import engine, outgoing
 from tests.support.conversations import assistant, filler, system, tool_round, user

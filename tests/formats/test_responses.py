@@ -2,7 +2,7 @@ import pytest
 
 from conversation_memory import BudgetError, InputError
 from conversation_memory.formats.responses import RESPONSES
-from conversation_memory.runtime.bodies import RESPONSES_FORMAT
+from conversation_memory.runtime.request import request_for
 from tests.support.bodies import engine, outgoing
 from tests.support.conversations import planted_interview, user
 from tests.support.provider_rules import breakpoints_in, check_responses, size_of, text_in
@@ -12,7 +12,7 @@ LONG = "A line of the log. " * 600
 
 
 def sent(items, budget=1500, body=(), **options):
-    result = outgoing(engine(budget), RESPONSES_FORMAT, {"input": items, **dict(body)}, **options)
+    result = outgoing(engine(budget), RESPONSES, {"input": items, **dict(body)}, **options)
     check_responses(result)
     return result
 
@@ -123,9 +123,9 @@ def test_what_stays_in_effect_is_not_evicted(item):
     ],
 )
 def test_a_history_that_the_server_holds_passes_through_and_takes_no_context(body):
-    assert RESPONSES_FORMAT.request(body) is None
+    assert request_for(RESPONSES, body) is None
     with pytest.raises(InputError, match="server holds"):
-        RESPONSES_FORMAT.request(body, context="A page.")
+        request_for(RESPONSES, body, context="A page.")
 
 
 @pytest.mark.parametrize(

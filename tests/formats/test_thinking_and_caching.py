@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from conversation_memory import ProviderError
-from conversation_memory.runtime.bodies import ANTHROPIC_FORMAT
+from conversation_memory.formats.anthropic import ANTHROPIC
 from tests.support.bodies import answered, engine, outgoing
 from tests.support.conversations import assistant, filler, planted_interview, user
 from tests.support.provider_rules import blocks_of, breakpoints_in, text_in
@@ -183,7 +183,7 @@ def test_a_moved_breakpoint_is_no_edit():
     for at in (0, 10, 40, len(history) - 1):
         outgoing(
             remembering,
-            ANTHROPIC_FORMAT,
+            ANTHROPIC,
             {"messages": [*history[:at], marked(history[at]), *history[at + 1 :]]},
         )
     assert len(remembering.tracks) == 1
@@ -194,4 +194,4 @@ def test_a_request_that_fits_keeps_its_markers_and_its_shapes():
     remembering = engine()
     for messages in (history, HISTORY[:3], marking_newest(history)):
         body = {"messages": messages, "cache_control": MARKER}
-        assert outgoing(remembering, ANTHROPIC_FORMAT, body) == body
+        assert outgoing(remembering, ANTHROPIC, body) == body

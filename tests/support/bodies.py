@@ -3,8 +3,9 @@
 import copy
 
 from conversation_memory import Memory, ProviderError
-from conversation_memory.runtime.bodies import ANTHROPIC_FORMAT
+from conversation_memory.formats.anthropic import ANTHROPIC
 from conversation_memory.runtime.flow import run
+from conversation_memory.runtime.request import request_for
 
 
 def engine(budget=1500, **options):
@@ -14,13 +15,13 @@ def engine(budget=1500, **options):
 def outgoing(engine, wire_format, body, **options):
     """The body that would be sent. The caller's must not change."""
     before = copy.deepcopy(body)
-    request = wire_format.request(body, **options)
+    request = request_for(wire_format, body, **options)
     sent = wire_format.body(body, run(engine.prepare(request)).messages) if request else body
     assert body == before
     return sent
 
 
-def answered(engine, server, body, wire_format=ANTHROPIC_FORMAT, **options):
+def answered(engine, server, body, wire_format=ANTHROPIC, **options):
     """A strict server's reply, after any resends."""
 
     def send(messages):
@@ -29,4 +30,4 @@ def answered(engine, server, body, wire_format=ANTHROPIC_FORMAT, **options):
             raise ProviderError("Refused.", status, str(reply))
         return reply
 
-    return run(engine.call(wire_format.request(body, **options), send))
+    return run(engine.call(request_for(wire_format, body, **options), send))
