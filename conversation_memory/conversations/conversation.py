@@ -192,7 +192,10 @@ class Conversation:
         """Remove one turn's words, and all that was derived from them. Turns are counted from 1."""
         self._flows.redact(turn)
 
-    def erase(self) -> None:
-        """Remove the conversation and all that was derived from it. Its id is then free."""
+    def erase(self, *, withdrawn: bool = False) -> None:
+        """Remove the conversation and all that was derived from it. Its id is then free.
+
+        If the participant has `withdrawn`, `import` will skip any file that holds this interview.
+        """
         self._flows.last_report = None
-        self._flows.repository.erase([self.id])
+        self._flows.repository.erase([self.id], withdrawn=withdrawn)

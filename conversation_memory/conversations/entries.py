@@ -10,6 +10,7 @@ from typing import Any
 from ..errors import InputError, StoreError
 from ..formats.base import Wire, plain
 from ..formats.chat import CHAT
+from ..runtime.reader import MOST_CHARACTERS
 from ..store.records import Draft, Head, Part, Row, now, opens_turn
 
 _CHAT_FIELDS = frozenset(
@@ -60,7 +61,10 @@ def draft_of(message: object, part: Part = "main", key: object = None) -> Draft:
         raise InputError(f"A message must be a dict with a role and content, not {type(message).__name__}.")
     time = [given.pop(name) for name in _TIME_FIELDS if name in given] or [now()]
     try:
-        CHAT.read(given)
+        reading = CHAT.read(given)
+        # No request could be prepared from a history that held it.
+        if sum(map(len, reading.texts)) + sum(map(len, reading.results)) > MOST_CHARACTERS:
+            raise InputError(f"it holds more than {MOST_CHARACTERS:,} characters of text")
     except InputError as error:
         raise InputError(f"The message cannot be stored: {error}.") from None
     if given.get("content") is None and not (given.keys() - {"name"}) & _CHAT_FIELDS - {"role", "content"}:

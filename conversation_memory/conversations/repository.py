@@ -93,9 +93,9 @@ class Repository:
             for h in self.store.transcripts.heads()
         ]
 
-    def erase(self, names: Iterable[str]) -> list[str]:
+    def erase(self, names: Iterable[str], *, withdrawn: bool = False) -> list[str]:
         """Returns the ids that there were."""
-        erased = erasure.erase(self.store.database, names)
+        erased = erasure.erase(self.store.database, names, withdrawn=withdrawn)
         self.purge(erased)
         return [head.id for head in erased]
 

@@ -4,34 +4,59 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..conversations.conversation import Conversation
-from ..conversations.entries import decode, draft_of
+from ..conversations.entries import Stored, decode, draft_of
 from ..conversations.repository import Repository
 from ..errors import InputError
-from ..store.records import checked_id
+from ..formats.chat import CHAT
+from ..store.records import Draft, checked_id
 from ..store.transcripts import rows_of
+from ..store.withdrawals import was_withdrawn
 from ..transcripts import Transcript
 from ..transcripts.exports import Spoken
 
 
+class WithdrawnError(InputError):
+    """The transcript is that of an interview which was erased because its participant withdrew."""
+
+
 def store_transcript(
-    repository: Repository, id: str, transcript: Transcript, metadata: Mapping[str, Any]
+    repository: Repository,
+    id: str,
+    transcript: Transcript,
+    metadata: Mapping[str, Any],
+    *,
+    withdrawn_too: bool = False,
 ) -> bool:
-    """Store all of it or nothing. False if this very interview is there already."""
+    """Store all of it or nothing. False if this very interview is there already, redacted or not."""
     system = [each["content"] for each in transcript.messages if each["role"] == "system"]
     drafts = [draft_of({"time": None, **each}) for each in transcript.messages if each["role"] != "system"]
     later = [draft_of({"time": None, **each}, "follow-up") for each in transcript.follow_ups]
     with repository.store.transcripts.editing(checked_id(id), "conversation") as edit:
-        if edit.head.length:
-            rows = [row for row in rows_of(edit.connection, edit.head) if row.part == "main"]
-            stored = [decode(edit.head, row).message for row in rows]
-            if list(map(_words, stored)) != [_words(draft.message) for draft in drafts]:
-                raise InputError(f"The store already has a different conversation {id!r}. Give another --id.")
+        stored = [decode(edit.head, row) for row in rows_of(edit.connection, edit.head)]
+        if stored and _is_same([each for each in stored if each.part == "main"], drafts):
             return False
+        speech = [(each.role, each.speech) for each in (CHAT.read(draft.message) for draft in drafts)]
+        if not withdrawn_too and was_withdrawn(edit.connection, repository.store.database.salt, speech):
+            raise WithdrawnError("its participant withdrew")
+        if any(each.redacted for each in stored):
+            raise InputError(
+                f"The store's {id!r} differs from this file, and has redacted turns. It was left as it is, "
+                "since the file may still hold those words."
+            )
+        if stored:
+            raise InputError(f"The store already has a different conversation {id!r}. Give another --id.")
         if system:
             edit.set_system("\n\n".join(system))
         edit.append(drafts + later)
         edit.update_metadata(metadata)
     return True
+
+
+def _is_same(stored: list[Stored], drafts: list[Draft]) -> bool:
+    return len(stored) == len(drafts) and all(
+        old.redacted or _words(old.message) == _words(new.message)
+        for old, new in zip(stored, drafts, strict=True)
+    )
 
 
 def _words(message: Mapping[str, Any]) -> tuple[Any, Any]:

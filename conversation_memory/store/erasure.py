@@ -1,40 +1,86 @@
 """Removes words for good: a whole conversation, or some of its messages."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import Literal
 
 from sqlalchemy import bindparam, select
 
-from ..errors import StoreError
-from . import schema
-from .chain import Chain
+from ..errors import InputError, StoreError
+from ..formats.chat import CHAT
+from . import schema, withdrawals
+from .chain import Chain, mac
 from .database import Database
 from .lines import delete_sources, sources_in
 from .records import REDACTED, Head, Row, encoded
-from .transcripts import Edit, head_of
+from .transcripts import Edit, head_of, rows_of
 
 _SAVE_ROW = schema.messages.update().where(
     schema.messages.c.conversation == bindparam("uid"), schema.messages.c.position == bindparam("at")
 )
+_UNSCRUBBED = schema.settings.c.name.startswith("unscrubbed ")
 
 
-def erase(database: Database, names: Iterable[str]) -> list[Head]:
+def erase(database: Database, names: Iterable[str], *, withdrawn: bool = False) -> list[Head]:
     """Delete these conversations, and return those that there were. Follow it with `scrub`."""
     with database.writing() as connection:
         heads = [head for name in sorted(set(names)) if (head := head_of(connection, name, hold=True))]
-        for head in heads:  # messages, lines and tiers go with it
+        for head in heads:
+            if withdrawn:
+                withdrawals.record(connection, database.salt, _speech(head, rows_of(connection, head)))
+            if database.address.path:  # noted until the file is rewritten, so that this can be run again
+                marks = f"{_mark(database, 'id', head.id)} {_mark(database, 'study', _study(head))}"
+                note = {"name": f"unscrubbed {head.uid}", "value": marks}
+                connection.execute(schema.settings.insert(), note)
+            # Messages, lines and tiers go with it.
             connection.execute(schema.conversations.delete().where(schema.conversations.c.uid == head.uid))
     return heads
 
 
+def is_unscrubbed(database: Database, kind: Literal["id", "study"], name: str) -> bool:
+    """Whether this was erased, but the rewrite of the file failed or was interrupted."""
+    with database.reading() as connection:
+        notes = connection.scalars(select(schema.settings.c.value).where(_UNSCRUBBED)).all()
+    return any(_mark(database, kind, name) in note for note in notes)
+
+
 def scrub(database: Database) -> None:
+    name, due = schema.settings.c.name, list[str]()
+    with suppress(StoreError), database.reading() as connection:  # a note that stays does no harm
+        due += connection.scalars(select(name).where(_UNSCRUBBED))
     try:
         database.scrub()
     except StoreError as error:
         raise StoreError(
             "The rows are deleted, but the file could not be rewritten, so traces may remain until you "
-            f"erase again. The rewrite failed because {error}"
+            f"erase again, or redact again, in the same way. The rewrite failed because {error}"
         ) from None
+    if due:  # and no others: those were erased too late for this rewrite
+        with suppress(StoreError), database.writing() as connection:
+            done = schema.settings.delete().where(name == bindparam("note"))
+            connection.execute(done, [{"note": each} for each in due])
+
+
+def _mark(database: Database, kind: str, name: object) -> str:
+    return mac(database.salt.encode(), "unscrubbed", kind, name)[:16]
+
+
+def _study(head: Head) -> object:
+    with suppress(StoreError):  # damage must not stand in the way of an erasure
+        return head.data.get("study")
+    return None
+
+
+def _speech(head: Head, rows: Sequence[Row]) -> withdrawals.Speech:
+    speech: list[tuple[str, str | None]] = []
+    for row in (row for row in rows if row.part == "main"):
+        try:
+            reading = CHAT.read(head.decoded(row.body, dict, "message"))
+            speech.append((reading.role, None if row.redacted else reading.speech))
+        except (StoreError, InputError):
+            speech.append(("assistant", None))
+    return speech
 
 
 def redact(edit: Edit, rows: Sequence[Row], positions: Collection[int]) -> None:

@@ -22,6 +22,7 @@ versions = Table(
     Column("applied", Text, nullable=False),
 )
 
+# The salt, the fingerprints of withdrawn interviews, and erasures whose rewrite of the file is still due.
 settings = Table(
     "cm_settings",
     TABLES,

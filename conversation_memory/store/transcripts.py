@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, select
 
 from ..errors import InputError, StoreError
+from ..runtime.reader import MOST_CHARACTERS
 from .chain import Chain, mac
 from .database import Database
 from .records import Draft, Head, Kind, Row, encoded, now, opens_turn
@@ -85,6 +86,8 @@ class Edit:
         self.connection, self.head, self.chain = connection, head, chain
 
     def set_system(self, system: str | None) -> None:
+        if system and len(system) > MOST_CHARACTERS:
+            raise InputError(f"A system prompt may hold {MOST_CHARACTERS:,} characters, not {len(system):,}.")
         self.head = replace(self.head, system=encoded(system, "system"))
 
     def update_metadata(self, changes: Mapping[str, Any]) -> None:

@@ -22,25 +22,31 @@ def erase(
     study: Annotated[str | None, typer.Option(help="Every interview of this study.")] = None,
     store: StoreUrl = DEFAULT_STORE,
     yes: Yes = False,
+    withdrawn: Annotated[
+        bool, typer.Option("--withdrawn", help="The participant withdrew: have `import` skip it from now on.")
+    ] = False,
 ) -> None:
     """Remove conversations or journals, with all that was derived from them."""
+    from ...store.erasure import is_unscrubbed
     from ...store.records import checked_id
     from ...store.transcripts import missing
 
     if bool(ids) == (study is not None):
         raise InputError("Name what to erase: either ids, or --study.")
     repository = open_memory(store, create=False)._stored()
-    heads = repository.store.transcripts.heads()
+    database, heads = repository.store.database, repository.store.transcripts.heads()
     names = list(dict.fromkeys(map(checked_id, ids or [])))
     names = names or [head.id for head in heads if head.data.get("study") == study]
     known = {head.id for head in heads}
-    if not names or not known.issuperset(names):
-        repository.purge([])  # an earlier erasure may have been stopped before the file was rewritten
-        unknown = [name for name in names if name not in known]
+    unknown = [name for name in names if name not in known and not is_unscrubbed(database, "id", name)]
+    if unknown or (study is not None and not names and not is_unscrubbed(database, "study", study)):
+        repository.purge([])  # a redaction may have been stopped before the file was rewritten
         raise missing(unknown[0]) if unknown else InputError(f"The store has no study {study!r}.")
-    _confirm(f"Erase {', '.join(names)} for good?", yes)
-    for name in repository.erase(names):
-        print(printable(f"Erased {name}."))
+    if present := [name for name in names if name in known]:
+        _confirm(f"Erase {', '.join(present)} for good?", yes)
+    repository.erase(present, withdrawn=withdrawn)
+    for name in names or [f"the study {study}"]:
+        print(printable(f"Erased {name}." if name in known else f"Finished erasing {name}."))
 
 
 def redact(

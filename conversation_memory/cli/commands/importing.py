@@ -33,9 +33,12 @@ def import_files(
     interviewer: Interviewer = None,
     conversation: Which = None,
     store: StoreUrl = DEFAULT_STORE,
+    withdrawn_too: Annotated[
+        bool, typer.Option("--withdrawn-too", help="Import even an interview that was erased as withdrawn.")
+    ] = False,
 ) -> None:
     """Store transcript files as interviews. A file that fails does not stop the rest."""
-    from ...interviews.transfer import store_transcript
+    from ...interviews.transfer import WithdrawnError, store_transcript
     from ...transcripts import read_transcripts
 
     if id is not None and len(files) > 1:
@@ -51,7 +54,12 @@ def import_files(
             tell_remarks(transcripts, f"{file}: " if len(files) > 1 else "")
             for name, transcript in zip(_ids(transcripts, file.stem, id), transcripts, strict=True):
                 try:
-                    is_new = store_transcript(memory._stored(), name, transcript, {"study": study})
+                    is_new = store_transcript(
+                        memory._stored(), name, transcript, {"study": study}, withdrawn_too=withdrawn_too
+                    )
+                except WithdrawnError:
+                    print(printable(f"{name}: skipped, since it was erased as withdrawn."))
+                    continue
                 except InputError as error:
                     failures.append(InputError(f"{file}: {error}"))
                     continue
