@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core.report import Report
 from ..errors import InputError, ProviderError
-from ..formats.base import Wire, without_reasoning
+from ..formats.base import Wire
 from ..runtime.flow import Flow, Model, Wait, arun, run
 from ..runtime.models import chat_client_of, condenser_for
 from ..runtime.request import MemorySource, Prepared, Request, chat_request
@@ -16,6 +16,7 @@ from ..store import erasure
 from ..store.lines import scope_of
 from ..store.records import Draft, Head, Kind, Part, Row, checked_id
 from ..store.transcripts import Edit, ended, missing, of_kind, rows_of, rows_under
+from ..text.reasoning import without_reasoning
 from .calls import astreamed, streamed
 from .entries import decode, draft_of, entries_of, undated, wire_of
 from .repository import Repository, Snapshot

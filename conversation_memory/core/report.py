@@ -12,6 +12,7 @@ from .condensing import RejectedLine
 from .rendering import Quote, quotable
 
 Part = Literal["system", "tools", "record", "notes", "window", "recall", "context"]
+BudgetSource = Literal["given", "margin", "usage", "overflow", "media", "truncation"]
 Fate = Literal["window", "noted", "condensed", "dropped"]
 
 
@@ -48,6 +49,8 @@ class Report:
     condenser: CondenserUsage
     _window_turns: frozenset[int] = field(repr=False)
     _texts: Callable[[], Mapping[Part, Sequence[str]]] = field(repr=False, compare=False)
+    budget_source: BudgetSource = "given"  # what set `budget`
+    media_left_out: int = 0  # old images and files that the provider had no room for
 
     @property
     def total_tokens(self) -> int:

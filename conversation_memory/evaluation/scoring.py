@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..core.rendering import MEMORY_FRAME, RECALL_FRAME
 from ..core.report import phrase_pattern
-from ..formats.base import without_reasoning
+from ..text.reasoning import without_reasoning
 from .interviews import Fact, Probe
 
 _UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..core.message import Role
 from ..errors import InputError
+from ..text.reasoning import without_reasoning
 from .base import (
     FRAMING,
     Body,
@@ -19,7 +20,6 @@ from .base import (
     listed,
     parts_of,
     text_in,
-    without_reasoning,
     without_thinking_blocks,
 )
 from .condenser import LONGEST_REASONED_REPLY, model_of, whole_texts

@@ -31,9 +31,6 @@ _SEALED_FIELD = re.compile(r"encrypted|signature|fingerprint")
 _SEALED_CHARACTERS_PER_TOKEN = 5  # base64 of ordinary text
 _BINARY = re.compile(r"data:[\w.+/-]+;base64,|[A-Za-z0-9+/_-]{512}")
 
-_REASONING = re.compile(r"\A\s*<think(?:ing)?>.*?(?:</think(?:ing)?>\s*|\Z)", re.DOTALL)
-
-
 _OUTPUT_TEXTS = frozenset(
     {"text", "content", "title", "url", "source", "stdout", "stderr", "logs", "message", "error_code"}
 )
@@ -289,11 +286,6 @@ def plain(value: Any, depth: int = 0) -> Any:
 def as_json(value: object) -> str:
     """How schemas and unknown structures are counted."""
     return json.dumps(value, ensure_ascii=False, default=_jsonable)
-
-
-def without_reasoning(text: str) -> str:
-    """Local models put their reasoning at the head of the reply's text. It is not speech."""
-    return _REASONING.sub("", text)
 
 
 def _jsonable(value: Any) -> object:

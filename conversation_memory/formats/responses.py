@@ -5,6 +5,7 @@ from typing import Any
 
 from ..core.message import Role
 from ..errors import InputError
+from ..text.reasoning import without_reasoning
 from .base import (
     FRAMING,
     Body,
@@ -19,7 +20,6 @@ from .base import (
     listed,
     parts_of,
     text_in,
-    without_reasoning,
 )
 from .condenser import condenser_params, model_of, whole_texts
 

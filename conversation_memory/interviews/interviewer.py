@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import BudgetError, InputError, ProviderError
-from ..formats.base import without_reasoning
+from ..text.reasoning import without_reasoning
 from .guide import Guide, Question
 from .probes import possible_answer, repeats, usable_probe
 

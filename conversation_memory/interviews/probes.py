@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from ..formats.base import without_reasoning
+from ..text.reasoning import without_reasoning
 from ..text.sentences import is_question, split_sentences
 from ..text.terms import content_terms, words
 

@@ -1,12 +1,19 @@
 """Token counting: tiktoken where its vocabulary can be had, else an estimate that errs high."""
 
+import hashlib
 import logging
+import os
 import re
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
+from pathlib import Path
+
+from cachetools import FIFOCache
 
 from ..errors import InputError
+from ..forks import after_fork
 
 log = logging.getLogger("conversation_memory")
 
@@ -15,7 +22,9 @@ UNKNOWN_MODEL_MARGIN = 1.15  # other vendors' tokenizers take more tokens for th
 VOCABULARY_WAIT = 5.0  # seconds; tiktoken's download has no timeout of its own
 
 _CHUNK = 4000  # characters; tiktoken is slow on, and can crash on, very long runs of one character
-_CACHED_COUNTS = 200_000
+_CACHED_COUNTS = 100_000
+_LOCAL_WAITS = 60  # even a local file can be stuck, behind tiktoken's download of another
+_PUBLISHED_AT = "https://openaipublic.blob.core.windows.net/encodings/{}.tiktoken"
 _OLDER_OPENAI = re.compile(r"gpt-(?:3\.?5|4(?:-|\Z))")
 _OPENAI = re.compile(r"gpt-(?:\d|oss|audio|realtime)|chatgpt-|o\d(?:-|\Z)")
 # tiktoken always divides text after a line break, unless a space or a slash follows.
@@ -29,16 +38,24 @@ class TokenCounter:
     def __init__(self, count: Callable[[str], int], *, adds_up_by_line: bool = False) -> None:
         self._count = count
         self._adds_up_by_line = adds_up_by_line
-        self._known: dict[int, int] = {}
+        self._known = FIFOCache[int, int](_CACHED_COUNTS)  # which a read does not change, so needs no lock
+        self._writing = threading.Lock()
+        after_fork(self._reset)
 
     def __call__(self, text: str) -> int:
         key = hash(text)
-        tokens = self._known.get(key)
-        if tokens is None:
-            if len(self._known) >= _CACHED_COUNTS:
-                self._known.clear()
-            tokens = self._known[key] = self._count_anew(text)
+        try:
+            return self._known[key]
+        except KeyError:
+            pass
+        tokens = self._count_anew(text)
+        with self._writing:
+            self._known[key] = tokens
         return tokens
+
+    def _reset(self) -> None:
+        if self._writing.locked():
+            self._known, self._writing = FIFOCache[int, int](_CACHED_COUNTS), threading.Lock()
 
     def _count_anew(self, text: str) -> int:
         # A block of memory is counted alone and again within its message, and most of its lines recur.
@@ -92,7 +109,10 @@ class Vocabulary:
                 return counter
             loader = threading.Thread(target=self._fetch, name="conversation-memory-vocabulary", daemon=True)
             loader.start()
-            loader.join(VOCABULARY_WAIT)
+            for _ in range(_LOCAL_WAITS):
+                loader.join(VOCABULARY_WAIT)
+                if not self._is_local():
+                    break
             if self._exact:
                 return self._exact
             log.warning(
@@ -102,6 +122,13 @@ class Vocabulary:
             )
             self._estimate = TokenCounter(estimate)
             return self._estimate
+
+    def _is_local(self) -> bool:
+        """Whether tiktoken's cache holds the file. Reading it is slow on a busy machine, but ends."""
+        default = os.environ.get("DATA_GYM_CACHE_DIR", f"{tempfile.gettempdir()}/data-gym-cache")
+        folder = os.environ.get("TIKTOKEN_CACHE_DIR", default)
+        name = hashlib.sha1(_PUBLISHED_AT.format(self._name).encode(), usedforsecurity=False).hexdigest()
+        return bool(folder) and os.access(Path(folder, name), os.R_OK)
 
     def _fetch(self) -> None:
         try:
@@ -115,6 +142,10 @@ class Vocabulary:
 
 
 VOCABULARIES = {name: Vocabulary(name) for name in (DEFAULT_ENCODING, "cl100k_base")}
+if hasattr(os, "register_at_fork"):
+    # Loading holds locks of tiktoken and of the import system, which a child could not reset. So forks wait.
+    for _lock in (vocabulary._lock for vocabulary in VOCABULARIES.values()):
+        os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 def _count_exactly(encode: Callable[[str], list[int]], text: str) -> int:

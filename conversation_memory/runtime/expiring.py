@@ -1,41 +1,51 @@
-"""A small thread-safe cache, bounded in entries and in time since last use."""
+"""cachetools' expiring cache, for use across threads and forks."""
 
 import threading
-import time
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
+
+from cachetools import TTLCache
+
+from ..forks import after_fork
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 
 class Expiring(Generic[K, V]):
-    def __init__(self, most: int, lifetime: float) -> None:
-        self._most, self._lifetime = most, lifetime
-        self._entries: OrderedDict[K, tuple[float, V]] = OrderedDict()
+    """At most `most` entries, each for `lifetime` seconds after its last use, or else after it was put."""
+
+    def __init__(self, most: int, lifetime: float, *, renewed_by_use: bool = True) -> None:
+        self._entries = TTLCache[K, V](most, lifetime)
+        self._renewed_by_use = renewed_by_use
         self._lock = threading.Lock()
+        after_fork(self._reset)
 
     def __len__(self) -> int:
-        return len(self._entries)
+        with self._lock:
+            return len(self._entries)
 
     def get(self, key: K) -> V | None:
         with self._lock:
-            entry = self._entries.pop(key, None)
-            if entry is None or entry[0] < (now := time.monotonic()):
+            try:
+                value = self._entries[key]
+            except KeyError:
                 return None
-            self._entries[key] = (now + self._lifetime, entry[1])
-            return entry[1]
+            if self._renewed_by_use:
+                self._entries[key] = value
+            return value
 
     def put(self, key: K, value: V) -> None:
         with self._lock:
-            now, entries = time.monotonic(), self._entries
-            entries.pop(key, None)
-            entries[key] = (now + self._lifetime, value)
-            while len(entries) > self._most or next(iter(entries.values()))[0] < now:
-                entries.popitem(last=False)
+            self._entries[key] = value
 
     def discard(self, unwanted: Callable[[K], bool]) -> None:
         with self._lock:
             for key in list(filter(unwanted, self._entries)):
-                del self._entries[key]
+                self._entries.pop(key, None)
+            self._entries.expire()
+
+    def _reset(self) -> None:
+        if self._lock.locked():
+            self._entries = TTLCache[K, V](self._entries.maxsize, self._entries.ttl)
+            self._lock = threading.Lock()

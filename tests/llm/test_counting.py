@@ -2,6 +2,7 @@ import base64
 import json
 import random
 import threading
+import time
 
 import pytest
 import tiktoken
@@ -55,7 +56,10 @@ def test_the_estimate_errs_high(name):
     assert tokens(SAMPLES[name]) <= counting.estimate(SAMPLES[name]) <= 8 * tokens(SAMPLES[name])
 
 
-def test_without_a_vocabulary_there_is_a_bounded_wait_one_warning_and_an_estimate(monkeypatch, caplog):
+def test_without_a_vocabulary_there_is_a_bounded_wait_one_warning_and_an_estimate(
+    monkeypatch, caplog, tmp_path
+):
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path))
     release = threading.Event()
     monkeypatch.setattr(counting, "VOCABULARY_WAIT", 0.05)
     monkeypatch.setattr(tiktoken, "get_encoding", lambda name: release.wait() and 1 / 0)
@@ -78,3 +82,11 @@ def test_unknown_models_get_a_margin(model, limit):
 def test_a_counter_that_returns_no_number_is_named():
     with pytest.raises(InputError, match="counter"):
         Memory(budget=99, counter=str.split).prepare([user("Hi")])
+
+
+def test_a_local_vocabulary_is_waited_for_however_busy_the_machine(monkeypatch, caplog):
+    encoding = tiktoken.get_encoding("o200k_base")
+    monkeypatch.setattr(counting, "VOCABULARY_WAIT", 0.05)
+    monkeypatch.setattr(tiktoken, "get_encoding", lambda name: time.sleep(0.2) or encoding)
+    assert counting.Vocabulary("o200k_base").load()(SAMPLES["prose"]) == tokens(SAMPLES["prose"])
+    assert not caplog.records
