@@ -1,6 +1,7 @@
 """Verified lines, by the hash of their source. They are offsets, so this cache holds no text."""
 
 import logging
+import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
@@ -13,6 +14,8 @@ log = logging.getLogger("conversation_memory")
 
 MOST_SOURCES = 100_000
 LIFETIME = 24 * 3600.0
+PAUSE = 30.0  # seconds without a store that kept a request waiting, and then failed
+_SLOW = 1.0
 
 
 class LineStore(Protocol):
@@ -26,9 +29,12 @@ class LineStore(Protocol):
 
 
 class Lines:
+    """The verified lines that this process knows, in front of those in a store."""
+
     def __init__(self, store: LineStore | None) -> None:
         self.store = store
         self._known: Expiring[tuple[str, str], tuple[Line, ...]] = Expiring(MOST_SOURCES, LIFETIME)
+        self._paused_until = 0.0
 
     def get(self, scope: str, speech: Speech) -> tuple[Line, ...] | None:
         return self._known.get((scope, speech.digest))
@@ -44,6 +50,8 @@ class Lines:
 
     def load(self, scope: str, sources: Sequence[Speech]) -> bool:
         """Fetch stored lines, and say whether there were any. Rows can be edited, so verify again."""
+        if (began := time.monotonic()) < self._paused_until:
+            return False
         unknown = {speech.digest: speech for speech in sources if self.get(scope, speech) is None}
         try:
             stored = self.store.load_lines(scope, unknown.keys()) if self.store and unknown else {}
@@ -53,6 +61,8 @@ class Lines:
                 )
         except Exception as error:
             log.warning("Stored lines could not be read (%s), so notes stay verbatim.", type(error).__name__)
+            if time.monotonic() - began > _SLOW:
+                self._paused_until = time.monotonic() + PAUSE
             return False
         return any(stored.values())
 

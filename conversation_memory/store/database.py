@@ -12,32 +12,37 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, Engine, QueuePool, StaticPool, Table, create_engine, select
+from sqlalchemy import Connection, Engine, QueuePool, StaticPool, Table, create_engine, event, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import SQLAlchemyError
 
 from ..errors import StoreError
 from ..extras import needs_extra
+from ..forks import after_fork
 from . import migrations, schema
 from .address import Address
 from .failures import NOT_A_DATABASE, store_error
 
 _OWNER_ONLY = 0o600
 _CONNECT_WAIT = 5  # seconds
+_ANSWER_WAIT = 3.0  # for a statement, beyond the time that it may wait for a lock
 # Closing any descriptor of a file drops all of the process's locks on it, so none may connect meanwhile.
 _creating = threading.Lock()
 
 
 class Database:
+    """One store's connections. It is opened, and migrated, at first use."""
+
     def __init__(self, address: Address, *, create: bool) -> None:
         self.address = address
         self.salt = ""  # known once a transaction has begun
         self._create = create
         self._engine = _server_engine(address) if address.server else _sqlite_engine(address)
         self._opening, self._alone = threading.Lock(), threading.RLock()
-        self._process = os.getpid()
-        weakref.finalize(self, _dispose, self._engine, self._process).atexit = False
+        weakref.finalize(self, _dispose, self._engine, os.getpid()).atexit = False
+        after_fork(self._leave_to_parent)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -79,11 +84,14 @@ class Database:
         if self.address.path or self.address.server:
             self._engine.dispose()
 
+    def _leave_to_parent(self) -> None:
+        """After a fork, the connections and locks are the parent's."""
+        global _creating
+        self._opening, self._alone, _creating = threading.Lock(), threading.RLock(), threading.Lock()
+        if self.address.path or self.address.server:
+            self._engine.dispose(close=False)
+
     def _open(self) -> None:
-        if self._process != os.getpid():  # forked: the connections and locks are the parent's
-            self._process, self._opening, self._alone = os.getpid(), threading.Lock(), threading.RLock()
-            if self.address.path or self.address.server:
-                self._engine.dispose(close=False)
         # A server arbitrates for itself, and callers must not queue behind one that is down.
         with nullcontext() if self.salt or self.address.server else self._opening:
             if not self.salt:
@@ -142,17 +150,30 @@ class Database:
 
 def _server_engine(address: Address) -> Engine:
     assert address.server
-    waits = {} if "connect_timeout" in address.server.query else {"connect_timeout": _CONNECT_WAIT}
     with needs_extra("postgres"):
-        return create_engine(
-            address.server,
-            # Prepared statements break behind a pooler such as PgBouncer.
-            connect_args={**waits, "prepare_threshold": None, "client_encoding": "utf8"},
-            isolation_level="READ COMMITTED",
-            pool_pre_ping=True,
-            pool_timeout=address.lock_wait,
-            hide_parameters=True,
-        )
+        from .postgres import PING_WAIT, TimedConnection
+
+    waits = {} if "connect_timeout" in address.server.query else {"connect_timeout": _CONNECT_WAIT}
+    engine = create_engine(
+        address.server,
+        # Prepared statements break behind a pooler such as PgBouncer.
+        connect_args={**waits, "prepare_threshold": None, "client_encoding": "utf8"},
+        isolation_level="READ COMMITTED",
+        pool_pre_ping=True,
+        pool_timeout=address.lock_wait,
+        hide_parameters=True,
+    )
+
+    def allow(seconds: float, connection: Any, *_: object) -> None:
+        if connection is not None:
+            connection.patience = seconds
+
+    event.listen(
+        engine, "do_connect", lambda dialect, record, args, named: TimedConnection.connect(*args, **named)
+    )
+    event.listen(engine, "checkout", partial(allow, address.lock_wait + _ANSWER_WAIT))
+    event.listen(engine, "checkin", partial(allow, PING_WAIT))
+    return engine
 
 
 def _sqlite_engine(address: Address) -> Engine:

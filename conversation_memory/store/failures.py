@@ -39,8 +39,9 @@ _POSTGRESQL = {
     "08": _DOWN,
     "57": _DOWN,
 }
-# Failures to connect carry no code.
+# Failures of the connection carry no code.
 _REFUSALS = {
+    "went silent": "stopped answering. If it is only slow, add a longer ?timeout= to its URL.",
     "password": "refused the user name or password.",
     "does not exist": "has no such database or user. Create them first.",
     "too many": "has no connection to spare.",
