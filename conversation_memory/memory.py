@@ -16,7 +16,7 @@ from .runtime.embedding import Embedding
 from .runtime.engine import Engine
 from .runtime.flow import Model, arun, run
 from .runtime.models import condenser_for
-from .runtime.request import Prepared, chat_request, check_budget
+from .runtime.request import Prepared, Request, check_budget, request_of
 from .runtime.settings import Settings
 from .runtime.wrapping import WrappedFunction
 
@@ -111,13 +111,12 @@ class Memory:
     ) -> Prepared:
         """The messages to send in place of the whole history, and a report on them.
 
-        `tools` and `response_format` are only counted. `context` is text for this call alone. `pin` lists
-        the indexes of messages that must stay. `model` chooses the vocabulary and the safety margin.
+        `messages` are in the format of chat completions, Anthropic or Responses. `tools` and
+        `response_format` are only counted. `context` is text for this call alone. `pin` lists the indexes
+        of messages that must stay. `model` chooses the vocabulary and the safety margin.
         """
         params = {"tools": tools, "model": model, "response_format": response_format}
-        return run(
-            self._engine.prepare(chat_request(messages, params, context=context, pin=pin, budget=budget))
-        )
+        return run(self._engine.prepare(_request(messages, params, context=context, pin=pin, budget=budget)))
 
     async def aprepare(
         self,
@@ -132,7 +131,7 @@ class Memory:
     ) -> Prepared:
         """`prepare`, without blocking the event loop. The condenser may be async."""
         params = {"tools": tools, "model": model, "response_format": response_format}
-        request = chat_request(messages, params, context=context, pin=pin, budget=budget)
+        request = _request(messages, params, context=context, pin=pin, budget=budget)
         return await arun(self._engine.prepare(request))
 
     def wrap(self, function: Callable[..., T]) -> Callable[..., T]:
@@ -249,6 +248,11 @@ def engine_for(memory: Memory | None, options: dict[str, Any]) -> Engine:
     _require(isinstance(memory, Memory), "memory must be a Memory.")
     _require(not options, f"Pass either memory= or Memory's options ({', '.join(options)}), not both.")
     return memory._engine
+
+
+def _request(messages: object, params: dict[str, Any], **options: Any) -> Request:
+    history = message_list(messages)
+    return request_of(format_of(history), history, params, **options)
 
 
 def _require(condition: bool, message: str) -> None:

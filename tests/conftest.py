@@ -2,7 +2,6 @@ import os
 from pathlib import Path
 
 import pytest
-import tiktoken
 from hypothesis import HealthCheck, settings
 
 from tests.support.chat_server import ChatServer
@@ -28,12 +27,6 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-
-
-@pytest.fixture(scope="session", autouse=True)
-def vocabulary():
-    """Loaded ahead, since on a busy machine the first request would stop waiting for it and estimate."""
-    tiktoken.get_encoding("o200k_base")
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from conversation_memory import InputError
-from conversation_memory.runtime.request import PER_CALL_OPTIONS
+from conversation_memory.seams import PER_CALL_OPTIONS
 
 KEY = "conversation_memory"
 

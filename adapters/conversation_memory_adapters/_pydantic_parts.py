@@ -8,19 +8,21 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from pydantic_ai import messages as m
+import pydantic_ai.messages as m
 
-from conversation_memory.formats.base import (
+from conversation_memory.seams import (
+    ANTHROPIC,
+    MEASURES,
+    ChatFormat,
+    Prepared,
     Reading,
     ToolCall,
     ToolOutput,
     Wire,
     as_json,
+    check_pins,
     parts_of,
-    without_thinking_blocks,
 )
-from conversation_memory.formats.chat import ChatFormat
-from conversation_memory.runtime.request import Prepared, check_pins
 
 # Parts that stay in effect for the rest of the conversation.
 _STANDING = (
@@ -36,7 +38,10 @@ _STANDING = (
 
 
 class _Parts(ChatFormat):
+    """pydantic-ai's parts as chat messages."""
+
     binds_thinking = True
+    held_fields = ("held",)
 
     def read(self, message: Wire) -> Reading:
         reading = super().read({**message, "content": _without(message["content"], "thinking")})
@@ -60,11 +65,15 @@ class _Parts(ChatFormat):
     def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
         return super().cut_results(message, cut) if message.get("may_cut") else message
 
+    def joined(self, first: Wire, second: Wire) -> Wire | None:
+        """Not if the first holds objects of the caller's, which only its own part can give back."""
+        return None if any("item" in b for b in parts_of(first["content"])) else super().joined(first, second)
+
     def can_mark(self, message: Wire, part: Wire) -> bool:
         return message["role"] == "user" and super().can_mark(message, part)
 
     def without_thinking(self, message: Wire) -> Wire | None:
-        return without_thinking_blocks(message) or (
+        return ANTHROPIC.without_thinking(message) or (
             {**message, "content": []} if message["tool_calls"] else None
         )
 
@@ -73,6 +82,8 @@ PARTS = _Parts()
 
 
 class History:
+    """A run's messages, their wires, and the way back from the wires that were kept."""
+
     def __init__(self, messages: Sequence[m.ModelMessage], run_id: str | None = None) -> None:
         self._messages = messages
         self.wires: list[Wire] = []
@@ -217,15 +228,17 @@ def _blocks(content: str | Sequence[Any]) -> Any:
             blocks.append({"type": "text", "text": item.content, "item": at})
         else:
             kind = getattr(item, "media_type", "") if isinstance(item, m.BinaryContent) else item.kind
-            blocks.append({"type": next((k for k in ("image", "audio") if k in kind), "file"), "item": at})
+            kind = next((name for name in ("image", "audio") if name in kind), "file")
+            size = MEASURES.of(item.data, kind) if isinstance(item, m.BinaryContent) else None
+            blocks.append({"type": kind, "item": at, "measured": size})
     return blocks
 
 
 def _with(part: Any, wire: Wire) -> Any:
     content = wire["content"]
     if isinstance(part, m.BaseToolReturnPart):
-        text = parts_of(content)[0]["text"]
-        return replace(part, content=[text, *part.files] if part.files else text) if wire["may_cut"] else part
+        text, *files = [part.files[b["item"]] if "item" in b else b["text"] for b in parts_of(content)]
+        return replace(part, content=[text, *files] if files else text) if wire["may_cut"] else part
     if isinstance(part, m.SpeechPart) or isinstance(content, str):
         return (
             replace(part, content=content)

@@ -7,19 +7,26 @@ holds, or the reply.
 import contextlib
 import functools
 from collections.abc import AsyncIterator, Callable
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any, overload
 
 from conversation_memory import InputError, Memory
-from conversation_memory.extras import needs_extra
-from conversation_memory.formats.base import Wire, dig
-from conversation_memory.formats.condenser import LONGEST_REASONED_REPLY
-from conversation_memory.formats.responses import RESPONSES, ResponsesFormat, as_items
-from conversation_memory.memory import engine_for
-from conversation_memory.runtime.engine import Engine
-from conversation_memory.runtime.exchange import Observe
-from conversation_memory.runtime.flow import arun
-from conversation_memory.runtime.request import Condenser, Prepared, request_for
+from conversation_memory.seams import (
+    RESPONSES,
+    Condenser,
+    Engine,
+    Observe,
+    Prepared,
+    ResponsesFormat,
+    Wire,
+    arun,
+    carried,
+    dig,
+    engine_for,
+    needs_extra,
+    reasoned_limit,
+    request_for,
+)
 
 from ._options import split_options
 
@@ -73,6 +80,8 @@ _ITEMS = _Items()
 
 
 class _Provider(ModelProvider):
+    """Gives each of another provider's models memory."""
+
     def __init__(self, provider: ModelProvider, engine: Engine) -> None:
         self._provider, self._engine = provider, engine
 
@@ -87,6 +96,8 @@ class _Provider(ModelProvider):
 
 
 class _Model(Model):
+    """Another model, with memory in front of it."""
+
     def __init__(self, model: Model | str, engine: Engine) -> None:
         self._given: Model | str = model._given if isinstance(model, _Model) else model
         self._engine = engine
@@ -123,7 +134,9 @@ class _Model(Model):
             call["model_settings"] = replace(call["model_settings"], extra_args=extra_args or None)
         body = _body(call) | {"model": getattr(self._model, "model", None)}
         endpoint = str(dig(self._model, "_client", "base_url") or dig(self._model, "base_url") or "")
-        condenser = Condenser(self._condense, (endpoint, str(body["model"])))
+        condenser = Condenser(
+            functools.partial(self._condense, call["model_settings"]), (endpoint, str(body["model"]))
+        )
         request = request_for(_ITEMS, body, endpoint=endpoint, condenser=condenser, **options)
         if request is None:
             return await send(**call), lambda reply: None
@@ -136,15 +149,15 @@ class _Model(Model):
 
         return await arun(self._engine.exchange(request, send_prepared))
 
-    async def _condense(self, messages: list[Any]) -> str:
+    async def _condense(self, callers: ModelSettings, messages: list[Wire]) -> str:
+        kept = carried({field.name: getattr(callers, field.name) for field in fields(callers)})
         # Other models' servers disagree on the name of the output limit, and on `store`.
-        responses = isinstance(self._model, OpenAIResponsesModel)
-        settings = (
-            ModelSettings(max_tokens=LONGEST_REASONED_REPLY, store=False) if responses else ModelSettings()
-        )
+        if isinstance(self._model, OpenAIResponsesModel):
+            kept |= {"max_tokens": reasoned_limit(callers.max_tokens), "store": False}
         held: dict[str, Any] = dict.fromkeys(("previous_response_id", "conversation_id", "prompt"))
+        items = RESPONSES.condenser_body({}, "", messages)["input"]
         reply = await self._model.get_response(
-            None, as_items(messages), settings, [], None, [], ModelTracing.DISABLED, **held
+            None, items, ModelSettings(**kept), [], None, [], ModelTracing.DISABLED, **held
         )
         whole = all(dig(item, "status") != "incomplete" for item in reply.output)
         return RESPONSES.condenser_text({"output": reply.output, "status": None if whole else "incomplete"})
@@ -175,7 +188,8 @@ class _Model(Model):
 def _body(call: dict[str, Any]) -> dict[str, Any]:
     """As much of a Responses request as memory needs to know."""
     tools = [
-        {"name": tool.name, "description": tool.description, "parameters": tool.params_json_schema}
+        {"name": tool.name, "description": tool.description}
+        | ({} if tool.defer_loading else {"parameters": tool.params_json_schema})
         if isinstance(tool, FunctionTool)
         else {"type": tool.name}
         for tool in call["tools"]

@@ -8,12 +8,9 @@ import functools
 from typing import Any, TypeVar
 
 from conversation_memory import InputError, Memory
-from conversation_memory.extras import needs_extra
-from conversation_memory.formats.anthropic import ANTHROPIC
-from conversation_memory.memory import engine_for
-from conversation_memory.runtime.engine import Engine
+from conversation_memory.seams import ANTHROPIC, REPLY_TIMEOUT, Engine, carried, engine_for, needs_extra
 
-from ._sdk import Hook, Params, hooked_copy, taking_options
+from ._sdk import Hook, Params, taking_options, with_memory
 
 with needs_extra("anthropic"):
     # The bases that the Bedrock and Vertex clients share with Anthropic's own.
@@ -31,7 +28,11 @@ def wrap(client: Client, *, memory: Memory | None = None, **options: Any) -> Cli
     """
     if not isinstance(client, SyncAPIClient | AsyncAPIClient):
         raise InputError("wrap takes a client of the Anthropic SDK. For a function, use Memory.wrap.")
-    return hooked_copy(client, functools.partial(_hook, engine_for(memory, options)))
+    return with_memory(client, functools.partial(_hook, engine_for(memory, options)), _resources)
+
+
+def _resources(client: Any) -> list[Any]:
+    return [client.messages, client.beta.messages]
 
 
 def _hook(engine: Engine, client: Any) -> None:
@@ -45,10 +46,15 @@ def _hook(engine: Engine, client: Any) -> None:
         def send(body: Params, extra: Params | None) -> Any:
             return post(path, **{**call, "body": body, "options": {**options, "extra_json": extra}})
 
-        return hook.drive(hook.call(call["body"], options.get("extra_json"), send))
+        def ask(body: Params, extra: Params | None) -> Any:
+            routing = carried({name: options[name] for name in ("headers", "params") if name in options})
+            own = {**routing, "extra_json": extra, "timeout": REPLY_TIMEOUT}
+            return post(path, body=body, options=own, cast_to=object)
 
-    hook = Hook(engine, ANTHROPIC, client, isinstance(client, AsyncAPIClient), client.messages.create)
-    for resource in (client.messages, client.beta.messages):
+        return hook.drive(hook.call(call["body"], options.get("extra_json"), send, ask))
+
+    hook = Hook(engine, ANTHROPIC, client, isinstance(client, AsyncAPIClient))
+    for resource in _resources(client):
         resource._post = post_with_memory
         for name in ("create", "parse", "stream"):
             if method := getattr(resource, name, None):

@@ -9,14 +9,27 @@ from dataclasses import replace
 from typing import Any
 
 from conversation_memory import Memory
-from conversation_memory.extras import needs_extra
-from conversation_memory.formats.anthropic import ANTHROPIC
-from conversation_memory.formats.base import Reading, ToolCall, Wire, dig, parts_of
-from conversation_memory.formats.chat import CHAT, ChatFormat
-from conversation_memory.formats.condenser import whole_text
-from conversation_memory.memory import engine_for
-from conversation_memory.runtime.flow import Call, Flow, arun, run
-from conversation_memory.runtime.request import Condenser, Prepared, check_passing, request_for
+from conversation_memory.seams import (
+    ANTHROPIC,
+    CHAT,
+    Call,
+    ChatFormat,
+    Condenser,
+    Flow,
+    Prepared,
+    Reading,
+    ToolCall,
+    Wire,
+    arun,
+    carried,
+    dig,
+    engine_for,
+    needs_extra,
+    parts_of,
+    request_for,
+    run,
+    whole_text,
+)
 
 from ._options import split_options
 
@@ -36,6 +49,7 @@ with needs_extra("langchain"):
 
 __all__ = ["MemoryMiddleware"]
 
+_UNSTREAMED = RunnableConfig(tags=[TAG_NOSTREAM])
 _CALL_BLOCKS = ("tool_use", "tool_call", "function_call")  # repeats of the message's tool_calls
 _THOUGHT_BLOCKS = ("thinking", "redacted_thinking", "reasoning", "reasoning_content")
 
@@ -74,7 +88,6 @@ class MemoryMiddleware(AgentMiddleware[Any, Any]):
         options, _ = split_options(ensure_config().get("configurable"))
         model, settings = call.model, call.model_settings
         history: list[Any] = convert_to_messages(call.messages)
-        held = any(map(settings.get, ("previous_response_id", "conversation")))
         name = _first_text(model, "model_name", "model", "model_id")
         endpoint = (
             _first_text(model, "openai_api_base", "anthropic_api_url", "base_url") or type(model).__name__
@@ -87,14 +100,16 @@ class MemoryMiddleware(AgentMiddleware[Any, Any]):
             "messages": [_wire(message) for message in history],
             "system": system,
             "tools": [
-                tool if isinstance(tool, dict) else convert_to_openai_tool(tool) for tool in call.tools
+                tool if isinstance(tool, dict) else convert_to_openai_tool(tool)
+                for tool in call.tools
+                if not dig(tool, "extras", "defer_loading")
             ],
+            "use_previous_response_id": getattr(model, "use_previous_response_id", False),
             "response_format": _schemas(call.response_format),
         }
-        condenser = Condenser(functools.partial(condense, model), (endpoint, name))
+        condenser = Condenser(functools.partial(condense, model, settings), (endpoint, name))
         request = request_for(_MESSAGES, body, endpoint=endpoint, condenser=condenser, **options)
-        if request is None or held or getattr(model, "use_previous_response_id", False):
-            check_passing(options)
+        if request is None:
             return (yield Call(lambda: handler(call)))
 
         def send(prepared: Prepared) -> Any:
@@ -112,6 +127,7 @@ class _Messages(ChatFormat):
     """Chat messages whose content may be in any provider's blocks, or in LangChain's standard ones."""
 
     binds_thinking = True
+    held_fields = ("previous_response_id", "conversation", "use_previous_response_id")
 
     def read(self, message: Wire) -> Reading:
         if isinstance(message["content"], str):
@@ -198,12 +214,12 @@ def _first_text(model: object, *names: str) -> str | None:
     return next((text for name in names if isinstance(text := getattr(model, name, None), str)), None)
 
 
-def _condense(model: BaseChatModel, messages: list[Wire]) -> str:
-    return _text_of(_unobserved(model).invoke(messages, RunnableConfig(tags=[TAG_NOSTREAM])))
+def _condense(model: BaseChatModel, settings: dict[str, Any], messages: list[Wire]) -> str:
+    return _text_of(_unobserved(model).invoke(messages, _UNSTREAMED, **carried(settings)))
 
 
-async def _acondense(model: BaseChatModel, messages: list[Wire]) -> str:
-    return _text_of(await _unobserved(model).ainvoke(messages, RunnableConfig(tags=[TAG_NOSTREAM])))
+async def _acondense(model: BaseChatModel, settings: dict[str, Any], messages: list[Wire]) -> str:
+    return _text_of(await _unobserved(model).ainvoke(messages, _UNSTREAMED, **carried(settings)))
 
 
 def _unobserved(model: BaseChatModel) -> BaseChatModel:
@@ -214,4 +230,4 @@ def _unobserved(model: BaseChatModel) -> BaseChatModel:
 def _text_of(reply: AIMessage) -> str:
     ends = map(reply.response_metadata.get, ("finish_reason", "stop_reason", "done_reason", "status"))
     cut_off = {"length", "max_tokens", "content_filter", "incomplete"} & {str(end).lower() for end in ends}
-    return whole_text(str(reply.text), "length" if cut_off else None)
+    return whole_text([str(reply.text)], cut_off=bool(cut_off))

@@ -9,13 +9,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from conversation_memory import InputError, Memory
-from conversation_memory.extras import needs_extra
-from conversation_memory.formats.chat import CHAT
-from conversation_memory.formats.responses import RESPONSES
-from conversation_memory.memory import engine_for
-from conversation_memory.runtime.engine import Engine
+from conversation_memory.seams import CHAT, REPLY_TIMEOUT, RESPONSES, Engine, engine_for, needs_extra
 
-from ._sdk import Hook, hooked_copy, taking_options
+from ._sdk import Hook, Params, taking_options, with_memory
 
 with needs_extra("openai"):
     from openai import AsyncOpenAI, OpenAI
@@ -34,24 +30,31 @@ def wrap(client: Client, *, memory: Memory | None = None, **options: Any) -> Cli
         raise InputError(
             "wrap takes an OpenAI, AsyncOpenAI or Azure client. For a function, use Memory.wrap."
         )
-    return hooked_copy(client, functools.partial(_hook, engine_for(memory, options)))
+    return with_memory(client, functools.partial(_hook, engine_for(memory, options)), _resources)
+
+
+def _resources(client: Any) -> list[Any]:
+    return [client.chat.completions, client.responses]
 
 
 def _hook(engine: Engine, client: Any) -> None:
-    for resource, wire_format in (
-        (client.chat.completions, CHAT),
-        (client.responses, RESPONSES),
-    ):
-        hook = Hook(engine, wire_format, client, isinstance(client, AsyncOpenAI), resource.create)
-        resource.create = _around(hook, resource.create)
-        resource.parse = _around(hook, resource.parse)
+    for resource, wire_format in zip(_resources(client), (CHAT, RESPONSES), strict=True):
+        hook, create = Hook(engine, wire_format, client, isinstance(client, AsyncOpenAI)), resource.create
+        resource.create = _around(hook, create, create)
+        resource.parse = _around(hook, resource.parse, create)
         resource.stream = taking_options(resource.stream)  # which calls `create`
 
 
-def _around(hook: Hook, method: Callable[..., Any]) -> Callable[..., Any]:
+def _around(hook: Hook, method: Callable[..., Any], create: Callable[..., Any]) -> Callable[..., Any]:
+    def send(params: Params, extra: Params | None) -> Any:
+        return method(**params, extra_body=extra)
+
+    def ask(params: Params, extra: Params | None) -> Any:
+        return create(**params, extra_body=extra, timeout=REPLY_TIMEOUT)
+
     @taking_options
     def call(extra_body: Any = None, **params: Any) -> Any:
-        return hook.drive(hook.call(params, extra_body, lambda sent, extra: method(**sent, extra_body=extra)))
+        return hook.drive(hook.call(params, extra_body, send, ask))
 
     async def acall(**params: Any) -> Any:
         return await call(**params)

@@ -11,13 +11,19 @@ from dataclasses import replace
 from typing import Any, Self
 
 from conversation_memory import Memory
-from conversation_memory.extras import needs_extra
-from conversation_memory.formats.base import Wire
-from conversation_memory.formats.condenser import LONGEST_REASONED_REPLY, whole_text
-from conversation_memory.memory import engine_for
-from conversation_memory.runtime.exchange import Exchange
-from conversation_memory.runtime.flow import arun
-from conversation_memory.runtime.request import Condenser, Request, check_passing, request_for
+from conversation_memory.seams import (
+    Condenser,
+    Exchange,
+    Request,
+    Wire,
+    arun,
+    carried,
+    engine_for,
+    needs_extra,
+    reasoned_limit,
+    request_for,
+    whole_text,
+)
 
 from ._options import split_options
 
@@ -92,12 +98,10 @@ class MemoryCapability(AbstractCapability[Any]):
 def _request(call: ModelRequestContext, history: History, options: dict[str, Any]) -> Request | None:
     model, parameters = call.model, call.model_request_parameters
     settings: dict[str, Any] = {**(model.settings or {}), **(call.model_settings or {})}
-    if any(value for name, value in settings.items() if name.endswith(_HELD_BY_SERVER)):
-        check_passing(options)
-        return None
     tools = [
         {"name": tool.name, "description": tool.description, "parameters": tool.parameters_json_schema}
         for tool in parameters.declared_tool_defs.values()
+        if not tool.defer_loading
     ]
     caching = settings.get("anthropic_cache") or settings.get("anthropic_cache_messages")
     body = {
@@ -106,17 +110,18 @@ def _request(call: ModelRequestContext, history: History, options: dict[str, Any
         "tools": tools + [{"type": tool.kind} for tool in parameters.native_tools],
         "response_format": parameters.output_object and parameters.output_object.json_schema,
         "max_tokens": settings.get("max_tokens"),
+        "held": any(value for name, value in settings.items() if name.endswith(_HELD_BY_SERVER)),
         "cache_control": caching and {"ttl": "1h" if caching == "1h" else "5m"},
     }
     endpoint = model.base_url or model.system
-    condenser = Condenser(functools.partial(_condense, model), (endpoint, model.model_name))
+    condenser = Condenser(functools.partial(_condense, model, settings), (endpoint, model.model_name))
     options = options | {"pin": history.pins(options.get("pin"))}
     request = request_for(PARTS, body, endpoint=endpoint, condenser=condenser, **options)
     instructions = tuple(part.content for part in parameters.instruction_parts or ())
     return request and replace(request, system=instructions)
 
 
-async def _condense(model: Model, messages: list[Wire]) -> str:
+async def _condense(model: Model, callers: dict[str, Any], messages: list[Wire]) -> str:
     prompt: list[m.ModelMessage] = []
     for message in messages:
         role, text = message["role"], message["content"]
@@ -126,6 +131,6 @@ async def _condense(model: Model, messages: list[Wire]) -> str:
             prompt.append(
                 m.ModelRequest([m.SystemPromptPart(text) if role == "system" else m.UserPromptPart(text)])
             )
-    settings: Any = {"max_tokens": LONGEST_REASONED_REPLY}
+    settings: Any = carried(callers) | {"max_tokens": reasoned_limit(callers.get("max_tokens"))}
     reply = await model_request(model, prompt, model_settings=settings, instrument=False)
-    return whole_text(reply.text, reply.finish_reason)
+    return whole_text([reply.text], cut_off=reply.finish_reason in ("length", "content_filter"))

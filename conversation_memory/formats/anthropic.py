@@ -5,7 +5,6 @@ from typing import Any
 
 from ..core.message import Role
 from ..errors import InputError
-from ..text.reasoning import without_reasoning
 from .base import (
     FRAMING,
     Body,
@@ -16,13 +15,16 @@ from .base import (
     WireFormat,
     as_json,
     by_program,
+    column,
     dig,
     listed,
+    parts_in,
     parts_of,
     text_in,
-    without_thinking_blocks,
 )
-from .condenser import LONGEST_REASONED_REPLY, model_of, whole_texts
+from .condenser import SHORT_REPLY, carried, reasoned_limit, reasons, whole_text
+from .media import LARGE_IMAGE_TOKENS
+from .tools import LOADED_TOOL_TOKENS
 
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "system": "system"}
 _MARKABLE = ("text", "image", "document", "search_result", "tool_use", "tool_result")
@@ -36,24 +38,23 @@ class AnthropicFormat(WireFormat):
     schema_fields = ("tools", "output_config", "output_format")
     reply_limit_fields = ("max_tokens",)
     held_fields = ("thread", "compaction")
-    unseen_fields = ("mcp_servers", "container")
+    unseen_fields = ("mcp_servers", "container", "context_management")
     binds_thinking = True
+    most_per_image = LARGE_IMAGE_TOKENS
 
     def read(self, message: Wire) -> Reading:
         role = message.get("role")
         if not isinstance(role, str) or role not in _ROLES:
             raise InputError(f"its role must be one of {', '.join(_ROLES)}")
-        reading, said = Reading(_ROLES[role], extra_tokens=FRAMING), []
+        reading, said = self.reading(_ROLES[role]), []
         for block in parts_of(message.get("content")):
             if block.get("type") == "text":
                 said.append(text_in(block))
             else:
                 _read_block(block, reading, role)
         reading.texts += said
-        if role == "user":
-            reading.speech = "\n\n".join(said)
-        elif role == "assistant":
-            reading.speech = without_reasoning("\n\n".join(said))
+        if role != "system":
+            reading.set_speech(said)
         elif message.get("clear_at") == "next_user_message":
             reading.role = "tool"  # an instruction for one turn leaves with that turn
         return reading
@@ -65,11 +66,10 @@ class AnthropicFormat(WireFormat):
     def condenser_body(self, body: Body, endpoint: str, messages: list[Wire]) -> Wire:
         system = "\n\n".join(message["content"] for message in messages if message["role"] == "system")
         return {
-            **model_of(body),
+            **carried(body),
             **({"system": system} if system else {}),
             "messages": [message for message in messages if message["role"] != "system"],
-            # Claude's newer models think unasked. Others get the short leash that a small model needs.
-            "max_tokens": LONGEST_REASONED_REPLY if "claude" in str(body.get("model")).lower() else 256,
+            "max_tokens": reasoned_limit(body.get("max_tokens")) if reasons(body) else SHORT_REPLY,
         }
 
     def condenser_text(self, reply: object) -> str:
@@ -77,11 +77,14 @@ class AnthropicFormat(WireFormat):
             dig(block, "text") for block in listed(dig(reply, "content")) if dig(block, "type") == "text"
         ]
         whole = dig(reply, "stop_reason") in (None, "end_turn", "stop_sequence")
-        return whole_texts(texts, None if whole else "length")
+        return whole_text(texts, cut_off=not whole)
 
     def needed(self, messages: list[Any]) -> set[int]:
         needed, newest_turn = set[int](), True
+        compacted = "compaction" in column(parts_in(messages), "type")
         for index in reversed(range(len(messages))):
+            if not (newest_turn or compacted):
+                break
             message = messages[index]
             blocks = listed(message.get("content") if type(message) is dict else None)
             if blocks and dig(blocks[0], "type") == "compaction":
@@ -102,7 +105,11 @@ class AnthropicFormat(WireFormat):
         return part.get("type") in _MARKABLE and part.get("text") != "" and not message.get("clear_at")
 
     def without_thinking(self, message: Wire) -> Wire | None:
-        return without_thinking_blocks(message)
+        content = message.get("content")
+        if message.get("role") != "assistant" or not isinstance(content, list):
+            return message
+        kept = [block for block in content if block.get("type") not in ("thinking", "redacted_thinking")]
+        return message if len(kept) == len(content) else {**message, "content": kept} if kept else None
 
     def order(self, messages: list[Wire], origins: list[int]) -> list[int] | None:
         """A system message must follow a user message. One whose turn has left waits for the next."""
@@ -156,6 +163,8 @@ def _read_attached(blocks: Any, reading: Reading) -> None:
             reading.guessed = True
         elif block.get("type") != "text":
             reading.add_structure(block)
+            loaded = [block, *listed(dig(block, "content", "tool_references"))]
+            reading.extra_tokens += LOADED_TOOL_TOKENS * column(loaded, "type").count("tool_reference")
 
 
 def _map_text(block: Any, change: Callable[[str], str]) -> Any:

@@ -1,15 +1,22 @@
 """What the runtime needs from a wire format."""
 
+import copy
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain, compress, pairwise, repeat
+from operator import is_
 from typing import Any, NamedTuple
 
 from ..core.message import Role
 from ..core.rendering import JOINER
 from ..errors import InputError
+from ..text.reasoning import without_reasoning
+from .media import IMAGE_TOKENS, LARGE_IMAGE_TOKENS, kind_of, tokens_of
+from .tools import BINARY, output_texts
 
 Wire = dict[str, Any]
 Body = Mapping[str, Any]
@@ -17,23 +24,11 @@ Body = Mapping[str, Any]
 FRAMING = 4  # per message: three tokens of markup, and the role
 MARKERS = ("cache_control", "prompt_cache_breakpoint")  # Anthropic's cache breakpoints, and OpenAI's
 
-# Media is priced by kind, at the high end of what providers charge for one item.
-IMAGE_TOKENS = 1600
-SMALL_IMAGE_TOKENS = 85
-AUDIO_TOKENS = 1000
-FILE_TOKENS = 3000
-
 _ONLY_STRINGS = frozenset({str})
-_MEDIA = {"image": IMAGE_TOKENS, "screenshot": IMAGE_TOKENS, "audio": AUDIO_TOKENS} | dict.fromkeys(
-    ("file", "document", "video"), FILE_TOKENS
-)
 _SEALED_FIELD = re.compile(r"encrypted|signature|fingerprint")
 _SEALED_CHARACTERS_PER_TOKEN = 5  # base64 of ordinary text
-_BINARY = re.compile(r"data:[\w.+/-]+;base64,|[A-Za-z0-9+/_-]{512}")
-
-_OUTPUT_TEXTS = frozenset(
-    {"text", "content", "title", "url", "source", "stdout", "stderr", "logs", "message", "error_code"}
-)
+_OLDER_CLAUDE = re.compile(r"claude-(?:[23]|instant|\w+-4(?![-.][7-9]\b))")
+_BLOCK_ENDS = tuple(".!?:。！？")
 
 
 class ToolCall(NamedTuple):
@@ -58,19 +53,7 @@ class ToolOutput(NamedTuple):
 
     @classmethod
     def of(cls, call_id: object, content: object, failed: object = False) -> "ToolOutput":
-        return cls(str(call_id or ""), "\n".join(_output_texts(content)), bool(failed))
-
-
-def _output_texts(value: object) -> Iterator[str]:
-    if isinstance(value, list):
-        for item in value:
-            yield from _output_texts(item)
-    elif isinstance(value, dict):
-        for name, item in value.items():
-            if name in _OUTPUT_TEXTS or (name == "data" and value.get("type") == "text"):
-                yield from _output_texts(item)
-    elif isinstance(value, str) and value and (" " in value or not _BINARY.match(value)):
-        yield value
+        return cls(str(call_id or ""), "\n".join(output_texts(content)), bool(failed))
 
 
 @dataclass(slots=True)
@@ -92,16 +75,27 @@ class Reading:
     calls_tools: bool = False
     leads_on: bool = False
     guessed: bool = False  # part of its size is a guess, so reported usage says nothing about our counter
+    most_per_image: int = IMAGE_TOKENS
 
     def add_media(self, part: Wire) -> bool:
-        """Price the part by its kind, if it is media."""
-        kind, image = str(part.get("type")), part.get("image_url")
-        tokens = next((tokens for name, tokens in _MEDIA.items() if name in kind), 0)
-        if (image if isinstance(image, dict) else part).get("detail") == "low" and "image" in kind:
-            tokens = SMALL_IMAGE_TOKENS
-        self.extra_tokens += tokens
-        self.guessed |= bool(tokens)
-        return bool(tokens)
+        """Price the part, if it is media."""
+        if kind := kind_of(part):
+            self.extra_tokens += tokens_of(part, kind, self.most_per_image)
+            self.guessed = True
+        return bool(kind)
+
+    def set_speech(self, blocks: list[str]) -> None:
+        """A model's text blocks are one text, which Anthropic splits in mid-sentence at each citation."""
+        if self.role != "assistant":
+            self.speech = "\n\n".join(blocks)
+            return
+        blocks = list(filter(None, blocks))
+        pieces = blocks[:1]
+        for last, block in pairwise(blocks):
+            seam = last[-1] + block[0]
+            ended = last.endswith(_BLOCK_ENDS) and not (block[0].isspace() or block[0].islower())
+            pieces += ["\n\n", block] if ended or (seam.isascii() and seam.isalnum()) else [block]
+        self.speech = without_reasoning("".join(pieces))
 
     def add_reasoning(self, shown: str, sealed: object) -> None:
         """The model reads the encrypted original, of which `shown` is a copy or a summary."""
@@ -122,7 +116,7 @@ class Reading:
             return [self._without_binary(item, name) for item in value]
         if isinstance(value, str) and _SEALED_FIELD.search(name):
             self.extra_tokens += len(value) // _SEALED_CHARACTERS_PER_TOKEN
-        elif isinstance(value, str) and _BINARY.match(value):
+        elif isinstance(value, str) and BINARY.match(value):
             self.extra_tokens += IMAGE_TOKENS
         else:
             return value
@@ -144,7 +138,8 @@ class WireFormat(ABC):
     held_fields: tuple[str, ...] = ()  # the server holds the history, or will store what it is sent
     unseen_fields: tuple[str, ...] = ()  # the server adds to the prompt
     text_part_type = "text"
-    binds_thinking = False  # whether to expect such reasoning, whatever the model is called
+    binds_thinking = False  # whether to expect such reasoning, whatever the messages hold
+    most_per_image = IMAGE_TOKENS
 
     @abstractmethod
     def read(self, message: Wire) -> Reading:
@@ -161,6 +156,9 @@ class WireFormat(ABC):
     @abstractmethod
     def condenser_text(self, reply: object) -> str:
         """The text of its reply, as JSON or an SDK's object. Raises ProviderError if it was cut off."""
+
+    def reading(self, role: Role) -> Reading:
+        return Reading(role, extra_tokens=FRAMING, most_per_image=self.most_per_image)
 
     def messages(self, body: Body) -> list[Any] | None:
         """The history, or None if it is not ours to cut."""
@@ -197,6 +195,26 @@ class WireFormat(ABC):
             return {**message, "content": [{"type": self.text_part_type, "text": text}, *content]}
         return {**message, "content": text + JOINER + content if content else text}
 
+    def joined(self, first: Wire, second: Wire) -> Wire | None:
+        """Two user messages as one. If their speakers differ, each is named in the text."""
+        if first.get("name") != second.get("name"):
+            first, second = (
+                self.open_with({**wire, "name": None}, f"{wire.get('name') or 'User'}:")
+                for wire in (first, second)
+            )
+            del second["name"]
+        contents = [first.get("content") or "", second.get("content") or ""]
+        if all(isinstance(content, str) for content in contents):
+            return {**second, "content": JOINER.join(contents)}
+        parts = (
+            [{"type": self.text_part_type, "text": c}] if isinstance(c, str) else c for c in contents if c
+        )
+        return {**second, "content": list(chain.from_iterable(parts))}
+
+    def holds_thinking(self, messages: list[Wire]) -> bool:
+        """Whether to look for reasoning that is bound to the prefix it was produced under."""
+        return self.binds_thinking
+
     def can_mark(self, message: Wire, part: Wire) -> bool:
         """Whether this part of the message may carry a cache breakpoint."""
         return part.get("type") == self.text_part_type and bool(part.get("text"))
@@ -211,6 +229,22 @@ class WireFormat(ABC):
     def order(self, messages: list[Wire], origins: list[int]) -> list[int] | None:
         """Positions in `messages` in the order to send them, if what was evicted left them in a bad one."""
         return None
+
+
+@lru_cache(maxsize=256)
+def for_model(format: WireFormat, model: str | None) -> WireFormat:
+    """Claude binds its thinking and prices its images alike, in whichever format it is reached."""
+    name = (model or "").lower()
+    if "claude" not in name:
+        return format
+    return _for_claude(format, IMAGE_TOKENS if _OLDER_CLAUDE.search(name) else LARGE_IMAGE_TOKENS)
+
+
+@lru_cache
+def _for_claude(format: WireFormat, most_per_image: int) -> WireFormat:
+    claudes = copy.copy(format)
+    claudes.binds_thinking, claudes.most_per_image = True, most_per_image
+    return claudes
 
 
 def message_list(messages: object) -> list[Any]:
@@ -254,13 +288,40 @@ def text_in(part: Wire, name: str = "text") -> str:
     return text
 
 
-def without_thinking_blocks(message: Wire) -> Wire | None:
-    """For content in Anthropic's shape, which frameworks also keep."""
-    content = message.get("content")
-    if message.get("role") != "assistant" or not isinstance(content, list):
-        return message
-    kept = [block for block in content if block.get("type") not in ("thinking", "redacted_thinking")]
-    return message if len(kept) == len(content) else {**message, "content": kept} if kept else None
+def records(values: Iterable[Any]) -> list[Wire]:
+    """The fields of those that are mappings or objects, in no order.
+
+    This and `column` run over a whole history on every call, so they loop in C.
+    """
+    values = list(values)
+    kinds = set(map(type, values))
+    if kinds <= {dict}:
+        return values
+    found: list[Wire] = []
+    for kind in kinds:
+        same = compress(values, map(is_, map(type, values), repeat(kind)))
+        if issubclass(kind, Mapping):
+            found += same if kind is dict else map(dict, same)
+        else:
+            fields: Iterable[Any] = map(getattr, same, repeat("__dict__"), repeat(None))
+            found += filter(dict.__instancecheck__, fields)
+    return found
+
+
+def column(values: list[Any], name: str) -> list[Any]:
+    """That field of each, in no order."""
+    try:
+        return list(map(dict.get, values, repeat(name)))
+    except TypeError:
+        return column(records(values), name)
+
+
+def parts_in(messages: list[Any]) -> list[Wire]:
+    """The parts of all those whose content is a list, in no order."""
+    contents = column(messages, "content")
+    if list not in map(type, contents):
+        return []
+    return records(chain.from_iterable(filter(list.__instancecheck__, contents)))
 
 
 def plain(value: Any, depth: int = 0) -> Any:

@@ -8,12 +8,16 @@ of recall and context, which will be gone from the next turn's prefix.
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import repeat
+from operator import contains
 from typing import Any
 
-from .base import MARKERS, Wire, WireFormat
+from .base import MARKERS, Wire, WireFormat, dig, parts_in
 
 MOST_BREAKPOINTS = 4
 
+_SEARCHED_AT_ONCE = 128
+_LOOKED_BACK = 8
 _TEXT_PARTS = ("text", "input_text")
 
 
@@ -29,20 +33,24 @@ class Marks:
 
 def unmarked(messages: list[Any], body: Any) -> tuple[list[Any], Marks]:
     """Messages to recognise the conversation by. Malformed ones are left for the format to refuse."""
-    originals, markers, bare = {}, {}, messages
-    for index, message in enumerate(messages):
-        if type(message) is not dict or type(content := message.get("content")) is not list:
+    originals, markers, bare = {}, {}, messages.copy()
+    for start in range(0, len(messages), _SEARCHED_AT_ONCE):
+        batch = messages[start : start + _SEARCHED_AT_ONCE]
+        parts = parts_in(batch)
+        parts += parts_in(parts)
+        if not any(any(map(contains, parts, repeat(name))) for name in MARKERS):
             continue
-        if marker := _first_marker(content):
-            markers[index] = marker
-            content = _without_markers(content)
-        part = content[0] if len(content) == 1 else None
-        if type(part) is dict and len(part) == 2 and part.get("type") in _TEXT_PARTS:
-            content = part["text"] if type(part.get("text")) is str else content
-        if content is not message["content"]:
-            if bare is messages:
-                bare = messages.copy()
-            originals[index], bare[index] = message, {**message, "content": content}
+        for index, message in enumerate(batch, start):
+            if type(message) is dict and (marker := _first_marker(message.get("content"))):
+                originals[index], markers[index] = message, marker
+                # Unmarked, it will most likely be written as its speaker's earlier messages are.
+                earlier = bare[max(0, index - _LOOKED_BACK) : index]
+                peers = [dig(peer, "content") for peer in earlier if dig(peer, "role") == message.get("role")]
+                as_parts = any(
+                    isinstance(content, list) and _as_text(content) is not content for content in peers
+                )
+                content = _without_markers(message["content"])
+                bare[index] = {**message, "content": content if as_parts else _as_text(content)}
     automatic = body.get("cache_control")
     return bare, Marks(
         originals,
@@ -54,8 +62,15 @@ def unmarked(messages: list[Any], body: Any) -> tuple[list[Any], Marks]:
 
 def canonical(message: Wire) -> Wire:
     """The message as the provider's cache and its check of thinking blocks see it."""
-    wire: Wire = unmarked([message], {})[0][0]
-    return wire
+    if not isinstance(content := dig(message, "content"), list):
+        return message
+    return {**message, "content": _as_text(_without_markers(content))}
+
+
+def _as_text(parts: list[Any]) -> Any:
+    part = parts[0] if len(parts) == 1 else None
+    plain = type(part) is dict and len(part) == 2 and part.get("type") in _TEXT_PARTS
+    return parts[0]["text"] if plain and type(parts[0].get("text")) is str else parts
 
 
 def keep_working(
@@ -118,14 +133,8 @@ def _markers_in(parts: object, nested: bool = False) -> Iterator[tuple[Wire, str
             yield from ((part, name) for name in MARKERS if part.get(name))
 
 
-def _first_marker(parts: list[Any]) -> Wire | None:
-    # Most messages have none, and this runs over the whole history.
-    for part in parts:
-        if type(part) is dict and (
-            MARKERS[0] in part or MARKERS[1] in part or type(part.get("content")) is list
-        ):
-            return next(({name: found[name]} for found, name in _markers_in(parts)), None)
-    return None
+def _first_marker(parts: object) -> Wire | None:
+    return next(({name: found[name]} for found, name in _markers_in(parts)), None)
 
 
 def _without_markers(parts: list[Any], nested: bool = False) -> list[Any]:

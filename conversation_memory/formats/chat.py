@@ -1,14 +1,12 @@
 """OpenAI chat completions."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 from ..core.message import Role
 from ..errors import InputError
-from ..text.reasoning import without_reasoning
 from .base import (
-    AUDIO_TOKENS,
-    FRAMING,
     Body,
     Reading,
     ToolCall,
@@ -16,12 +14,14 @@ from .base import (
     Wire,
     WireFormat,
     as_json,
+    column,
     dig,
     listed,
     parts_of,
     text_in,
 )
-from .condenser import condenser_params, model_of, whole_texts
+from .condenser import carried, chat_limits, whole_text
+from .media import AUDIO_TOKENS
 
 _ROLES: dict[str, Role] = {
     "system": "system",
@@ -31,7 +31,11 @@ _ROLES: dict[str, Role] = {
     "tool": "tool",
     "function": "tool",
 }
-_UNSPOKEN_FIELDS = ("tool_calls", "function_call", "tool_call_id", "reasoning_content", "reasoning")
+_UNSPOKEN_FIELDS = ("tool_calls", "function_call", "tool_call_id")
+_REASONING_BLOCKS = ("thinking_blocks", "reasoning_details")  # LiteLLM's and OpenRouter's
+_REASONING_TEXTS = ("reasoning_content", "reasoning")  # which repeat those blocks, where there are any
+# Gemini's, beside a call or, through LiteLLM, within its id. Arguments are escaped, and so never match.
+_THOUGHT_SIGNATURE = re.compile(r'(?:thought_?[sS]ignature": "|__thought__)([\w+/=-]+)')
 
 
 class ChatFormat(WireFormat):
@@ -46,7 +50,7 @@ class ChatFormat(WireFormat):
         wire_role = message.get("role")
         if not isinstance(wire_role, str) or wire_role not in _ROLES:
             raise InputError(f"its role must be one of {', '.join(_ROLES)}")
-        reading = Reading(_ROLES[wire_role], extra_tokens=FRAMING)
+        reading = self.reading(_ROLES[wire_role])
         said = _read_content(message.get("content"), reading)
         if reading.role == "tool":
             reading.results = said
@@ -57,13 +61,10 @@ class ChatFormat(WireFormat):
             reading.texts += said
         if len(message) > 2 or "content" not in message:
             said = said + _read_other_fields(message, reading)
-        if reading.role == "user":
-            reading.speech = "\n\n".join(said)
-        elif reading.role == "assistant":
-            reading.speech = without_reasoning("\n\n".join(said))
-            reading.calls_tools = bool(message.get("tool_calls") or message.get("function_call"))
-            if reading.calls_tools:
-                reading.calls = self._calls(message)
+        if reading.role in ("user", "assistant"):
+            reading.set_speech(said)
+        if reading.role == "assistant" and (message.get("tool_calls") or message.get("function_call")):
+            reading.calls_tools, reading.calls = True, self._calls(message)
         return reading
 
     def _calls(self, message: Wire) -> list[ToolCall]:
@@ -77,11 +78,12 @@ class ChatFormat(WireFormat):
         return calls
 
     def condenser_body(self, body: Body, endpoint: str, messages: list[Wire]) -> Wire:
-        return {**model_of(body), "messages": messages, **condenser_params(endpoint, body)}
+        return {**carried(body), "messages": messages, **chat_limits(body, endpoint)}
 
     def condenser_text(self, reply: object) -> str:
         choice = dig(reply, "choices", 0)
-        return whole_texts([dig(choice, "message", "content")], dig(choice, "finish_reason"))
+        cut_off = dig(choice, "finish_reason") in ("length", "content_filter")
+        return whole_text([dig(choice, "message", "content")], cut_off=cut_off)
 
     def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
         content = message["content"]
@@ -91,6 +93,9 @@ class ChatFormat(WireFormat):
             {**part, "text": cut(part["text"])} if part.get("type") == "text" else part for part in content
         ]
         return {**message, "content": parts}
+
+    def holds_thinking(self, messages: list[Wire]) -> bool:
+        return self.binds_thinking or any(any(column(messages, name)) for name in _REASONING_BLOCKS)
 
     def without_thinking(self, message: Wire) -> Wire | None:
         """Claude's, where LiteLLM and OpenRouter put it."""
@@ -134,7 +139,14 @@ def _read_other_fields(message: Wire, reading: Reading) -> list[str]:
     if isinstance(time := message.get("time") or message.get("timestamp"), str):
         reading.time = time
     for value in filter(None, map(message.get, _UNSPOKEN_FIELDS)):
-        reading.texts.append(value if isinstance(value, str) else as_json(value))
+        text = value if isinstance(value, str) else as_json(value)
+        if "thought" in text:
+            for signature in set(_THOUGHT_SIGNATURE.findall(text)) if reading.role == "assistant" else ():
+                reading.add_reasoning("", signature)
+                reading.guessed = True
+            text = _THOUGHT_SIGNATURE.sub("", text)
+        reading.texts.append(text)
+    _read_reasoning(message, reading)
     said = []
     if isinstance(refusal := message.get("refusal"), str):
         said.append(refusal)
@@ -145,6 +157,15 @@ def _read_other_fields(message: Wire, reading: Reading) -> list[str]:
         if isinstance(transcript := audio.get("transcript"), str):
             said.append(transcript)
     return said
+
+
+def _read_reasoning(message: Wire, reading: Reading) -> None:
+    blocks = next(filter(None, map(listed, map(message.get, _REASONING_BLOCKS))), [])
+    shown = [dig(block, "thinking") or dig(block, "text") or dig(block, "summary") for block in blocks]
+    for block, text in zip(blocks, shown, strict=True):
+        reading.add_reasoning(str(text or ""), dig(block, "signature") or dig(block, "data"))
+    for value in () if any(shown) else filter(None, map(message.get, _REASONING_TEXTS)):
+        reading.texts.append(value if isinstance(value, str) else as_json(value))
 
 
 CHAT = ChatFormat()

@@ -5,7 +5,6 @@ from typing import Any
 
 from ..core.message import Role
 from ..errors import InputError
-from ..text.reasoning import without_reasoning
 from .base import (
     FRAMING,
     Body,
@@ -16,12 +15,13 @@ from .base import (
     WireFormat,
     as_json,
     by_program,
+    column,
     dig,
     listed,
     parts_of,
     text_in,
 )
-from .condenser import condenser_params, model_of, whole_texts
+from .condenser import carried, chat_limits, reasoned_limit, whole_text
 
 _ROLES: dict[str, Role] = {
     "system": "system",
@@ -48,7 +48,7 @@ class ResponsesFormat(WireFormat):
     schema_fields = ("tools", "text", "text_format")
     reply_limit_fields = ("max_output_tokens",)
     held_fields = ("previous_response_id", "conversation")
-    unseen_fields = ("prompt",)
+    unseen_fields = ("prompt", "context_management")
     text_part_type = "input_text"
 
     def read(self, message: Wire) -> Reading:
@@ -58,9 +58,9 @@ class ResponsesFormat(WireFormat):
         if not kind or not isinstance(kind, str):
             raise InputError("it needs a role, or a type that is a string")
         if kind == "message":
-            return _read_message(message)
+            return _read_message(message, self)
         if kind.endswith(("_output", "_response")):
-            return _read_output(message)
+            return _read_output(message, self.reading("tool"))
         # Every other item, known or not, stays with the item after it.
         reading = Reading(_role_of(kind, message), extra_tokens=FRAMING, leads_on=True)
         reading.calls_tools = "call_id" in message or kind.endswith(("_request", "_reference"))
@@ -96,20 +96,20 @@ class ResponsesFormat(WireFormat):
         return {**body, "input": messages[0]["content"] if isinstance(body["input"], str) else messages}
 
     def condenser_body(self, body: Body, endpoint: str, messages: list[Wire]) -> Wire:
-        params = condenser_params(endpoint, {"max_completion_tokens": body.get("reasoning")})
-        limit = params.pop("max_tokens", None) or params.pop("max_completion_tokens")
+        limits = chat_limits(body, endpoint)
         return {
-            **model_of(body),
-            "input": as_items(messages),
-            "max_output_tokens": limit,
+            **carried(body),
+            # OpenAI does without the type, but llama.cpp does not.
+            "input": [{"type": "message", **message} for message in messages],
+            **({"temperature": 0} if "temperature" in limits else {}),
+            "max_output_tokens": limits.get("max_tokens") or reasoned_limit(body.get("max_output_tokens")),
             "store": False,
-            **params,
         }
 
     def condenser_text(self, reply: object) -> str:
         parts = [part for item in listed(dig(reply, "output")) for part in listed(dig(item, "content"))]
         texts = [dig(part, "text") for part in parts if dig(part, "type") == "output_text"]
-        return whole_texts(texts, None if dig(reply, "status") in (None, "completed") else "length")
+        return whole_text(texts, cut_off=dig(reply, "status") not in (None, "completed"))
 
     def messages(self, body: Body) -> list[Any] | None:
         if isinstance(text := body.get("input"), str) and text:
@@ -118,8 +118,11 @@ class ResponsesFormat(WireFormat):
         return None if items and dig(items[-1], "type") == "compaction_trigger" else items
 
     def needed(self, messages: list[Any]) -> set[int]:
-        kinds = [item.get("type") if type(item) is dict else dig(item, "type") for item in reversed(messages)]
-        needed = {len(messages) - 1 - kinds.index("compaction")} if "compaction" in kinds else set()
+        needed = set[int]()
+        if "compaction" in column(messages, "type"):
+            needed.add(
+                next(at for at in reversed(range(len(messages))) if dig(messages[at], "type") == "compaction")
+            )
         for index in reversed(range(len(messages))):
             if dig(messages[index], "role") == "user":
                 break
@@ -134,11 +137,6 @@ class ResponsesFormat(WireFormat):
 
     def can_mark(self, message: Wire, part: Wire) -> bool:
         return message.get("role") in ("user", "system", "developer") and super().can_mark(message, part)
-
-
-def as_items(messages: list[Wire]) -> list[Any]:
-    """Chat messages as Responses input. OpenAI does without the type, but llama.cpp does not."""
-    return [{"type": "message", **message} for message in messages]
 
 
 def _call_id(item: Wire) -> object:
@@ -163,11 +161,11 @@ def _role_of(kind: str, item: Wire) -> Role:
     return "tool" if by_program or kind in _ASIDES else "assistant"
 
 
-def _read_message(message: Wire) -> Reading:
+def _read_message(message: Wire, format: WireFormat) -> Reading:
     role = message.get("role")
     if not isinstance(role, str) or role not in _ROLES:
         raise InputError(f"its role must be one of {', '.join(_ROLES)}")
-    reading, said = Reading(_ROLES[role], extra_tokens=FRAMING), []
+    reading, said = format.reading(_ROLES[role]), []
     for part in parts_of(message.get("content")):
         if part.get("type") in _TEXT_PARTS:
             said.append(text_in(part))
@@ -176,16 +174,14 @@ def _read_message(message: Wire) -> Reading:
         elif not reading.add_media(part):
             reading.add_structure(part)
     reading.texts += said
-    if role == "user":
-        reading.speech = "\n\n".join(said)
-    elif role == "assistant":
-        reading.speech = without_reasoning("\n\n".join(said))
+    if reading.role != "system":
+        reading.set_speech(said)
+    if role == "assistant":
         reading.leads_on = message.get("phase") == "commentary"
     return reading
 
 
-def _read_output(item: Wire) -> Reading:
-    reading = Reading("tool", extra_tokens=FRAMING)
+def _read_output(item: Wire, reading: Reading) -> Reading:
     if item["type"].endswith("_output"):
         reading.outputs.append(_output_of(item))
 

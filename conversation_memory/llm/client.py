@@ -3,9 +3,9 @@
 import json
 import math
 import re
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cache, partial
 from ssl import SSLContext, SSLEOFError, SSLError, SSLWantReadError
 from typing import Any, Self
 
@@ -13,9 +13,11 @@ import httpx
 import tenacity
 
 from ..errors import InputError, ProviderError
+from ..forks import after_fork
 from ..formats.base import plain
 from .replies import Reply, StreamReader, read_reply
 from .retries import TransientError, error_for, policy
+from .usage import LISTENER
 
 Messages = Sequence[Mapping[str, Any]]
 
@@ -53,36 +55,47 @@ class ChatClient:
         self._headers = _headers(api_key, headers or {})
         self._timeout = httpx.Timeout(timeout, connect=min(timeout, 10.0))
         self._retries = retries
+        self._pool: httpx.Client | None = None
+        after_fork(self._drop_pool)
 
     def __repr__(self) -> str:
         return f"ChatClient(host={self._url.host!r}, model={self.model!r})"
 
     def __call__(self, messages: Messages, **params: Any) -> str:
-        return self._reply(messages, params).text
+        body = self._body(messages, params, stream=False)
+        reply = self._reply(body)
+        _usage_of(body)(reply.usage)
+        return reply.text
 
     async def acall(self, messages: Messages, **params: Any) -> str:
+        body = self._body(messages, params, stream=False)
         async with self._async_http() as http:
-            response = await self._asend(http, self._body(messages, params, stream=False))
-        return read_reply(response.content).text
+            reply = read_reply((await self._asend(http, body)).content)
+        _usage_of(body)(reply.usage)
+        return reply.text
 
     def stream(self, messages: Messages, **params: Any) -> Iterator[str]:
         """Sends at once, so that a refusal is raised here. Nothing is retried once text has arrived."""
-        return self._pieces(self._send(self._body(messages, params, stream=True)))
+        body = self._body(messages, params, stream=True)
+        return self._pieces(self._send(body), _usage_of(body))
 
     async def astream(self, messages: Messages, **params: Any) -> AsyncIterator[str]:
-        reader = StreamReader()
+        body, reader = self._body(messages, params, stream=True), StreamReader()
+        report = _usage_of(body)
         async with self._async_http() as http:
-            response = await self._asend(http, self._body(messages, params, stream=True))
+            response = await self._asend(http, body)
             with self._network_errors():
                 async for fragment in response.aiter_bytes():
                     for piece in reader.feed(fragment):
                         yield piece
         for piece in reader.close():
             yield piece
+        report(reader.usage)
 
     def close(self) -> None:
-        if http := self.__dict__.pop("_http", None):
-            http.close()
+        pool, self._pool = self._pool, None
+        if pool:
+            pool.close()
 
     def __enter__(self) -> Self:
         return self
@@ -90,9 +103,15 @@ class ChatClient:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    @cached_property
+    @property
     def _http(self) -> httpx.Client:
-        return httpx.Client(headers=self._headers, timeout=self._timeout, verify=_tls())
+        if self._pool is None:
+            self._pool = httpx.Client(headers=self._headers, timeout=self._timeout, verify=_tls())
+        return self._pool
+
+    def _drop_pool(self) -> None:
+        """After a fork its locks and its connections are the parent's."""
+        self._pool = None
 
     def _async_http(self) -> httpx.AsyncClient:
         """One per call: a pool is bound to its event loop, and a client may outlive several."""
@@ -106,8 +125,8 @@ class ChatClient:
             body.pop("stream_options", None)
         return body
 
-    def _reply(self, messages: Messages, params: Mapping[str, Any]) -> Reply:
-        return read_reply(self._send(self._body(messages, params, stream=False)).content)
+    def _reply(self, body: dict[str, Any]) -> Reply:
+        return read_reply(self._send(body).content)
 
     def _send(self, body: dict[str, Any]) -> httpx.Response:
         def attempt() -> httpx.Response:
@@ -135,13 +154,14 @@ class ChatClient:
         except (TypeError, ValueError) as error:
             raise InputError(f"The request cannot be written as JSON ({type(error).__name__}).") from None
 
-    def _pieces(self, response: httpx.Response) -> Iterator[str]:
+    def _pieces(self, response: httpx.Response, report: Callable[[object], None]) -> Iterator[str]:
         reader = StreamReader()
         try:
             with self._network_errors():
                 for fragment in response.iter_bytes():
                     yield from reader.feed(fragment)
             yield from reader.close()
+            report(reader.usage)
         finally:
             response.close()
 
@@ -162,6 +182,12 @@ class ChatClient:
             raise TransientError(f"The connection to {place} failed. Is the server running?") from error
         except httpx.HTTPError as error:
             raise ProviderError(f"The reply from {place} could not be read.") from error
+
+
+def _usage_of(body: dict[str, Any]) -> Callable[[object], None]:
+    """Takes this request's usage to the memory that is making the call, if there is one."""
+    listener = LISTENER.get()
+    return partial(listener, body["messages"]) if listener else lambda usage: None
 
 
 def json_bytes(body: object) -> bytes:

@@ -2,7 +2,7 @@
 
 import codecs
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..errors import ProviderError
 from .events import EventReader
@@ -12,8 +12,11 @@ _BROKE_OFF = "The model's reply broke off before its end."
 
 @dataclass(frozen=True)
 class Reply:
+    """A model's answer, or one event's part of it."""
+
     text: str
     finish_reason: str | None = None
+    usage: object = field(default=None, compare=False)
 
 
 class _ReportedError(ProviderError):
@@ -22,7 +25,7 @@ class _ReportedError(ProviderError):
 
 def read_reply(body: bytes) -> Reply:
     reply = _read(body, "message")
-    return Reply(_units(reply.text).decode("utf-16-le", "replace"), reply.finish_reason)
+    return Reply(_units(reply.text).decode("utf-16-le", "replace"), reply.finish_reason, reply.usage)
 
 
 class StreamReader:
@@ -33,6 +36,7 @@ class StreamReader:
         # JSON escapes a character such as an emoji as two halves, which may come in two events.
         self._characters = codecs.getincrementaldecoder("utf-16-le")("replace")
         self._complete = False
+        self.usage: object = None
 
     def feed(self, fragment: bytes) -> list[str]:
         return list(filter(None, map(self._piece, self._events.feed(fragment))))
@@ -57,6 +61,7 @@ class StreamReader:
             return ""
         reply = _read(data, "delta")
         self._complete |= bool(reply.finish_reason)
+        self.usage = reply.usage or self.usage
         return self._characters.decode(_units(reply.text))
 
 
@@ -74,7 +79,7 @@ def _read(body: bytes, key: str) -> Reply:
         content = message.get("content") or message.get("refusal") or ""
         if not isinstance(content, str):
             content = "".join(part.get("text", "") for part in content)
-        return Reply(content, choice.get("finish_reason"))
+        return Reply(content, choice.get("finish_reason"), data.get("usage"))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise ProviderError("The reply is not a chat completion. Check the base URL.", 200, text) from None
 

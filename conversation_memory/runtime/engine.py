@@ -10,18 +10,20 @@ from ..core.rendering import JOINER
 from ..errors import BudgetError, InputError
 from ..formats.base import Wire, WireFormat
 from ..llm.counting import VOCABULARIES, TokenCounter, encoding_for, estimate
+from ..llm.usage import LISTENER
 from ..text.terms import forget_words
 from .condenser import Condensing
 from .exchange import Exchange
 from .exchange import Observe as Observe
-from .finishing import Finishing
 from .flow import Call, Flow, Wait
-from .limits import Limits
+from .limits import Allowance, Limits
 from .lines import Lines, LineStore
+from .outgoing import conform
 from .planning import Planning
 from .reader import Reader
 from .request import Prepared, Request, check_budget
 from .settings import Settings
+from .thinking import ThinkingGuard
 from .tracks import Track, Tracks
 
 log = logging.getLogger("conversation_memory")
@@ -39,13 +41,25 @@ class Engine:
         self.condensing = Condensing(self.lines)
         self._planning = Planning(settings, self.tracks, self.lines, self.condensing)
         self._limits = Limits()
-        self._finishing = Finishing()
+        self._thinking = ThinkingGuard()
 
-    def prepare(self, request: Request, ceiling: int | None = None) -> Flow[Prepared]:
-        counter, budget = yield from self.counter_and_budget(request)
+    def prepare(self, request: Request, most: Allowance | None = None) -> Flow[Prepared]:
+        counter, margin = yield from self._counter(request)
+        allowance = self._allowance(request, margin)
+        allowance = allowance.within(most) if most else allowance
         reader = Reader(request.format, counter, self.settings.speech_field)
-        prepared = yield from self._prepare(request, reader, min(budget, ceiling or budget))
-        prepared = self._finishing.finish(request, prepared, recall=self.settings.recall)
+        prepared = yield from self._prepare(request, reader, allowance.tokens)
+        if allowance.source != "given":
+            prepared = replace(prepared, report=replace(prepared.report, budget_source=allowance.source))
+        thinking = self._thinking if request.format.holds_thinking(prepared.messages) else None
+        if (
+            thinking
+            or request.pin
+            or request.marks.markers
+            or request.marks.automatic
+            or allowance.limits_media
+        ):
+            prepared = conform(request, prepared, allowance, thinking, recall=bool(self.settings.recall))
         if on_report := self.settings.on_report:
             try:
                 yield Call(partial(on_report, prepared.report))
@@ -64,6 +78,8 @@ class Engine:
         exchange = self.begin(request)
         while True:
             prepared = yield from exchange.prepare()
+            listening = LISTENER.get()
+            LISTENER.set(exchange.overhear)
             try:
                 result = yield Call(partial(send, prepared))
             except Exception as error:
@@ -72,12 +88,12 @@ class Engine:
             else:
                 exchange.accepted()
                 return result, exchange.observe
+            finally:
+                LISTENER.set(listening)
 
     def begin(self, request: Request) -> Exchange:
         """`exchange`, step by step, for a host that does the sending itself."""
-        return Exchange(
-            request, self.prepare, self._limits, self._finishing, self.settings.counter is not None
-        )
+        return Exchange(request, self._counter, self.prepare, self._limits, self._thinking)
 
     def forget(self, scope: str, format: WireFormat, messages: list[Any]) -> None:
         reader = Reader(format, estimate, self.settings.speech_field)
@@ -103,13 +119,20 @@ class Engine:
         forget_words()
 
     def counter_and_budget(self, request: Request) -> Flow[tuple[TokenCounter, int]]:
+        counter, margin = yield from self._counter(request)
+        return counter, self._allowance(request, margin).tokens
+
+    def _counter(self, request: Request) -> Flow[tuple[TokenCounter, float | None]]:
+        """And the margin to allow for the model's own tokeniser. The caller's counter needs none."""
+        if self.settings.counter:
+            return self.settings.counter, None
+        encoding, margin = encoding_for(request.model)
+        vocabulary = VOCABULARIES[encoding]
+        return vocabulary.counter or (yield Wait(vocabulary.load)), margin
+
+    def _allowance(self, request: Request, margin: float | None) -> Allowance:
         budget = self.settings.budget if request.budget is None else check_budget(request.budget)
-        counter, margin = self.settings.counter, None
-        if counter is None:
-            encoding, margin = encoding_for(request.model)
-            vocabulary = VOCABULARIES[encoding]
-            counter = vocabulary.counter or (yield Wait(vocabulary.load))
-        return counter, self._limits.budget(request, budget, margin)
+        return self._limits.allowance(request, budget, margin)
 
     def _prepare(self, request: Request, reader: Reader, budget: int) -> Flow[Prepared]:
         if not isinstance(request.context, str | None):

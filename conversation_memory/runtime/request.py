@@ -1,14 +1,15 @@
 """One request as every way in hands it to the engine, and what comes back."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ..core.report import Report
 from ..errors import InputError
-from ..formats.base import Body, Wire, WireFormat, dig, message_list
+from ..formats.base import Body, Wire, WireFormat, dig, for_model, message_list, parts_in
 from ..formats.breakpoints import Marks, unmarked
 from ..formats.chat import CHAT
+from ..formats.tools import as_shown
 from .flow import Model
 from .reader import Reader
 
@@ -62,6 +63,10 @@ class Request:
     stored: bool = False  # whether other processes may have worked on this conversation, through the store
     server_adds: bool = False  # such as search results, so that its count of the prompt is not ours
 
+    def needed(self, prepared: "Prepared") -> set[int]:
+        """The indexes of the messages that must go out whole."""
+        return {prepared._layout.head, len(self.messages) - 1, *self.pin}
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -88,42 +93,37 @@ class Prepared:
 
 def request_for(format: WireFormat, body: Body, **fields: Any) -> Request | None:
     """`fields` are those of `Request`. None means that the body must go out as it came."""
-    if (messages := format.messages(body)) is None:
-        check_passing(fields)
-        return None
-    bare, marks = unmarked(messages, body)
-    fields["pin"] = check_pins(fields.get("pin"), len(messages)) | format.needed(bare)
-    model, limits = body.get("model"), map(body.get, format.reply_limit_fields)
-    tools = body.get("tools") if isinstance(body.get("tools"), list | tuple) else None
-    return Request(
-        bare,
-        format,
-        system=format.instructions(body),
-        schemas=tuple(filter(None, map(body.get, format.schema_fields))),
-        model=model if isinstance(model, str) else None,
-        reply_tokens=next((limit for limit in limits if isinstance(limit, int)), 0),
-        marks=marks,
-        server_adds=any(map(body.get, format.unseen_fields))
-        or any(dig(tool, "type") not in _OWN_TOOLS for tool in tools or ()),
-        **fields,
-    )
-
-
-def check_passing(options: Body) -> None:
-    """For a request that goes out as it came, because its history is not ours to cut."""
-    if options.get("context"):
+    if (messages := format.messages(body)) is not None:
+        return request_of(format, messages, body, **fields)
+    if fields.get("context"):
         raise InputError("context cannot be used when the server holds the history: it would be kept there.")
+    return None
 
 
-def chat_request(messages: object, params: Mapping[str, Any], **fields: Any) -> Request:
-    """A request from the other parameters of a chat completions call."""
-    model = params.get("model")
-    limits = [params.get(name) for name in CHAT.reply_limit_fields]
+def chat_request(messages: object, params: Body, **fields: Any) -> Request:
+    return request_of(CHAT, message_list(messages), params, **fields)
+
+
+def request_of(format: WireFormat, messages: list[Any], params: Body, **fields: Any) -> Request:
+    """A request for these messages, with the other parameters of its call."""
+    if params.get("cache_control") or parts_in(messages):
+        messages, fields["marks"] = unmarked(messages, params)
+    fields["pin"] = check_pins(fields.get("pin"), len(messages)) | format.needed(messages)
+    model = params["model"] if isinstance(params.get("model"), str) else None
+    limits = map(params.get, format.reply_limit_fields)
+    schemas = {name: params.get(name) for name in (*format.schema_fields, "response_format")}
+    server_adds = any(map(params.get, format.unseen_fields))
+    if isinstance(tools := schemas["tools"], list | tuple):
+        server_adds |= any(dig(tool, "type") not in _OWN_TOOLS for tool in tools)
+        schemas["tools"] = list(filter(None, map(as_shown, tools)))
     return Request(
-        message_list(messages),
-        schemas=tuple(filter(None, map(params.get, CHAT.schema_fields))),
-        model=model if isinstance(model, str) else None,
+        messages,
+        for_model(format, model),
+        system=format.instructions(params),
+        schemas=tuple(filter(None, schemas.values())),
+        model=model,
         reply_tokens=next((limit for limit in limits if isinstance(limit, int)), 0),
+        server_adds=server_adds,
         **fields,
     )
 
@@ -136,7 +136,9 @@ def check_budget(budget: object) -> int:
 
 def check_pins(pin: object, length: int) -> frozenset[int]:
     """Indexes into the caller's list; negative ones count from its end."""
-    pins = list(pin) if isinstance(pin, Iterable) else [] if pin is None else [None]
+    if pin is None:
+        return frozenset()
+    pins = list(pin) if isinstance(pin, Iterable) else [None]
     if not all(type(index) is int and -length <= index < length for index in pins):
         raise InputError(f"pin must be a list of indexes into the {length} messages, such as pin=[1].")
     return frozenset(index % length for index in pins if index is not None)

@@ -15,6 +15,8 @@ from .request import PER_CALL_OPTIONS, request_for
 
 
 class WrappedFunction:
+    """A function of chat messages, and how to find them among its arguments."""
+
     def __init__(self, engine: Engine, function: Callable[..., Any]) -> None:
         if not callable(function):
             raise InputError(
@@ -35,7 +37,7 @@ class WrappedFunction:
         # Any other function may do more than call a model, so it is never used as the condenser.
         if client := self._client:
             params = {"model": client.model, **client.params, **kwargs}
-            options.update(endpoint=client.base_url, condenser=condenser_for(client))
+            options.update(endpoint=client.base_url, condenser=condenser_for(client, kwargs))
         else:
             options.update(endpoint=f"function {id(self._function)}")
 

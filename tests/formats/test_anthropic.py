@@ -89,7 +89,7 @@ def test_a_running_program_keeps_its_rounds_whole():
 @pytest.mark.parametrize(
     ("block", "extra", "counted"),
     [
-        ({"type": "image", "source": {"type": "base64", "data": "QUJD" * 50_000}}, 1600, ""),
+        ({"type": "image", "source": {"type": "base64", "data": "QUJD" * 50_000}}, 4784, ""),
         ({"type": "document", "source": {"type": "base64", "data": "QUJD" * 50_000}}, 3000, ""),
         ({"type": "document", "source": {"type": "text", "data": "The lease."}}, 0, "The lease."),
         (

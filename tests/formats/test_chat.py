@@ -1,14 +1,14 @@
 import pytest
 
 from conversation_memory import InputError, Memory
-from conversation_memory.formats.base import (
+from conversation_memory.formats.base import FRAMING
+from conversation_memory.formats.chat import CHAT
+from conversation_memory.formats.media import (
     AUDIO_TOKENS,
     FILE_TOKENS,
-    FRAMING,
     IMAGE_TOKENS,
     SMALL_IMAGE_TOKENS,
 )
-from conversation_memory.formats.chat import CHAT
 from tests.support.conversations import assistant, planted_interview, tool_round, user
 
 BASE64 = "QUJD" * 50_000

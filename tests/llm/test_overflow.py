@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conversation_memory.errors import ProviderError
-from conversation_memory.llm.overflow import Overflow, overflow_in, overflow_of
+from conversation_memory.llm.overflow import Overflow, TooLarge, overflow_in, overflow_of
 
 
 def error(message, **fields):
@@ -94,6 +94,33 @@ WORDINGS = {
         {"error": "This model's maximum prompt length is 131072 but the request contains 140000 tokens."},
         Overflow(131_072, 140_000),
     ),
+    "ollama": (error("the input length exceeds the context length"), Overflow()),
+    "vllm, the engine's own": (
+        error("The decoder prompt (length 5000) is longer than the maximum model length of 4096."),
+        Overflow(4096),
+    ),
+    "sglang": (
+        error("Input length (5000 tokens) exceeds the maximum allowed length (4090 tokens)."),
+        Overflow(4090, 5000),
+    ),
+    "sglang, the tokeniser's": (
+        error("The input (5000 tokens) is longer than the model's context length (4096 tokens)."),
+        Overflow(4096, 5000),
+    ),
+    "lm studio": ({"error": "The model is loaded with context length of only 4096 tokens."}, Overflow(4096)),
+    "tgi": (
+        {"error": "`inputs` tokens + `max_new_tokens` must be <= 4096. Given: 5000 `inputs` tokens and 9"},
+        Overflow(4096, 5000),
+    ),
+    "copilot": (error("prompt token count of 4564 exceeds the limit of 2000"), Overflow(2000, 4564)),
+    "unlisted, with figures": (
+        error("Input of 9,100 tokens is larger than the 8,192 allowed."),
+        Overflow(8192, 9100),
+    ),
+    "unlisted, without": (error("This conversation is too long. Start another."), Overflow()),
+    "images, vllm": (error("At most 2 image(s) may be provided in one prompt."), TooLarge(2)),
+    "images, a gateway": (error("The number of images exceeds the configured limit of 10."), TooLarge(10)),
+    "bytes": (error("Request exceeds the maximum size", type="request_too_large"), TooLarge()),
 }
 
 
@@ -114,11 +141,13 @@ def test_an_error_that_a_gateway_wrapped_in_its_own_is_read():
 @pytest.mark.parametrize(
     ("status", "message"),
     [
-        (413, "request_too_large: Request exceeds the maximum allowed number of bytes."),
+        (400, "Invalid 'messages[3].name': string too long. Expected a maximum length of 64."),
+        (400, "Your prompt needs more tokens than your credit allows."),
+        (504, "Context deadline exceeded while reading the input tokens."),
+        (400, "max_tokens: 100000 > 64000, which is the maximum allowed number of output tokens"),
         (429, "Request too large for gpt-4o on tokens per min. Please reduce the length of the messages."),
         (400, "max_tokens is too large: 100000. This model supports at most 16384 completion tokens."),
         (400, "Invalid 'messages': array too long."),
-        (400, "The number of images exceeds the configured limit of 10."),
         (401, "maximum context length is 10"),
     ],
 )

@@ -2,7 +2,6 @@
 
 import inspect
 from contextlib import ExitStack
-from dataclasses import replace
 
 import anthropic
 import openai
@@ -47,7 +46,7 @@ def fixtures(kind, mode):
                     proxy_thread(strict.url, budget=options.get("budget", contract.BUDGET))
                 )
                 options = {"condenser": "rules", "on_report": reports.append, **options}
-                server.engine.settings = replace(server.engine.settings, **options)
+                vars(server.engine.settings).update(options)  # in place: the engine's parts share it
             route = kind(server, mode, None, history)
             stack.callback(route.close)
             route.proxy = server

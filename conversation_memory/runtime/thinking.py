@@ -1,4 +1,4 @@
-"""The last step over an outgoing list: thinking blocks, cache breakpoints and the order of roles.
+"""Leaves out the thinking blocks that Claude would refuse.
 
 Claude refuses a thinking block unless the messages before it are those that were sent when it was produced,
 and allows only the oldest blocks to be left out. The caller's history does not show what was sent, so a hash
@@ -11,11 +11,10 @@ the request is sent again without.
 
 import json
 from collections.abc import Hashable
-from dataclasses import replace
 from hashlib import blake2b
 
 from ..formats.base import Wire, WireFormat, plain
-from ..formats.breakpoints import canonical, keep_working
+from ..formats.breakpoints import canonical
 from .expiring import Expiring
 from .request import Layout, Prepared, Request
 
@@ -25,36 +24,23 @@ _REFUSED = b"refused"
 _OBJECTION = "bound to a different conversation"
 
 
-class Finishing:
+class ThinkingGuard:
+    """Knows what was sent ahead of each thinking block, and so which blocks Claude would now refuse."""
+
     def __init__(self) -> None:
         self._sent: Expiring[Hashable, bytes] = Expiring(100_000, 24 * 3600.0)
 
-    def finish(self, request: Request, prepared: Prepared, *, recall: bool) -> Prepared:
-        format, layout = request.format, prepared._layout
-        binds = (
-            format.binds_thinking
-            or "claude" in (request.model or "").lower()
-            or any(format.without_thinking(wire) is not wire for wire in prepared.messages)
-        )
-        if not (binds or request.marks.markers or request.marks.automatic):
-            return prepared
-        messages, origins, changed = prepared.messages, layout.origins, set(layout.changed)
-        shortened = len(origins) < len(request.messages)
-        tokens = prepared.report.tokens
-        fleeting = origins.index(layout.head) if tokens["recall"] or tokens["context"] else None
-        # Recall will open some later turn, and all thinking before it must then go. It goes now, so that the
-        # provider's cache is not lost then.
-        outlived = fleeting is not None or (shortened and recall)
-        changed |= {origins[at] for at in keep_working(format, request.marks, messages, origins, fleeting)}
-        if shortened and (order := format.order(messages, origins)):
-            messages, origins = [messages[at] for at in order], [origins[at] for at in order]
-        if binds:
-            stale = self._stale(request, messages, replace(layout, origins=origins), outlived)
-            bare = [format.without_thinking(wire) for wire in messages[:stale]]
-            changed |= {origins[at] for at, wire in enumerate(bare) if wire is not messages[at]}
-            origins = [origins[at] for at, wire in enumerate(bare) if wire] + origins[stale:]
-            messages = [*filter(None, bare), *messages[stale:]]
-        return Prepared(messages, prepared.report, Layout(origins, frozenset(changed), layout.head))
+    def without_stale(self, request: Request, prepared: Prepared, *, outlived: bool) -> Prepared:
+        """`outlived` says that the next turn's prefix will differ from this one's."""
+        messages, layout = prepared.messages, prepared._layout
+        stale = self._stale(request, messages, layout, outlived)
+        bare = [request.format.without_thinking(wire) for wire in messages[:stale]]
+        changed = layout.changed | {
+            layout.origins[at] for at, wire in enumerate(bare) if wire is not messages[at]
+        }
+        origins = [layout.origins[at] for at, wire in enumerate(bare) if wire] + layout.origins[stale:]
+        messages = [*filter(None, bare), *messages[stale:]]
+        return Prepared(messages, prepared.report, Layout(origins, changed, layout.head))
 
     def refused(self, request: Request, prepared: Prepared, error: object) -> bool:
         """Whether the provider objected to thinking that was sent. If so, it is never sent again."""
@@ -88,7 +74,12 @@ class Finishing:
 def _key(request: Request, length: int, kind: bytes = b"") -> Hashable:
     """Names the caller's first `length` messages by their ends; a wrong match costs at most one resend."""
     sample = [request.messages[0], *request.messages[max(0, length - 2) : length]]
-    return request.scope, kind, length, blake2b(_encoded(plain(sample)), digest_size=16).digest()
+    return (
+        request.scope,
+        kind,
+        length,
+        blake2b(_encoded(list(map(canonical, plain(sample)))), digest_size=16).digest(),
+    )
 
 
 def _prefixes(format: WireFormat, messages: list[Wire], layout: Layout) -> list[bytes]:
