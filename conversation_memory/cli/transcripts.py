@@ -19,6 +19,9 @@ Which = Annotated[
     str | None,
     typer.Option("--conversation", help="In a file with several conversations, the number or title of one."),
 ]
+Encoding = Annotated[
+    str | None, typer.Option(help="A text file's encoding, such as windows-1250. By default it is detected.")
+]
 
 
 def tell(text: str) -> None:

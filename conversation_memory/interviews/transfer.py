@@ -1,6 +1,7 @@
 """Between transcript files and stored conversations."""
 
 from collections.abc import Mapping
+from itertools import zip_longest
 from typing import Any
 
 from ..conversations.conversation import Conversation
@@ -29,7 +30,8 @@ def store_transcript(
 ) -> bool:
     """Store all of it or nothing. False if this very interview is there already, redacted or not."""
     system = [each["content"] for each in transcript.messages if each["role"] == "system"]
-    drafts = [draft_of({"time": None, **each}) for each in transcript.messages if each["role"] != "system"]
+    timed = zip_longest(transcript.messages, transcript.recording_times)
+    drafts = [draft_of({"time": clock, **each}) for each, clock in timed if each["role"] != "system"]
     later = [draft_of({"time": None, **each}, "follow-up") for each in transcript.follow_ups]
     with repository.store.transcripts.editing(checked_id(id), "conversation") as edit:
         stored = [decode(edit.head, row) for row in rows_of(edit.connection, edit.head)]
@@ -48,7 +50,7 @@ def store_transcript(
         if system:
             edit.set_system("\n\n".join(system))
         edit.append(drafts + later)
-        edit.update_metadata(metadata)
+        edit.update_metadata({"simulated": transcript.simulated or None, **metadata})
     return True
 
 
@@ -65,7 +67,8 @@ def _words(message: Mapping[str, Any]) -> tuple[Any, Any]:
 
 def spoken(conversation: Conversation, *, follow_ups: bool) -> list[Spoken]:
     """What was said, and nothing else: no prompts, reasoning, tool traffic or memory."""
-    speakers = conversation.metadata.get("speakers")
+    metadata = conversation.metadata
+    speakers, simulated = metadata.get("speakers"), metadata.get("simulated") is True
     names = speakers if isinstance(speakers, dict) else {}
     said = []
     for entry in conversation.entries:
@@ -73,6 +76,14 @@ def spoken(conversation: Conversation, *, follow_ups: bool) -> list[Spoken]:
         if role in ("user", "assistant") and (follow_ups or not entry.follow_up) and (text := entry.text):
             name = entry.message.get("name") or (None if entry.follow_up else names.get(role))
             said.append(
-                Spoken(entry.turn, role, str(name) if name else None, text, entry.time, entry.follow_up)
+                Spoken(
+                    entry.turn,
+                    role,
+                    str(name) if name else None,
+                    text,
+                    entry.time,
+                    entry.follow_up,
+                    simulated,
+                )
             )
     return said

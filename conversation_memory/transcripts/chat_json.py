@@ -2,10 +2,11 @@
 
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError
-from . import fields
+from . import amazon, branches, fields
 from .chatgpt import visible_messages
 from .roles import fill_gaps
 from .transcript import Draft, Utterance
@@ -15,10 +16,14 @@ _LISTS = fields.words(
     "monologues contents history chat interviews items data"
 )
 _TITLES = ("title", "name", "id", "conversationid", "uuid")
+_LEAVES = ("currentleafmessageuuid", "currentid")
 _TOOL_FIELDS = ("tool_calls", "function_call", "tool_call_id")
 _LANGCHAIN_ROLES = ("human", "ai", "system", "tool")
 _SPACE = re.compile(r"[\s,]*")
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
+# What Telegram, Slack and Discord write in a member's name.
+_NOTICE = re.compile(
+    r"service|(?:channel|group)_\w+|pinned_item|GuildMemberJoin|Channel[A-Z]\w+|Recipient\w+"
+)
 _MAX_DEPTH = 4
 _MAX_CONTAINERS = 2_000_000  # each takes far more memory than the two bytes that can spell it
 
@@ -61,18 +66,22 @@ def _is_container(value: Any) -> bool:
     if not isinstance(value, dict):
         return isinstance(value, list)
     is_message = "role" in value or value.get("type") in _LANGCHAIN_ROLES
-    return isinstance(value.get("mapping"), dict) or (
-        not is_message and _inner_list(_normal(value)) is not None
+    return (
+        isinstance(value.get("mapping"), dict)
+        or amazon.is_transcription(value)
+        or (not is_message and _inner_list(_normal(value)) is not None)
     )
 
 
-def _conversations(value: Any, depth: int) -> list[Draft]:
+def _conversations(value: Any, depth: int, leaf: object = None) -> list[Draft]:
     if depth > _MAX_DEPTH or not isinstance(value, list | dict):
         raise InputError('it holds no messages. A list of objects with "role" and "content" is expected.')
     if isinstance(value, list):
         if value and all(map(_is_container, value)):
             return [draft for each in value for draft in _conversations(each, depth + 1)]
-        return _messages(value)
+        return _messages(value, leaf)
+    if amazon.is_transcription(value):
+        return [replace(draft, joiner=" ") for draft in _messages(amazon.segments(value["results"]))]
     if not _is_container(value):
         return _messages([value])
     record = _normal(value)
@@ -80,12 +89,14 @@ def _conversations(value: Any, depth: int) -> list[Draft]:
         messages, remarks = visible_messages(value)
         drafts = _messages(messages)
     else:
-        drafts, remarks = _conversations(_inner_list(record), depth + 1), []
+        leaf = fields.scalar(record, _LEAVES)
+        drafts, remarks = _conversations(_inner_list(record), depth + 1, leaf), []
     if len(drafts) == 1:
         draft = drafts[0]
-        draft.title = draft.title or _scalar(record, _TITLES) or None
+        draft.title = draft.title or fields.scalar(record, _TITLES) or None
         draft.remarks += remarks
-        if (system := _scalar(record, ("system",))) and all(each.role for each in draft.utterances):
+        draft.simulated |= record.get("simulated") is True
+        if (system := fields.scalar(record, ("system",))) and all(each.role for each in draft.utterances):
             draft.utterances.insert(0, Utterance(None, system, "system"))
         if isinstance(later := record.get("followups"), list):
             for each in (each for group in _messages(later) for each in group.utterances if each.role):
@@ -94,38 +105,55 @@ def _conversations(value: Any, depth: int) -> list[Draft]:
     return drafts
 
 
-def _messages(records: list[Any]) -> list[Draft]:
-    groups: dict[str, Draft] = {}
-    unspoken: dict[str, set[int]] = {}
+def _messages(records: list[Any], leaf: object = None) -> list[Draft]:
+    groups: dict[str, list[tuple[int, dict[str, Any], dict[str, Any]]]] = {}
     for number, raw in enumerate(records, 1):
         if not isinstance(raw, dict):
             raise InputError(f'message {number} is not an object with "role" and "content".')
         record = _normal(raw)
-        title = _scalar(record, fields.CONVERSATION)
+        groups.setdefault(fields.scalar(record, fields.CONVERSATION), []).append((number, raw, record))
+    return [_draft(title, group, leaf) for title, group in groups.items()]
+
+
+def _draft(title: str, group: list[tuple[int, dict[str, Any], dict[str, Any]]], leaf: object) -> Draft:
+    shown = branches.on_screen([record for *_, record in group], leaf)
+    draft = Draft(title=title or None, remarks=branches.left_out(len(group) - len(shown)))
+    starts: list[tuple[Utterance, object]] = []
+    unspoken = notices = 0
+    for number, raw, record in (group[at] for at in shown):
+        if "role" not in record and _NOTICE.fullmatch(fields.scalar(record, ("subtype", "type"))):
+            notices += 1
+            continue
         others: list[Any] = []
         said = _utterances(raw, record, number, others)
-        groups.setdefault(title, Draft(title=title or None)).utterances += said
-        if others:
-            unspoken.setdefault(title, set()).add(number)
-    for title, draft in groups.items():
-        if not any(each.speaker or each.role for each in draft.utterances) and draft.utterances:
-            raise InputError('its messages do not say who spoke. Give each a "role" or a "speaker".')
-        draft.remarks += fill_gaps(draft.utterances, always_named=True)
-        fields.settle_roles(draft.utterances)
-        _pair_tool_results(draft.utterances)
-        if title in unspoken:
-            draft.remarks.append(
-                f"Left out images and other parts that are not text (messages: {len(unspoken[title]):,})."
-            )
-    return list(groups.values())
+        draft.utterances += said
+        starts += [(each, _start(record)) for each in said]
+        unspoken += bool(others)
+    if not any(each.speaker or each.role for each in draft.utterances) and draft.utterances:
+        raise InputError('its messages do not say who spoke. Give each a "role" or a "speaker".')
+    draft.remarks += fill_gaps(draft.utterances, always_named=True)
+    fields.settle_roles(draft.utterances)
+    fields.settle_offsets(starts)
+    _pair_tool_results(draft.utterances)
+    if unspoken:
+        draft.remarks.append(f"Left out images and other parts that are not text (messages: {unspoken:,}).")
+    if notices:
+        draft.remarks.append(f"Set aside the app's own notices ({notices:,}).")
+    return draft
+
+
+def _start(record: dict[str, Any]) -> object:
+    if isinstance(words := record.get("elements"), list):  # Rev times only the words
+        return next((word["ts"] for word in words if isinstance(word, dict) and "ts" in word), None)
+    return record.get(fields.first(fields.OFFSET, record) or "")
 
 
 def _utterances(
     raw: dict[str, Any], record: dict[str, Any], number: int, others: list[Any]
 ) -> list[Utterance]:
-    time = next((record[name] for name in fields.TIME if name in record), None)
-    role, speaker = _scalar(record, fields.ROLE), _scalar(record, fields.SPEAKER)
-    if not role and (kind := _scalar(record, ("type",))) in _LANGCHAIN_ROLES:
+    time = fields.time_of(record)
+    role, speaker = fields.scalar(record, fields.ROLE), fields.scalar(record, fields.SPEAKER)
+    if not role and (kind := fields.scalar(record, ("type",))) in _LANGCHAIN_ROLES:
         role = kind
     tools = {name: _without_surrogates(raw[name]) for name in _TOOL_FIELDS if raw.get(name)}
     present = [name for name in (*fields.TEXT, "elements", "refusal", "data") if name in record]
@@ -145,16 +173,6 @@ def _utterances(
     return [said] if text or tools or said.role == "tool" else []
 
 
-def _scalar(record: dict[str, Any], wanted: tuple[str, ...]) -> str:
-    for name in wanted:
-        value = record.get(name)
-        if isinstance(value, dict):
-            value = value.get("name") or value.get("role") or value.get("id")
-        if isinstance(value, str | int) and value != "":
-            return _SURROGATE.sub("\ufffd", str(value))
-    return ""
-
-
 def _text(content: Any, others: list[Any]) -> str:
     """The words in a content value. Parts that are not words are added to `others`."""
     if isinstance(content, list):
@@ -168,11 +186,11 @@ def _text(content: Any, others: list[Any]) -> str:
             return _text(content[inner], others)
         others.append(content)
         return ""
-    return "" if content is None else _SURROGATE.sub("\ufffd", str(content))
+    return "" if content is None else fields.readable(str(content))
 
 
 def _without_surrogates(value: Any) -> Any:
-    return json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+    return json.loads(fields.readable(json.dumps(value, ensure_ascii=False)))
 
 
 def _tool_call(text: str, number: int) -> dict[str, Any]:

@@ -1,13 +1,11 @@
 """ChatGPT's export, in which a conversation is a tree: every edit and regeneration starts a branch."""
 
-import re
 from typing import Any
 
-from ..errors import InputError
+from .branches import last_branch, left_out
 from .names import chat_role
 
 _SPOKEN_KINDS = (None, "text", "multimodal_text")
-_CITATION = re.compile(r"\ue200(?:cite|filecite|navlist)[^\ue200\ue201]{0,400}\ue201")
 
 
 def visible_messages(conversation: dict[str, Any]) -> tuple[list[dict[str, Any]], list[str]]:
@@ -16,8 +14,7 @@ def visible_messages(conversation: dict[str, Any]) -> tuple[list[dict[str, Any]]
     branch = _branch(nodes, conversation.get("current_node"))
     messages = [message for name in branch if (message := _spoken(nodes[name], conversation))]
     elsewhere = sum(1 for name in nodes.keys() - set(branch) if _spoken(nodes[name], conversation))
-    remark = f"Left out edited or regenerated messages that are not on the last branch ({elsewhere:,})."
-    return messages, [remark] if elsewhere else []
+    return messages, left_out(elsewhere)
 
 
 def _branch(nodes: dict[str, dict[str, Any]], current: object) -> list[str]:
@@ -26,17 +23,7 @@ def _branch(nodes: dict[str, dict[str, Any]], current: object) -> list[str]:
         children = node.get("children")
         for child in children if isinstance(children, list) else ():
             parents.setdefault(str(child), name)
-    if not isinstance(current, str) or current not in nodes:
-        inner = set(parents.values())
-        leaves = [name for name in nodes if name not in inner] or list(nodes)
-        current = max(reversed(leaves), key=lambda name: _created(nodes[name]), default=None)
-    path: dict[str, None] = {}
-    while current is not None and current in nodes:
-        if current in path:
-            raise InputError("a conversation's messages form a loop, so the export is damaged.")
-        path[current] = None
-        current = parents.get(current)
-    return list(reversed(path))
+    return last_branch({name: _created(node) for name, node in nodes.items()}, parents, current)
 
 
 def _object(parent: dict[str, Any], name: str) -> dict[str, Any]:
@@ -62,5 +49,4 @@ def _spoken(node: dict[str, Any], conversation: dict[str, Any]) -> dict[str, Any
         or not isinstance(parts := content.get("parts"), list)
     ):
         return None
-    parts = [_CITATION.sub("", part) if isinstance(part, str) else part for part in parts]
     return {"role": role, "content": parts, "time": _created(node) or conversation.get("create_time")}

@@ -103,7 +103,8 @@ def _infer(rows: Rows) -> tuple[Columns, list[str], Rows]:
     texts = sorted((at for at in sizes if at not in speakers), key=sizes.__getitem__, reverse=True)
     if len(speakers) != 1 or not texts or sizes[texts[0]] <= 2 * sum(sizes[at] for at in texts[1:2]):
         raise InputError(_UNCLEAR)
-    columns = Columns(texts[0], speakers[0], inferred=True)
+    time = next((at for at in range(width) if values[at] and all(map(labels.only_stamp, values[at]))), None)
+    columns = Columns(texts[0], speakers[0], time=time, inferred=True)
     spoken = Counter(cell(cells, columns.speaker) for cells in (top, *sample))
     start = 0
     while start < min(len(rows) - 2, HEADER_ROWS) and _is_heading(rows[start][1], columns, spoken):

@@ -7,13 +7,16 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from .times import iso_time
+from .times import iso_time, recording_time
 from .transcript import Draft, Utterance
 
 COLUMNS = ["conversation", "part", "turn", "time", "role", "name", "content"]
+FOLLOW_UPS = "Follow-ups"
+SIMULATED = "Simulated interview: a model played the respondent."
 
 _FOLLOW_UP = "follow-up"
-_FOLLOW_UPS = "## Follow-ups"
+_SIMULATED = "simulated"
+_NOT_XML = re.compile(r"[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CONTROL = r"\x00-\x08\x0b-\x1f\x7f-\x9f"
 _MARKUP = re.compile(rf"([\\`*_\[\]<>#|~]|&(?=#?\w+;))|([{_CONTROL}\n\u2028\u2029\ufeff]|[ \t\xa0]\Z)")
 _ESCAPE = re.compile(r"\\([\\`*_\[\]<>#|~&])|&#(\d{1,3}|823[23]|65279);")
@@ -34,9 +37,24 @@ class Spoken:
     content: str
     time: str | None
     follow_up: bool
+    simulated: bool = False  # a model played the respondent of this interview
 
 
 Interviews = Iterable[tuple[str, list[Spoken]]]
+
+
+def is_simulated(said: list[Spoken]) -> bool:
+    return any(each.simulated for each in said)
+
+
+def speaker_line(said: Spoken) -> tuple[str, str]:
+    """Who speaks, and what follows their name in brackets."""
+    details = [said.role if said.name else "", f"turn {said.turn}", said.time or ""]
+    return said.name or said.role.title(), ", ".join(filter(None, details))
+
+
+def xml_text(text: str) -> str:
+    return _NOT_XML.sub("", re.sub(r"\r\n?|[\x0b\x0c]", "\n", text))
 
 
 def write_json(interviews: Interviews) -> str:
@@ -54,23 +72,36 @@ def write_json(interviews: Interviews) -> str:
         ]
 
     value = [
-        {"id": id, "messages": part(said, False), "follow_ups": part(said, True)} for id, said in interviews
+        {"id": id}
+        | ({_SIMULATED: True} if is_simulated(said) else {})
+        | {"messages": part(said, False), "follow_ups": part(said, True)}
+        for id, said in interviews
     ]
     text = json.dumps(value, indent=2, ensure_ascii=False)
     return re.sub(r"[\x7f-\x9f]", lambda match: f"\\u{ord(match[0]):04x}", text) + "\n"
 
 
 def write_csv(interviews: Interviews) -> str:
-    """With a byte-order mark, without which Excel misreads accents."""
-    file = io.StringIO()
-    writer = csv.writer(file)
-    writer.writerow(COLUMNS)
+    """The last column is there only if an interview is simulated."""
+    rows = [[*COLUMNS, _SIMULATED]]
     for id, said in interviews:
         for each in said:
             part = _FOLLOW_UP if each.follow_up else "interview"
             cells = [id, part, str(each.turn), each.time or "", each.role, each.name or "", each.content]
-            writer.writerow(_UNGUARDED.sub("'", re.sub(f"[{_CONTROL}]", "", cell)) for cell in cells)
+            rows.append([*cells, _SIMULATED * each.simulated])
+    return csv_text(rows if any(row[-1] for row in rows[1:]) else [row[:-1] for row in rows])
+
+
+def csv_text(rows: Iterable[list[str]]) -> str:
+    """No cell runs as a formula. Without the byte-order mark, Excel would misread accents."""
+    file = io.StringIO()
+    guarded = ([_UNGUARDED.sub("'", re.sub(f"[{_CONTROL}]", "", cell)) for cell in row] for row in rows)
+    csv.writer(file).writerows(guarded)
     return "\ufeff" + file.getvalue()
+
+
+def unguarded(cell: str) -> str:
+    return _GUARD.sub("", cell)
 
 
 def read_csv(header: list[str], rows: list[list[str]]) -> list[Draft] | None:
@@ -82,14 +113,15 @@ def read_csv(header: list[str], rows: list[list[str]]) -> list[Draft] | None:
     drafts: dict[str, Draft] = {}
     padding = " " if header[-1].startswith(" ") else ""
     for row in rows:
-        cells = (_GUARD.sub("", row[at].removeprefix(padding)) if at < len(row) else "" for at in order)
+        cells = (unguarded(row[at].removeprefix(padding)) if at < len(row) else "" for at in order)
         id, part, _, time, role, name, content = cells
         if not content or row == header:
             continue
         if (role := role.strip().lower()) not in ("user", "assistant") or any(row[len(header) :]):
             return None
-        said = Utterance(name or None, content, role, iso_time(time), follow_up=part == _FOLLOW_UP)
-        drafts.setdefault(id, Draft(title=id)).utterances.append(said)
+        draft = drafts.setdefault(id, Draft(title=id))
+        draft.utterances.append(_utterance(name or None, content, role, time, part == _FOLLOW_UP))
+        draft.simulated |= (_SIMULATED, _SIMULATED) in zip(names, map(str.strip, row), strict=False)
     return list(drafts.values())
 
 
@@ -100,14 +132,16 @@ def write_markdown(interviews: Interviews) -> str:
 def _blocks(id: str, said: list[Spoken]) -> Iterator[str]:
     """Speech is quoted and escaped, so it can pass for neither a speaker nor markup."""
     yield f"# {_escaped(id)}"
+    if is_simulated(said):
+        yield f"*{SIMULATED}*"
     following_up = False
     for each in said:
         if each.follow_up and not following_up:
             following_up = True
-            yield _FOLLOW_UPS
-        details = [each.role if each.name else "", f"turn {each.turn}", _escaped(each.time or "")]
-        yield f"**{_escaped(each.name or each.role.title())}** ({', '.join(filter(None, details))})"
-        yield "\n".join(f"> {_escaped(line)}" if line else ">" for line in each.content.split("\n"))
+            yield f"## {FOLLOW_UPS}"
+        name, details = speaker_line(each)
+        yield f"**{_escaped(name)}** ({_escaped(details)})"
+        yield "\n".join(_quoted(each.content))
 
 
 def read_markdown(text: str) -> list[Draft] | None:
@@ -121,13 +155,15 @@ def read_markdown(text: str) -> list[Draft] | None:
             following_up = False
         elif line.startswith(">") and drafts and drafts[-1].utterances:
             quotes[-1][1].append(_unescaped(line[1:].removeprefix(" ")))
-        elif line == _FOLLOW_UPS:
+        elif drafts and line == f"*{SIMULATED}*":
+            drafts[-1].simulated = True
+        elif line == f"## {FOLLOW_UPS}":
             following_up = True
         elif drafts and (match := _SPEAKER.fullmatch(line)):
             name, role = (_unescaped(match[1]), match[2]) if match[2] else (None, match[1].lower())
             if role not in ("user", "assistant"):
                 return None
-            said = Utterance(name, "", role, iso_time(match[3]), follow_up=following_up)
+            said = _utterance(name, "", role, _unescaped(match[3] or ""), following_up)
             drafts[-1].utterances.append(said)
             quotes.append((said, []))
         elif quotes:
@@ -137,6 +173,28 @@ def read_markdown(text: str) -> list[Draft] | None:
     for said, lines in quotes:
         said.text = "\n".join(lines)
     return drafts if quotes else None
+
+
+def read_styled(paragraphs: list[tuple[str, str]]) -> list[Draft] | None:
+    """Our Word export, from each paragraph's style and text. None for any other document."""
+    lines = []
+    for style, text in paragraphs:
+        if style == "Speaker":
+            name, _, details = text.rpartition(" (")
+            lines.append(f"**{_escaped(name)}** ({_escaped(details)}")
+        elif style[-1:].isdigit() and style[-1] in "12":  # Word translates "Heading1"
+            lines.append(f"{'#' * int(style[-1])} {_escaped(text)}")
+        elif text:
+            lines += [f"*{text}*"] if style == "Notice" else _quoted(text)
+    return read_markdown("\n".join(lines)) if any(style == "Speaker" for style, _ in paragraphs) else None
+
+
+def _utterance(name: str | None, text: str, role: str, time: str, follow_up: bool) -> Utterance:
+    return Utterance(name, text, role, iso_time(time), follow_up=follow_up, clock=recording_time(time))
+
+
+def _quoted(text: str) -> list[str]:
+    return [f"> {_escaped(line)}" if line else ">" for line in text.split("\n")]
 
 
 def _escaped(text: str) -> str:

@@ -9,7 +9,7 @@ from .labels import FIRM, Label
 RULE = re.compile(r"[-=_*~ ]{3,200}")
 SENTENCE_END = re.compile(r"""[.?!…。？！]["'”’)]?$""")
 
-_FIELD = re.compile(
+FIELD = re.compile(
     r"(?:(?:interview|recording|meeting|session|study|project|start|end|audio|participant) )?"
     r"(?:date|time|title|location|place|venue|duration|length|project|study|topic|file|file ?name|"
     r"id|number|no\.?|code|language|setting|format|method|type|name|age|gender|occupation|consent|status|version|"
@@ -30,14 +30,14 @@ def header_lines(lines: list[str], candidates: dict[int, Label]) -> list[int]:
     for index, label in candidates.items():
         name, value = names.key(label.name), label.rest
         if index < front_matter or (
-            label.style in (*FIRM, "tab") and _FIELD.fullmatch(name) and uses[name] < 3
+            label.style in (*FIRM, "tab") and FIELD.fullmatch(name) and uses[name] < 3
         ):
             is_sure = True
         elif index > _MOST_LINES or (label.style not in (*FIRM, "tab", "dash") and uses[name] > 1):
             break
         elif label.style not in (*FIRM, "tab") or names.is_prose(name):
             continue
-        elif label.stamp or not value or len(value.split()) > 8 or _is_said(value):
+        elif label.stamp or not value or len(value.split()) > 8 or is_said(value):
             break
         else:
             unbroken = settled == len(fields)
@@ -64,7 +64,7 @@ def _front_matter_end(lines: list[str]) -> int:
     return top.index("---", 2) if is_yaml else 0
 
 
-def _is_said(value: str) -> bool:
+def is_said(value: str) -> bool:
     return bool(
         _GREETING.match(value) or (SENTENCE_END.search(value) and not re.search(r"\b[A-Z]\.$", value))
     )

@@ -16,6 +16,8 @@ _GAP = r"[\s|·•,–—-]{0,12}"
 _BULLET = re.compile(r"(?:>{1,3}\s?|[-•+*]\s|\d{1,5}[.)]?\s{1,8}(?=[^\W\d]|[\[*]))\s{0,4}")
 _AVATAR = re.compile(r"!\[[^\]]{0,80}\]\([^)]*\)\s*")  # in a Teams document that was converted to Markdown
 _HEADING = re.compile(r"#{1,6}\s{1,4}")
+_AROUND_HEADING = re.compile(r"^#{1,6}\s{1,4}|\s?\{#[\d:-]{1,20}\}$")
+_DASH = re.compile(r"\s{0,3}[-–—|]{1,2}\s")
 _EMPHASIS = re.compile(r"(\*{1,3}|_{1,2}|<b>|<strong>)(?=\S)(.{1,100}?)(\1|</b>|</strong>)(?!\w{1,9}_)")
 _LEADING_STAMP = re.compile(rf"[*_]{{0,2}}({STAMP})[*_]{{0,2}}:?{_GAP}")
 _STAMP_INSIDE_BOLD = re.compile(rf"(\*\*|__)({STAMP})\s[\s|·•,–—-]{{0,12}}(?=\w)")
@@ -44,7 +46,8 @@ class Label:
 
 
 def only_stamp(line: str) -> bool:
-    return len(line) < _REACH and bool(_LEADING_STAMP.fullmatch(line.strip()))
+    """Google Meet sets its times as headings."""
+    return len(line) < _REACH and bool(_LEADING_STAMP.fullmatch(_AROUND_HEADING.sub("", line.strip())))
 
 
 def split_stamp(text: str) -> tuple[str | None, str]:
@@ -113,6 +116,9 @@ def _plain(head: str, *, whole: bool) -> Label | None:
     if ":" in head and (timed := _NAME_AND_STAMP.match(head)):
         name, rest, bracketed = timed["name"], head[timed.end() :], timed["stamp"][0] in _BRACKETS
         wide = bool(re.search(r"\s\s|\t|[|·•]| [–—-] ", timed["gap"]))
+        is_name = bracketed or (_could_head(name) and not re.search(r"\s[-–—]|[.?!]", name))
+        if (dash := _DASH.match(rest)) and not timed["end"].strip() and is_name and len(name.split()) <= 4:
+            return Label(name, rest[dash.end() :], "timed", timed["stamp"])
         if timed["end"].strip():
             return Label(
                 name, rest, "timed" if bracketed or names.is_proper(name) else "colon", timed["stamp"]

@@ -10,10 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError
-from . import exports, tables
-from .captions import TIMING, read_captions
+from . import exports, noscribe, tables, talkbank
+from .captions import TIMING, read_captions, read_untimed
 from .chat_json import read_json
-from .decoding import MAX_BYTES, decode, naming, read_bytes
+from .decoding import MAX_BYTES, decode, encoding_of, naming, read_bytes
 from .roles import finish
 from .text import read_labelled
 from .transcript import Draft, Transcript
@@ -25,6 +25,8 @@ _JSON = re.compile(r'\s*(?:\[\s*)*(?:\{\s*["}]|\]\s*$)')
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _COMMENTS = re.compile(r"(?:\s{0,99}(?://|#)[^\n]{0,999}\n){1,20}")
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")  # in a log of a terminal
+# A large ChatGPT export comes in numbered parts.
+_MEMBER = re.compile(r"word/document\d?\.xml|(?:[^/]+/)?conversations(?:-\d{1,6})?\.json")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError)
 
 
@@ -33,16 +35,18 @@ def read_transcript(
     *,
     interviewer: str | Iterable[str] | None = None,
     conversation: int | str | None = None,
+    encoding: str | None = None,
 ) -> Transcript:
     """Read one conversation from a transcript file, or raise InputError with the cause.
 
     Args:
-        path: Chat JSON or JSON Lines, ShareGPT, a ChatGPT export, CSV, TSV, WebVTT, SRT, docx, or text or
-            Markdown with speaker labels.
+        path: Chat JSON or JSON Lines, ShareGPT, a ChatGPT or Claude export, Amazon Transcribe's JSON,
+            CSV, TSV, WebVTT, SRT, docx, noScribe's HTML, TalkBank CHAT, or text with speaker labels.
         interviewer: The speaker or speakers who get the role `user`, in place of our guess.
         conversation: In a file that holds several, the title or number (from 1) of the one to read.
+        encoding: A text file's encoding, such as "windows-1250", in place of the one that is detected.
     """
-    found = read_transcripts(path, interviewer=interviewer, conversation=conversation)
+    found = read_transcripts(path, interviewer=interviewer, conversation=conversation, encoding=encoding)
     if len(found) > 1:
         raise InputError(
             f"{os.fspath(path)}: it holds {len(found):,} conversations. Choose one by number or title."
@@ -55,11 +59,12 @@ def read_transcripts(
     *,
     interviewer: str | Iterable[str] | None = None,
     conversation: int | str | None = None,
+    encoding: str | None = None,
 ) -> list[Transcript]:
     """`read_transcript`, for every conversation in the file. There is at least one."""
     interviewers = [interviewer] if isinstance(interviewer, str) else list(interviewer or ())
     with naming(path):
-        drafts = _drafts(read_bytes(path), Path(path).suffix.lower())
+        drafts = _drafts(read_bytes(path), Path(path).suffix.lower(), encoding)
         drafts = [d for d in drafts if any(each.text.strip() or each.tool_fields for each in d.utterances)]
         if not drafts:
             raise InputError("it holds no messages.")
@@ -78,10 +83,18 @@ def _choose(drafts: list[Draft], wanted: int | str) -> Draft:
     raise InputError(f"{problem}. Give a number from 1 to {len(drafts)}.")
 
 
-def _drafts(data: bytes, suffix: str) -> list[Draft]:
+def _drafts(data: bytes, suffix: str, encoding: str | None) -> list[Draft]:
     if data.startswith(b"PK\x03\x04"):
         return _from_archive(data)
-    text = _unfenced(_COLOUR.sub("", decode(data)))
+    drafts = _from_content(decode(data, encoding), suffix)
+    if not encoding and not (guess := encoding_of(data)).lower().startswith("utf"):
+        for draft in drafts:
+            draft.remarks.append(f"Read as {guess}. If letters look wrong, import it with --encoding.")
+    return drafts
+
+
+def _from_content(text: str, suffix: str) -> list[Draft]:
+    text = _unfenced(_COLOUR.sub("", text))
     if not text.strip():
         raise InputError("it is empty.")
     body = text[comments.end() :] if (comments := _COMMENTS.match(text)) else text
@@ -107,7 +120,9 @@ def _from_text(text: str, suffix: str) -> list[Draft]:
     if head[:6].upper() == "WEBVTT":
         return [read_captions(text)]
     if re.match(r"<(?:!doctype|html|\?xml)", head, re.IGNORECASE):
-        raise InputError("it is HTML or XML. Save it as plain text.")
+        return [read_labelled(noscribe.labelled_text(text))]
+    if talkbank.is_chat(head):
+        return [talkbank.read_chat(text)]
     if ours := exports.read_markdown(text):
         return ours
     is_table = suffix in (".csv", ".tsv", ".tab")
@@ -116,14 +131,16 @@ def _from_text(text: str, suffix: str) -> list[Draft]:
         return [read_captions(text)]
     if delimiter or is_table:
         return tables.read_delimited(text, delimiter)
-    return [read_labelled(text, markdown=suffix in (".md", ".markdown"))]
+    return [read_untimed(text) or read_labelled(text, markdown=suffix in (".md", ".markdown"))]
 
 
 def _from_archive(data: bytes) -> list[Draft]:
-    name, content = _unpack(data)
-    if name.endswith(".json"):
-        return read_json(decode(content))
-    document = Document(content)
+    members = _unpack(data)
+    if not (word := next((name for name in members if name.endswith(".xml")), None)):
+        return [draft for content in members.values() for draft in read_json(decode(content))]
+    document = Document(members[word])
+    if ours := exports.read_styled(list(zip(document.styles, document.blocks, strict=True))):
+        return ours
     in_tables = sum(len(cell) for _, cells in document.rows for cell in cells)
     if in_tables * 2 > sum(map(len, document.blocks)):
         with suppress(InputError):  # a table may be mere layout, with labelled text inside
@@ -137,26 +154,28 @@ def _from_archive(data: bytes) -> list[Draft]:
     return _from_text("\n\n".join(filter(None, document.blocks)), ".docx")
 
 
-def _unpack(data: bytes) -> tuple[str, bytes]:
-    """The one member that matters. Its stated size is not trusted, so the read is bounded too."""
+def _unpack(data: bytes) -> dict[str, bytes]:
+    """The members that matter. Their stated sizes are not trusted, so each read is bounded too."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            wanted = re.compile(r"word/document\d?\.xml|(?:[^/]+/)?conversations\.json")
-            member = next((each for each in archive.infolist() if wanted.fullmatch(each.filename)), None)
+            members = [each for each in archive.infolist() if _MEMBER.fullmatch(each.filename)]
             is_workbook = "xl/workbook.xml" in archive.namelist()
-            # Only these two methods can be stopped partway through a block.
-            if member and member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise zipfile.BadZipFile
-            content = b""
-            if member and member.file_size <= MAX_BYTES:
+            too_large = sum(each.file_size for each in members) > MAX_BYTES
+            contents = {}
+            for member in (
+                () if too_large else sorted(members, key=lambda each: (len(each.filename), each.filename))
+            ):
+                # Only these two methods can be stopped partway through a block.
+                if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    raise zipfile.BadZipFile
                 with archive.open(member) as file:
-                    content = file.read(MAX_BYTES)
+                    contents[member.filename] = file.read(member.file_size + 1)
     except _ZIP_ERRORS:
         raise InputError("it is a damaged or encrypted Word document or zip archive.") from None
     if is_workbook:
         raise InputError("it is an Excel workbook. Save the sheet as CSV.")
-    if not member:
-        raise InputError("it is a zip archive, but neither a Word document nor a ChatGPT export.")
-    if member.file_size > MAX_BYTES:
+    if not members:
+        raise InputError("it is a zip archive, but neither a Word document nor a ChatGPT or Claude export.")
+    if too_large:
         raise InputError(f"it is too large once unpacked: the limit is {MAX_BYTES / 1e6:g} MB.")
-    return member.filename, content
+    return contents

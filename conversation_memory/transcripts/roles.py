@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 from ..errors import InputError
-from . import names
+from . import marks, names
 from .transcript import UNKNOWN_SPEAKER, Draft, Transcript, Utterance
 
 _LISTED = 12
@@ -37,6 +37,8 @@ def finish(draft: Draft, interviewers: Sequence[str]) -> Transcript:
         title=draft.title,
         interviewers=tuple(chosen),
         remarks=tuple(remarks),
+        recording_times=tuple(utterance.clock for utterance in utterances if not utterance.follow_up),
+        simulated=draft.simulated,
         follow_ups=[_message(utterance) for utterance in utterances if utterance.follow_up],
     )
 
@@ -60,10 +62,12 @@ def _merged(draft: Draft) -> list[Utterance]:
         best.setdefault(names.key(spelling), names.tidy(spelling))
     spelt = {spelling: best[names.key(spelling)] for spelling in written}
     merged = []
-    for speaker, group in groupby(spoken, lambda each: spelt[_label(each)]):
+    voices = accumulate(each.new_voice for each in spoken)
+    for (speaker, _), group in groupby(spoken, lambda each: (spelt[_label(each)], next(voices))):
         run = list(group)
+        clock = next((each.clock for each in run if each.clock), None)
         text = draft.joiner.join(each.text.strip() for each in run)
-        merged.append(replace(run[0], speaker=speaker, text=text))
+        merged.append(replace(run[0], speaker=speaker, text=text, clock=clock))
     return merged
 
 
@@ -119,7 +123,7 @@ def _message(utterance: Utterance) -> dict[str, Any]:
     fields = {
         "role": utterance.role,
         "name": utterance.speaker,
-        "content": utterance.text,
+        "content": marks.without_citations(utterance.text),
         "time": utterance.time,
         **(utterance.tool_fields or {}),
     }

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from ..errors import InputError
-from . import exports, fields, labels, names
+from . import exports, fields, labels, marks, names
 from .columns import HEADER_ROWS, Columns, Rows, cell, from_header, locate, used_width
 from .decoding import MAX_BYTES
 from .roles import fill_gaps
@@ -39,6 +39,10 @@ def read_delimited(text: str, delimiter: str | None) -> list[Draft]:
     return read_rows(_split(text, delimiter), delimiter)
 
 
+def split_rows(text: str) -> Rows:
+    return _split(text, _commonest_delimiter(text))
+
+
 def read_rows(rows: Rows, delimiter: str = " ") -> list[Draft]:
     rows = [(line, cells) for line, cells in rows if not _RULE.fullmatch("".join(cells))]
     columns, header, body = locate(rows)
@@ -47,6 +51,7 @@ def read_rows(rows: Rows, delimiter: str = " ") -> list[Draft]:
     width = used_width(header) or len(header)
     groups: dict[str, Draft] = {}
     title, stray = "", []
+    starts: dict[str, list[tuple[Utterance, object]]] = {}
     for line, cells in body:
         if cells == header:
             continue
@@ -55,6 +60,8 @@ def read_rows(rows: Rows, delimiter: str = " ") -> list[Draft]:
         if said := _utterances(cells, columns):
             draft = groups.setdefault(title, Draft(title=title or None))
             draft.utterances += said
+            if fields.normal(cell(header, columns.time)) in fields.OFFSET:
+                starts.setdefault(title, []).append((said[0], cell(cells, columns.time)))
             if columns.role is not None and said[0].speaker and names.asks(cell(cells, columns.role)):
                 draft.named_interviewers.append(said[0].speaker)
         elif any(len(each.split()) > 3 for each in cells):
@@ -63,7 +70,9 @@ def read_rows(rows: Rows, delimiter: str = " ") -> list[Draft]:
     if columns.inferred:
         speaker, text = (columns.speaker or 0) + 1, columns.text + 1
         remarks.append(f"Took column {speaker} for the speaker and column {text} for the words.")
-    for draft in groups.values():
+    for title, draft in groups.items():
+        fields.settle_offsets(starts.get(title, []))
+        draft.utterances = marks.without_times(draft.utterances)
         draft.remarks = remarks + fill_gaps(draft.utterances)
         fields.settle_roles(draft.utterances)
     return list(groups.values())

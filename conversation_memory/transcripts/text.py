@@ -6,19 +6,12 @@ from dataclasses import replace
 from itertools import pairwise
 
 from ..errors import InputError
-from . import labels, names, speakers
+from . import labels, marks, names, notices, speakers
 from .headers import RULE, SENTENCE_END, header_lines
 from .labels import Label
-from .times import iso_time
+from .times import iso_time, recording_time
 from .transcript import UNKNOWN_SPEAKER, Draft, Utterance, places
 
-_NOTICE = re.compile(
-    r"transcribed by https?://\S{1,40}|.{1,200} (?:started|stopped) transcription|"
-    r"(?:transcription|meeting) ended after [\d:]{1,9}.{0,3}|"
-    r"this editable transcript was computer generated.{0,200}|"
-    r"[\[(*_ -]{0,4}end of (?:the )?(?:interview|transcript|recording|audio|tape)[\])*_ .-]{0,4}",
-    re.IGNORECASE,
-)
 _SECTION = re.compile(r"#{1,6} .{1,120}")
 _OWN_LINE = re.compile(r"[-*+•] |\d{1,3}[.)] |#{1,6} |[|>]")
 _ESCAPED = re.compile(r"\\([\[\]*_#<>()!.+`~|-])")
@@ -37,6 +30,7 @@ def read_labelled(text: str, *, markdown: bool = False) -> Draft:
     if len(lines) > 4 * _OPENING_LINES and not speakers.confirm(_candidates(opening, set()), opening):
         raise InputError(_NO_LABELS)
     fenced = _fenced(lines)
+    lines, written = notices.without_notices(lines, fenced)
     candidates = _candidates(lines, fenced)
     draft = Draft()
     for index in header_lines(lines, candidates):
@@ -48,21 +42,37 @@ def read_labelled(text: str, *, markdown: bool = False) -> Draft:
     found = dict(sorted({**_untagged(lines, found), **found}.items()))
     starts = list(found)
     markdown = markdown or found[starts[0]].style == "bold"
-    aside = _read_preamble(lines[: starts[0]], draft)
+    aside = [*written, *_read_preamble(lines[: starts[0]], draft)]
     for start, end in pairwise([*starts, len(lines)]):
         unspoken = _unspoken(lines, start, end, fenced, last=end == len(lines))
-        aside += sorted(unspoken)
+        aside += unspoken
         body = [(lines[i], i in fenced) for i in range(start + 1, end) if i not in unspoken]
         said = _unwrap([(found[start].rest, False), *body], markdown)
-        draft.utterances.append(Utterance(found[start].name, said, time=iso_time(found[start].stamp)))
-    draft.utterances = list(_split_run_ons(draft.utterances, {label.name for label in found.values()}))
+        stamp = found[start].stamp or _time_beside(lines, start, found)
+        draft.utterances.append(
+            Utterance(found[start].name, said, time=iso_time(stamp), clock=recording_time(stamp))
+        )
+    known = {label.name for label in found.values()}
+    spoken = list(_split_run_ons(draft.utterances, known))
+    draft.utterances = list(marks.split_overlaps(marks.without_times(spoken)))
     if aside:
         draft.remarks.append(
-            f"Set aside as titles and notices, not speech: {places([i + 1 for i in aside])}."
+            f"Set aside as titles and notices, not speech: {places([i + 1 for i in sorted(aside)])}."
         )
     if doubtful := [i + 1 for i, label in candidates.items() if i > starts[0] and _doubtful(i, label, found)]:
         draft.remarks.append(f"Read as speech, though it begins like a label: {places(doubtful)}.")
     return draft
+
+
+def _time_beside(lines: list[str], start: int, found: dict[int, Label]) -> str | None:
+    """The time on a line of its own, between a label and its words or else just above the label."""
+    below = [line for line in lines[start + 1 : start + 6] if line.strip()]
+    if not found[start].rest and len(below) > 1 and labels.only_stamp(below[0]):
+        is_answer = any(i in found and lines[i] == below[1] for i in range(start + 1, start + 6))
+        return None if is_answer else below[0]
+    above = [i for i in range(max(start - 6, 0), start) if lines[i].strip()]
+    is_answer = len(above) > 1 and above[-2] in found and not found[above[-2]].rest
+    return lines[above[-1]] if above and not is_answer and labels.only_stamp(lines[above[-1]]) else None
 
 
 def _without_opening_times(found: dict[int, Label]) -> dict[int, Label]:
@@ -70,7 +80,10 @@ def _without_opening_times(found: dict[int, Label]) -> dict[int, Label]:
     split = {index: labels.split_stamp(label.rest) for index, label in found.items()}
     if sum(bool(stamp) for stamp, _ in split.values()) < max(2, 0.7 * len(found)):
         return found
-    return {index: replace(found[index], stamp=stamp, rest=rest) for index, (stamp, rest) in split.items()}
+    return {
+        index: replace(found[index], stamp=stamp or found[index].stamp, rest=rest)
+        for index, (stamp, rest) in split.items()
+    }
 
 
 def _untagged(lines: list[str], found: dict[int, Label]) -> dict[int, Label]:
@@ -79,7 +92,7 @@ def _untagged(lines: list[str], found: dict[int, Label]) -> dict[int, Label]:
     if like_otter < 0.9 * len(found):
         return {}
     return {
-        index: Label(UNKNOWN_SPEAKER, "", "timed")
+        index: Label(UNKNOWN_SPEAKER, "", "timed", lines[index])
         for index in range(min(found) + 3, len(lines) - 1)
         if _OTTER_TIME.fullmatch(lines[index]) and not lines[index - 1].strip() and lines[index + 1].strip()
     }
@@ -96,7 +109,7 @@ def _split_run_ons(utterances: list[Utterance], known: set[str]) -> Iterator[Utt
             if is_clear or names.key(label[1]) in keys:
                 keys.add(names.key(label[1]))
                 yield replace(each, text=each.text[start : label.start()])
-                each, start = replace(each, speaker=label[1], time=None), label.end()
+                each, start = replace(each, speaker=label[1], time=None, clock=None), label.end()
         yield replace(each, text=each.text[start:])
 
 
@@ -156,7 +169,7 @@ def _unspoken(lines: list[str], start: int, end: int, fenced: set[int], *, last:
         line = lines[index].strip()
         if not line or RULE.fullmatch(line) or labels.only_stamp(line):
             continue
-        if index in fenced or not (_NOTICE.fullmatch(line) or (not last and _SECTION.fullmatch(line))):
+        if index in fenced or not (notices.is_notice(line) or (not last and _SECTION.fullmatch(line))):
             break
         found.add(index)
     return found

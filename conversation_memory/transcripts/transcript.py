@@ -18,6 +18,8 @@ class Transcript:
         interviewers: The names of those who were taken for the interviewer.
         remarks: What was assumed or set aside, in sentences for the user.
         follow_ups: The follow-up questions and answers in one of our own exports, as chat messages.
+        recording_times: For each message, where it stands in the recording, such as "00:12:09", or None.
+        simulated: Whether one of our own exports says that a model played the respondent.
     """
 
     messages: list[dict[str, Any]]
@@ -25,16 +27,22 @@ class Transcript:
     interviewers: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
     follow_ups: list[dict[str, Any]] = field(default_factory=list)
+    recording_times: tuple[str | None, ...] = ()
+    simulated: bool = False
 
 
 @dataclass(slots=True)
 class Utterance:
+    """One entry of a file: a cue, a row, a paragraph or a message."""
+
     speaker: str | None
     text: str
     role: str | None = None
     time: str | None = None
     tool_fields: dict[str, Any] | None = None
     follow_up: bool = False
+    clock: str | None = None  # in the recording, where `time` is a date
+    new_voice: bool = False  # the file says that the speaker changes here
 
 
 @dataclass
@@ -46,6 +54,7 @@ class Draft:
     remarks: list[str] = field(default_factory=list)
     joiner: str = "\n\n"  # between consecutive utterances of one speaker
     named_interviewers: list[str] = field(default_factory=list)  # by the file's header
+    simulated: bool = False
 
 
 def places(numbers: list[int], unit: str = "line") -> str:

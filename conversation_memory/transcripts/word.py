@@ -15,11 +15,16 @@ _MAX_DEPTH = 200
 
 
 class Document:
-    """`blocks` has the paragraphs and table rows in order, and `rows` the table rows cell by cell."""
+    """`blocks` has the paragraphs and table rows in order, and `rows` the table rows cell by cell.
+
+    `styles` has each block's style.
+    """
 
     def __init__(self, xml: bytes) -> None:
         self.blocks: list[str] = []
+        self.styles: list[str] = []
         self.rows: Rows = []
+        self._style = ""
         self._path: list[str] = []
         self._skipping = self._tables = 0
         self._pieces: list[str] = []
@@ -38,11 +43,13 @@ class Document:
     def _refuse_entities(self, *_: object) -> None:
         raise expat.ExpatError
 
-    def _start(self, name: str, _: object) -> None:
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
         tag = name.rpartition(" ")[2]
         self._path.append(tag)
         if len(self._path) > _MAX_DEPTH:
             raise expat.ExpatError
+        if tag == "pStyle" and self._path[-3:-1] == ["p", "pPr"] and not self._tables:
+            self._style = next(iter(attributes.values()), "")
         self._skipping += tag in _SKIPPED
         self._tables += tag == "tbl"
         if tag in _CHARACTERS and not self._skipping:
@@ -62,11 +69,14 @@ class Document:
             self._pieces.append("\n")
         elif tag == "p":
             self.blocks.append(self._take())
+            self.styles.append(self._style)
+            self._style = ""
         elif tag == "tc" and self._tables == 1:
             self._cells.append(self._take())
         elif tag == "tr" and self._tables == 1:
             self.rows.append((len(self.rows) + 1, self._cells))
             self.blocks.append("\t".join(filter(None, self._cells)))
+            self.styles.append("")
             self._cells = []
 
     def _take(self) -> str:

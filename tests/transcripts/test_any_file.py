@@ -39,11 +39,10 @@ def test_less_usual_encodings(saved):
         (b"%PDF-1.7", "a PDF"),
         (bytes(range(256)) * 4, "binary"),
         (TEXT.encode("utf-16")[:-1], "UTF-16"),
-        ("Анна: Почему вы открыли пекарню?".encode("cp1251"), "Save it as UTF-8"),
         (b"<!DOCTYPE html><p>Ann: hi", "HTML"),
         (b"a\n" * 500_001, "500,000 lines"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_unreadable_files_name_themselves_and_the_cause(saved, content, cause):
     with pytest.raises(InputError, match=rf"t\.txt: .*{cause}"):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..transcripts import Interviewer, Which, tell, tell_remarks
+from ..transcripts import Encoding, Interviewer, Which, tell, tell_remarks
 
 
 def register(app: typer.Typer) -> None:
@@ -17,11 +17,14 @@ def convert(
     file: Annotated[Path, typer.Argument(help="Chat JSON, CSV, TSV, WebVTT, SRT, docx, text or Markdown.")],
     interviewer: Interviewer = None,
     conversation: Which = None,
+    encoding: Encoding = None,
 ) -> None:
     """Print a transcript file as a JSON list of messages with role, name and content."""
     from ...transcripts import read_transcripts
 
-    transcripts = read_transcripts(file, interviewer=interviewer, conversation=conversation)
+    transcripts = read_transcripts(
+        file, interviewer=interviewer, conversation=conversation, encoding=encoding
+    )
     several = len(transcripts) > 1
     messages: list[dict[str, Any]] = []
     for number, transcript in enumerate(transcripts, 1):

@@ -10,7 +10,7 @@ import typer
 from ...errors import InputError
 from ..output import printable
 from ..storage import DEFAULT_STORE, StoreUrl, open_memory
-from ..transcripts import Interviewer, Which, tell, tell_remarks
+from ..transcripts import Encoding, Interviewer, Which, tell, tell_remarks
 
 if TYPE_CHECKING:
     from ...transcripts import Transcript
@@ -32,6 +32,7 @@ def import_files(
     study: Annotated[str | None, typer.Option(help="The study that the interviews belong to.")] = None,
     interviewer: Interviewer = None,
     conversation: Which = None,
+    encoding: Encoding = None,
     store: StoreUrl = DEFAULT_STORE,
     withdrawn_too: Annotated[
         bool, typer.Option("--withdrawn-too", help="Import even an interview that was erased as withdrawn.")
@@ -47,7 +48,9 @@ def import_files(
     with closing(open_memory(store, create=True)) as memory:
         for file in files:
             try:
-                transcripts = read_transcripts(file, interviewer=interviewer, conversation=conversation)
+                transcripts = read_transcripts(
+                    file, interviewer=interviewer, conversation=conversation, encoding=encoding
+                )
             except InputError as error:
                 failures.append(error)
                 continue
