@@ -69,6 +69,7 @@ def parse(line: str) -> Label | None:
         stamp, head = inside[2], inside[1] + head[inside.end() :]
     else:
         stamp, head = split_stamp(head)
+        head = head.lstrip("~\u202f ") if stamp else head  # as WhatsApp marks someone who is no contact
     if not (found := _emphasised(head) or _plain(head, whole=not tail)):
         return None
     name, rest, style = names.tidy(found.name), (found.rest + tail).strip(), found.style

@@ -146,8 +146,8 @@ def _messaging(dated: dict[int, str], lines: int) -> dict[int, bool]:
             # As against 'Ann changed the subject to "Rent: May"'.
             is_name = uses[label.name] > 2 or len(label.name.split()) < 4 or names.is_proper(label.name)
             return is_name and not _PLACEHOLDER.fullmatch(label.rest)
-        # A name that we cannot parse, such as "~ Ines 🌻", still has its colon.
-        name, colon, _ = labels.split_stamp(dated[index])[1].partition(":")
-        return bool(colon) and len(name.split()) < 4
+        # The words may begin on the next line, or the name be one that we cannot parse, such as "🌻 Ines".
+        name, colon, rest = labels.split_stamp(dated[index])[1].partition(":")
+        return bool(colon) and (len(name.split()) < 4 or not rest)
 
     return {index: is_spoken(index) for index in dated}

@@ -5,14 +5,14 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 # Every repetition is bounded, so that patterns built from these stay linear.
-CLOCK = r"\d{1,3}:\d{1,2}(?::\d{1,2})?(?:[.,:;-]\d{1,6}(?![:\d]))?(?:\s?[AaPp]\.?[Mm]\b\.?)?"
+CLOCK = r"\d{1,3}:\d{1,2}(?::\d{1,2})?(?:[.,:;-]\d{1,6}(?![:\d]))?(?:\s?[AaPp](?:\.\s?)?[Mm]\b\.?)?"
 _DATE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}"
-_MOMENT = rf"(?:{_DATE},?[ T])?{CLOCK}(?:Z|\+\d\d:\d\d)?"
+_MOMENT = rf"(?:{_DATE},?(?:\s{{1,3}}|T))?{CLOCK}(?:Z|\+\d\d:\d\d)?"
 _SECONDS = r"\d{1,5}\.\d{1,3}s?"
 _TO = r"\s{0,3}(?:-->|->|[-–—]|to)\s{0,3}"
 _SPAN = rf"{_MOMENT}(?:{_TO}{_MOMENT})?"
 STAMP = rf"(?:\\?[\[(#]\s?(?:{_SPAN}|{_SECONDS}{_TO}{_SECONDS})\s?\\?[\])#]|{_SPAN})"
-DATED = re.compile(rf"\[?(?:{_DATE},? {CLOCK}|{CLOCK}, {_DATE})")
+DATED = re.compile(rf"\[?(?:{_DATE},?\s{{1,3}}{CLOCK}|{CLOCK},\s{_DATE})")
 
 _START = re.compile(rf"[\s\\\[({{#*_]{{0,12}}(?:({_MOMENT})|(\d{{1,5}}\.\d{{1,3}})s?{_TO}\d)")
 _EXACT = re.compile(r"(\d+):(\d+):(\d+)(?:[.,:;-]\d+)?|(\d+):(\d+)[.,]\d+")

@@ -188,7 +188,7 @@ DISCLAIMER = "This editable transcript was computer generated and might contain 
         f"### 00:00:00\n\n{BOLD}",
         f"# Flour: the second round\n\n{PLAIN}",
         f"Bakery: weekly call\n\n{PLAIN}",
-        f"Call - Transcript\nAttendees\nAnn, Ines\nTranscript\n{DISCLAIMER} {'People can edit it. ' * 4}\n{PLAIN}",
+        f"Call - Transcript\nAttendees\nAnn, Ines\nTranscript\n{DISCLAIMER * 3}\n{PLAIN}",
         f"a\nTranscribed with noScribe vers. 0.6\nAudio file: a.mp3\n(Language: en)\n\n{PLAIN}",
         f"{PLAIN}Bo Marsh left the meeting\n",
         f'{PLAIN}Ann:\n\tReacted to "It is quick." with 👍\n',
@@ -235,6 +235,13 @@ def test_a_messaging_apps_notices_are_nobodys_speech(turns, stamp, notices):
     for notice in notices:
         for at in (0, 2, 4):
             assert turns("".join(f"{stamp}{line}\n" for line in [*lines[:at], notice, *lines[at:]])) == SAID
+
+
+@pytest.mark.parametrize(
+    "stamp", ["3/3/25,\xa010:05\u202fAM - ", "3/3/25, 10:05 a. m. - ", "[3/3/25, 10:05:09] ~\u202f"]
+)
+def test_whatsapp_as_other_phones_write_it(turns, stamp):
+    assert turns(laid_out(stamp + "{name}: {text}\n")) == SAID
 
 
 def test_slacks_notices_are_set_aside(turns):
