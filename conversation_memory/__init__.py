@@ -11,6 +11,8 @@ from .verifier import Verdict, verify
 
 if TYPE_CHECKING:
     from .conversations.conversation import Conversation
+    from .interviews.guide_files import read_guide
+    from .interviews.interviewer import Interviewer
     from .journal.journal import Journal
     from .llm.client import ChatClient
     from .transcripts import Transcript, read_transcript
@@ -21,6 +23,7 @@ __all__ = [
     "Conversation",
     "ConversationMemoryError",
     "InputError",
+    "Interviewer",
     "Journal",
     "Memory",
     "Prepared",
@@ -29,12 +32,15 @@ __all__ = [
     "StoreError",
     "Transcript",
     "Verdict",
+    "read_guide",
     "read_transcript",
     "verify",
 ]
 
 # Names whose modules are slow to import, and which many programs never use.
 _LAZY = {
+    "Interviewer": ".interviews.interviewer",
+    "read_guide": ".interviews.guide_files",
     "Journal": ".journal.journal",
     "Transcript": ".transcripts",
     "read_transcript": ".transcripts",

@@ -2,8 +2,8 @@
 
     python examples/research_interview_bot.py --base-url http://127.0.0.1:11434/v1 --model llama3.2
 
-Stop it at any time; running it again resumes. `conversation-memory interview` is the complete version,
-which also checks the probes and interviews people.
+With `--person NAME` it interviews you instead, through `Interviewer`, which handles consent, requests to stop
+or delete, and the checks on probes. Stop it at any time; running it again resumes.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import os
 import tomllib
 from pathlib import Path
 
-from conversation_memory import ChatClient, Memory
+from conversation_memory import ChatClient, Interviewer, Memory, read_guide
 
 INTERVIEWER = "You are a research interviewer. Ask one short, open question at a time."
 PROBE = "Ask one follow-up question about the answer below. Draw on earlier answers, and repeat no question."
@@ -25,6 +25,16 @@ def probe(interviewer, transcript):
     return interviewer(messages, context=PROBE).strip() or "Can you say more about that?"
 
 
+def interview_person(interviewer):
+    """In a chat bot, `print` sends a message, and `respond` belongs in the handler of incoming ones."""
+    reply = interviewer.start()
+    while not reply.over:
+        print(f"[{reply.covered}/{reply.total}] {reply.text}")
+        if text := input("> ").strip():
+            reply = interviewer.respond(text)
+    print(reply.text)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--base-url", required=True)
@@ -32,11 +42,19 @@ def main():
     parser.add_argument("--guide", type=Path, default=Path(__file__).with_name("bakery_guide.toml"))
     parser.add_argument("--store", default="conversation-memory.db")
     parser.add_argument("--budget", type=int, default=2000)
+    parser.add_argument("--person")
     args = parser.parse_args()
 
-    guide = tomllib.loads(args.guide.read_text(encoding="utf-8-sig"))
     model = ChatClient(args.base_url, args.model, api_key=os.environ.get("OPENAI_API_KEY"), max_tokens=200)
     memory = Memory(budget=args.budget, store=args.store, background=False)
+    if args.person:
+        conversation = memory.conversation(f"example-{args.person}")
+        options = {"model": model, "budget": args.budget, "metadata": {"study": "example"}}
+        interview_person(Interviewer(read_guide(args.guide), conversation, **options))
+        memory.close()
+        return
+
+    guide = tomllib.loads(args.guide.read_text(encoding="utf-8-sig"))
     interviewer = memory.wrap(model)
     # Each question of the guide, then a place for a probe.
     steps = [

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -52,3 +53,18 @@ def store_url(request, tmp_path):
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path}/study.db"
     return request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """By module, since Playwright holds an event loop that would be in the way of async tests."""
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = os.environ.get("CONVERSATION_MEMORY_TEST_CHROMIUM") or next(
+        filter(None, map(shutil.which, names)), None
+    )
+    if not path:
+        pytest.skip("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])

@@ -49,5 +49,7 @@ def required_client(base_url: str | None, model: str | None, **params: Any) -> "
     if not base_url or not model:
         raise InputError("Give both --base-url and --model, such as http://127.0.0.1:11434/v1 and llama3.2.")
     key = next(filter(None, map(os.environ.get, API_KEY_VARIABLES)), None)
-    given = {name: value for name, value in params.items() if value is not None}
-    return ChatClient(base_url, model, api_key=key, timeout=600.0, **given)
+    given: dict[str, Any] = {"timeout": 600.0} | {
+        name: value for name, value in params.items() if value is not None
+    }
+    return ChatClient(base_url, model, api_key=key, **given)

@@ -11,7 +11,7 @@ from ..errors import InputError, ProviderError
 from ..formats.base import Wire
 from ..runtime.flow import Flow, Model, Wait, arun, run
 from ..runtime.models import chat_client_of, condenser_for
-from ..runtime.request import MemorySource, Prepared, Request, chat_request
+from ..runtime.request import MemorySource, Prepared, Request, chat_request, check_budget
 from ..store import erasure
 from ..store.lines import scope_of
 from ..store.records import Draft, Head, Kind, Part, Row, checked_id
@@ -19,6 +19,7 @@ from ..store.transcripts import Edit, ended, missing, of_kind, rows_of, rows_und
 from ..text.reasoning import without_reasoning
 from .calls import astreamed, streamed
 from .entries import decode, draft_of, entries_of, undated, wire_of
+from .follow_ups import as_context, is_a_persons
 from .repository import Repository, Snapshot
 
 
@@ -140,9 +141,12 @@ class Flows:
         if question.follow_up and not snapshot.main:
             raise InputError(f"{self.name!r} holds no interview to follow up. Is the id right?")
         earlier = snapshot.follow_ups if question.follow_up and not question.independent else ()
+        context = question.context
+        if earlier and isinstance(context, str | None) and is_a_persons(snapshot, question.system):
+            budget = check_budget(question.budget or self.repository.engine.settings.budget)
+            context, earlier = "\n\n".join(filter(None, (as_context(earlier, budget), context))), ()
         history, source = yield from self._view(snapshot)
         wires = [*history, *earlier, *(wire_of(draft.message, draft.details) for draft in asked)]
-        context = question.context
         if isinstance(context, str) and context and (not wires or wires[-1]["role"] == "assistant"):
             # There is no user message for the context to travel with, so it stands as one, for this call.
             wires, context = [*wires, {"role": "user", "content": context}], None

@@ -1,113 +1,258 @@
-"""The interviewer. Code walks the guide; the model only words probes and confirms what was answered."""
+"""An interviewer that listens to one person. Rules decide consent, stopping and deleting; a model never does.
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+Before consent nothing is stored. After it, each reply is stored before a model is called, and all state is in
+the conversation's metadata, so that any process can carry on.
+"""
 
-from ..errors import BudgetError, InputError, ProviderError
-from ..text.reasoning import without_reasoning
-from .guide import Guide, Question
-from .probes import possible_answer, repeats, usable_probe
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
-_SYSTEM = (
-    "You are a research interviewer. You ask one short, open, neutral question at a time. You never answer, "
-    "advise or give opinions, and never ask what has already been answered."
-)
-_READY = "Hello."  # many chat templates need a user message first
-_PROBE = (
-    "Reply to the answer below with one short follow-up question about a detail in it. "
-    "Where it fits, connect it to an earlier answer."
-)
-_CONFIRM = 'Question: {}\nStatement: "{}"\nDoes the statement fully answer the question? Reply yes or no.'
+from ..conversations.conversation import Conversation
+from ..errors import InputError, StoreError
+from ..runtime.flow import Model
+from .assistance import Assistance
+from .explaining import answer_enquiry, defined, explain
+from .guide import Guide
+from .intents import Intent, enquiry_in, intent_of
+from .progress import Coverage, Progress, Said, text_of
+from .questioning import Questioner
+from .yes_no import agreement, choice_in
 
+Status = Literal[
+    "consent", "question", "confirm_stop", "confirm_delete", "finished", "stopped", "declined", "withdrawn"
+]
 
-@dataclass(frozen=True)
-class Progress:
-    """How far an interview has come. It is stored with each question, and holds none of the words."""
+SKIPPED = "[skipped]"  # stands for the answer when a button or a command skips a question
 
-    asked: tuple[str, ...] = ()  # the keys of the guide's questions, in order
-    skipped: tuple[str, ...] = ()
-    probes: int = 0  # on the latest question
-
-    @classmethod
-    def of(cls, stored: object) -> "Progress":
-        if stored is None:
-            return cls()
-        match stored:
-            case {"asked": list(asked), "skipped": list(skipped), "probes": int(probes)}:
-                return cls(tuple(map(str, asked)), tuple(map(str, skipped)), probes)
-        raise InputError('The "progress" in the interview\'s metadata is not as this command wrote it.')
-
-    def as_json(self) -> dict[str, Any]:
-        return {"asked": list(self.asked), "skipped": list(self.skipped), "probes": self.probes}
-
-    def covered(self, guide: Guide) -> int:
-        done = {*self.asked, *self.skipped}
-        return sum(question.key in done for question in guide.questions)
+_WORDING: dict[Status, str] = {
+    "confirm_stop": "Of course. Say “stop” to end here and keep your answers, “delete” to end and delete "
+    "them, or “continue” to go on, now or later.",
+    "confirm_delete": "I have stopped asking. Shall I delete everything that you have said? This cannot be "
+    "undone. Say “yes” to delete it, “stop” to end and keep it, or “continue” to go on.",
+    "finished": "That was the last question. Thank you.",
+    "stopped": "The interview has ended, and your answers so far are kept. Thank you for your time.",
+    "declined": "That is fine. There will be no interview, and nothing that you wrote was kept.",
+    "withdrawn": "You have withdrawn. Everything that you said has been deleted.",
+}
+_DELETE_AFTERWARDS = "Shall I delete everything that you have said? This cannot be undone. Say “yes” or “no”."
+_NEEDS_YES = "I can begin only after a plain yes. Please answer yes or no."
 
 
 @dataclass(frozen=True)
+class InterviewerReply:
+    """What to say to the participant. `covered` of the guide's `total` questions have been reached."""
+
+    text: str = field(repr=False)
+    status: Status
+    covered: int
+    total: int
+
+    @property
+    def over(self) -> bool:
+        return self.status in ("finished", "stopped", "declined", "withdrawn")
+
+
 class Interviewer:
-    """`model` is a model with memory, as from `Memory.wrap`.
+    """Interviews one person from a guide. Show them `start()`, then pass each message to `respond`.
 
-    `on_failure`, if given, is told of a model's failure, and the interview goes on from the guide alone.
+    Args:
+        guide: From `read_guide`.
+        conversation: Where the interview is kept, with the interviewer as `user`.
+        model: Words probes and explanations. Without one, or while it fails, the guide alone is followed.
+        budget: The most prompt tokens in a request to the model.
+        metadata: Stored with the first message, so that not even a name is kept before consent.
+        on_failure: Told of the model's failures, which are otherwise logged.
     """
 
-    guide: Guide
-    model: Callable[..., str]
-    on_failure: Callable[[Exception], None] | None = None
+    def __init__(
+        self,
+        guide: Guide,
+        conversation: Conversation,
+        *,
+        model: Model | None = None,
+        budget: int = 8000,
+        metadata: Mapping[str, Any] | None = None,
+        on_failure: Callable[[Exception], object] | None = None,
+    ) -> None:
+        if not isinstance(guide, Guide) or not isinstance(conversation, Conversation):
+            raise InputError("Give a guide from read_guide() and a conversation from Memory.conversation().")
+        if model is not None and not callable(model):
+            raise InputError("model must be a function from chat messages to text, such as a ChatClient.")
+        self._guide, self._conversation = guide, conversation
+        self._metadata = {"simulated": False, **(metadata or {})}
+        self._model = Assistance(model, budget, on_failure)
+        self._questioner = Questioner(guide, self._model)
+        self._withdrawn = False
 
-    def next_question(
-        self, said: Sequence[Mapping[str, Any]], progress: Progress
-    ) -> tuple[str | None, Progress]:
-        """What to ask, or None at the guide's end. In `said` the interviewer is `user`."""
-        current = next((each for each in self.guide.questions if (each.key,) == progress.asked[-1:]), None)
-        if current and progress.probes < current.max_probes and (probe := self._probe(current, said)):
-            return probe, replace(progress, probes=progress.probes + 1)
-        for question in self.guide.questions:
-            if question.key in progress.asked or question.key in progress.skipped:
-                continue
-            if self.guide.skip_answered and self._was_answered(question, said):
-                progress = replace(progress, skipped=(*progress.skipped, question.key))
-                continue
-            text = question.text if said else f"{self.guide.opening} {question.text}".strip()
-            return text, replace(progress, asked=(*progress.asked, question.key), probes=0)
-        return None, progress
+    def start(self) -> InterviewerReply:
+        """The first question or, in an interview that has begun, the one that awaits an answer."""
+        said, progress = self._state()
+        if standing := self._standing(progress):
+            return standing
+        if said and said[-1]["role"] == "user" and progress.asked:
+            return self._reply("question", progress, text_of(said[-1]))
+        return self._go_on(said, progress)
 
-    def _probe(self, question: Question, said: Sequence[Mapping[str, Any]]) -> str | None:
-        asked = _texts(said, "user")
-        unused = [probe for probe in question.probes if not repeats(probe, asked)]
-        hints = f" Worth probing: {' '.join(unused)}" if unused else ""
-        system = f"{_SYSTEM} The study's goal: {self.guide.goal}" if self.guide.goal else _SYSTEM
-        messages = [{"role": "system", "content": system}, {"role": "user", "content": _READY}]
-        messages += [
-            {"role": "assistant" if each["role"] == "user" else "user", "content": each["content"]}
-            for each in said
-        ]
-        reply = self._call(messages, context=_PROBE + hints)
-        taken = [*asked, *(each.text for each in self.guide.questions)]
-        # A guide's probe may be a mere cue, such as "cost", which cannot be put to anyone as it stands.
-        ready = (probe for probe in unused if probe.endswith(("?", ".", "？", "。")))
-        return usable_probe(reply, taken, _texts(said, "assistant")) or next(ready, None)
+    def respond(self, text: str) -> InterviewerReply:
+        """Hear one message from the participant."""
+        if not isinstance(text, str) or not text.strip():
+            raise InputError("A participant's message must be a string that is not empty.")
+        said, progress = self._state()
+        intent = _intent(text)
+        if progress.confirming:
+            return self._confirm(text, intent, progress)
+        if self._awaits_consent(progress):
+            return self._hear_consent(text, intent, said, progress)
+        if self._withdrawn or self._conversation.ended or not progress.asked:
+            return self.withdraw(confirm=True) if intent == "delete" else self.start()
+        if intent != "answer":
+            progress = replace(progress, asides=(*progress.asides, len(said)))
+        if intent == "stop" or intent == "delete":
+            progress = replace(progress, confirming=intent)
+        if intent == "skip" and not progress.probes:
+            progress = replace(progress, passed=(*progress.passed, progress.asked[-1]))
+        # Even a request is stored, since it may have been an answer after all.
+        self._store(said, progress, {"role": "assistant", "content": text})
+        return self.start()
 
-    def _was_answered(self, question: Question, said: Sequence[Mapping[str, Any]]) -> bool:
-        """Only if the words and the model agree: a question skipped by mistake is lost to the study."""
-        if not (sentence := possible_answer(question.text, _texts(said, "assistant"))):
-            return False
-        reply = self._call([{"role": "user", "content": _CONFIRM.format(question.text, sentence)}])
-        return without_reasoning(reply).strip(" \n*\"'").lower().startswith("yes")
+    def skip(self) -> InterviewerReply:
+        """Leave the open question unanswered."""
+        reply = self.start()
+        return self.respond(SKIPPED) if reply.status == "question" else reply
 
-    def _call(self, messages: list[dict[str, Any]], **options: str) -> str:
-        try:
-            return self.model(messages, **options)
-        except BudgetError:
-            return ""  # the answer alone is larger than the budget, so the guide takes over
-        except ProviderError as error:
-            if self.on_failure is None:
-                raise
-            self.on_failure(error)
-            return ""
+    def stop(self, *, confirm: bool = False) -> InterviewerReply:
+        """End the interview and keep its answers. With `confirm`, ask the participant first."""
+        _, progress = self._state()
+        if self._withdrawn or (self._conversation.ended and not progress.confirming):
+            return self.start()
+        if not progress.asked:
+            return self._reply("declined", progress)
+        if self._conversation.ended:
+            return self._update(progress, confirming=None)
+        if confirm:
+            return self._update(progress, confirming="stop")
+        self._conversation.update_metadata(
+            {"progress": replace(progress, confirming=None, stopped=True).as_json()}
+        )
+        self._conversation.end()
+        return self.start()
+
+    def withdraw(self, *, confirm: bool = False) -> InterviewerReply:
+        """Erase the interview for good. With `confirm`, ask the participant first."""
+        said, progress = self._state()
+        if not said and not self._withdrawn:
+            return self._reply("declined", progress)
+        if confirm and not self._withdrawn:
+            return self._update(progress, confirming="delete")
+        self._model.forget()
+        self._conversation.erase(withdrawn=True)
+        self._withdrawn = True
+        return self.start()
+
+    def coverage(self) -> list[Coverage]:
+        """What became of each question of the guide."""
+        said, progress = self._state()
+        return progress.coverage(self._guide, said)
+
+    def _state(self) -> tuple[Said, Progress]:
+        return self._conversation.transcript, Progress.of(self._conversation.metadata.get("progress"))
+
+    def _awaits_consent(self, progress: Progress) -> bool:
+        begun = progress.consent is not None or progress.asked or self._withdrawn or self._conversation.ended
+        return bool(self._guide.consent) and not begun
+
+    def _standing(self, progress: Progress) -> InterviewerReply | None:
+        """What to say while no question of the guide may be asked."""
+        ended = self._conversation.ended
+        if self._withdrawn:
+            return self._reply("withdrawn", progress)
+        if progress.confirming == "delete":
+            return self._reply("confirm_delete", progress, _DELETE_AFTERWARDS if ended else "")
+        if ended:
+            closing = "" if progress.stopped else self._guide.closing
+            return self._reply("stopped" if progress.stopped else "finished", progress, closing)
+        if progress.confirming:
+            return self._reply("confirm_stop", progress)
+        return (
+            self._reply("consent", progress, self._invitation()) if self._awaits_consent(progress) else None
+        )
+
+    def _invitation(self) -> str:
+        guide = self._guide
+        return "\n\n".join(filter(None, (guide.opening, *guide.information, guide.consent)))
+
+    def _hear_consent(self, text: str, intent: Intent, said: Said, progress: Progress) -> InterviewerReply:
+        agreed = agreement(text)
+        if agreed:
+            exchange = {"role": "user", "content": self._invitation()}, {"role": "assistant", "content": text}
+            self._store(said, replace(progress, consent=len(said) + 1), *exchange)
+            return self.start()
+        if agreed is False or intent in ("stop", "delete"):
+            return self._reply("declined", progress)
+        lead = self._information(text, progress) or defined(text, "", self._guide) or _NEEDS_YES
+        return self._reply("consent", progress, f"{lead}\n\n{self._guide.consent}")
+
+    def _confirm(self, text: str, intent: Intent, progress: Progress) -> InterviewerReply:
+        choice = choice_in(text, progress.confirming or "stop")
+        if choice == "delete":
+            return self.withdraw()
+        if choice == "stop":
+            return self.stop()
+        refused = progress.confirming == "delete" and intent != "delete" and agreement(text) is False
+        if choice == "continue" or refused:
+            return self._update(progress, confirming="stop" if refused and choice is None else None)
+        reply = self.withdraw(confirm=True) if intent == "delete" else self.start()
+        return replace(reply, text=f"{self._information(text, progress)}\n\n{reply.text}".strip())
+
+    def _go_on(self, said: Said, progress: Progress) -> InterviewerReply:
+        """Answer the last message, which is stored already."""
+        self._model.try_again()
+        last = text_of(said[-1]) if said and progress.asked else ""
+        intent = _intent(last) if len(said) - 1 in progress.asides else "answer"
+        lead = self._information(last, progress)
+        if intent in ("answer", "skip"):
+            text, progress = self._questioner.next_question(said, progress, f"{lead}\n\n" if lead else "")
+        else:
+            question = self._open_question(said, progress)
+            term = defined(last, question if intent == "explain" else "", self._guide)
+            if intent == "explain" or (intent == "enquire" and term):
+                lead = term or explain(last, question, self._questioner.ask)
+            text = f"{lead}\n\n{question}".strip()
+        if said and not self._conversation.transcript:
+            raise StoreError(f"{self._conversation.id!r} was erased meanwhile, so nothing was stored.")
+        if text is None:
+            self._conversation.update_metadata({"progress": progress.as_json()})
+            self._conversation.end()
+            reply = self.start()
+            return replace(reply, text=f"{lead}\n\n{reply.text}".strip())
+        self._store(said, progress, {"role": "user", "content": text})
+        return self._reply("question", progress, text)
+
+    def _open_question(self, said: Said, progress: Progress) -> str:
+        asked = [at for at, each in enumerate(said) if each["role"] == "user"]
+        at, start = progress.open or (asked[-1], 0)
+        return text_of(said[at])[start:]
+
+    def _information(self, text: str, progress: Progress) -> str:
+        enquiry = enquiry_in(text) if _intent(text) in ("answer", "enquire") else None
+        left = len(self._guide.questions) - progress.covered(self._guide)
+        return answer_enquiry(enquiry, self._guide, left) if enquiry else ""
+
+    def _store(self, said: Said, progress: Progress, *messages: dict[str, str]) -> None:
+        """The key counts messages, so that a second run of the same interview cannot ask or answer twice."""
+        key = f"{'question' if messages[0]['role'] == 'user' else 'answer'} {len(said)}"
+        self._conversation.extend(messages, key, metadata={**self._metadata, "progress": progress.as_json()})
+
+    def _update(self, progress: Progress, confirming: Literal["stop", "delete"] | None) -> InterviewerReply:
+        confirming = None if confirming == "stop" and self._conversation.ended else confirming
+        self._conversation.update_metadata({"progress": replace(progress, confirming=confirming).as_json()})
+        return self.start()
+
+    def _reply(self, status: Status, progress: Progress, text: str = "") -> InterviewerReply:
+        total = len(self._guide.questions)
+        return InterviewerReply(text or _WORDING[status], status, progress.covered(self._guide), total)
 
 
-def _texts(said: Sequence[Mapping[str, Any]], role: str) -> list[str]:
-    return [each["content"] for each in said if each["role"] == role]
+def _intent(text: str) -> Intent:
+    return "skip" if text == SKIPPED else intent_of(text)

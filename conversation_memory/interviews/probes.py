@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ..text.reasoning import without_reasoning
-from ..text.sentences import is_question, split_sentences
+from ..text.sentences import is_question
 from ..text.terms import content_terms, words
+from .clauses import sentences_of
 
 _LONGEST_PROBE = 400
 _SAME = 0.75  # the share of two questions' terms that makes them one question
-_COVERED = 0.6  # the share of a question's terms that a sentence needs, to be a possible answer
+COVERED = 0.6  # the share of a question's terms that a sentence needs, to be a possible answer
 _LABEL = re.compile(
     r"""^[\s>*_"“-]*(?:(?:interviewer|assistant|(?:follow-up )?question|q)\W{0,3}:[\s*_"“]*)?""", re.I
 )
@@ -19,6 +20,22 @@ _FOREIGN = re.compile(
 _ATTRIBUTION = re.compile(
     r"\byou(?:'ve| have)?(?: \w+)? (?:said|mentioned|told me|described|noted)\b([^,;?]*)", re.I
 )
+_PROMISE = re.compile(
+    r"\byour (?:answers?|responses?|name)\b|\b(?:we|I)(?: will|'ll| promise)\b|anonym", re.I
+)
+# A probe need not end in a question mark, but one that does not must end, or the reply was cut off.
+_INVITES = re.compile(
+    r"(?:please |now,? )?(?:(?:walk|take|talk) (?:me|us) through|tell (?:me|us)|describe|explain|say more|"
+    r"give (?:me|us) an example|help me understand|i(?:'d| would) (?:like|love) to (?:hear|know))\b.*\.$",
+    re.I,
+)
+_NUMBERS = dict(enumerate(words("zero one two three four five six seven eight nine ten eleven twelve")))
+_NUMBERS |= dict(enumerate(words("thirteen fourteen fifteen sixteen seventeen eighteen nineteen"), 13))
+_NUMBERS |= dict(
+    zip(range(20, 100, 10), words("twenty thirty forty fifty sixty seventy eighty ninety"), strict=True)
+)
+_VALUES = {word: value for value, word in _NUMBERS.items()} | {"dozen": 12}
+_SCALES = {"hundred": 100, "thousand": 1000, "k": 1000, "million": 10**6, "billion": 10**9}
 # Words that ask, and say nothing of what is asked about.
 _ASKING = frozenset(
     content_terms("tell describe explain please little bit talk walk say said mention earlier")
@@ -27,8 +44,8 @@ _ASKING = frozenset(
 
 def usable_probe(reply: str, questions: Iterable[str], answers: Sequence[str]) -> str | None:
     """The first question in the reply, unless it repeats one of `questions` or misquotes the `answers`."""
-    sentences = [_LABEL.sub("", each).strip('*_"” ') for each in _sentences(without_reasoning(reply))]
-    at = next((i for i, each in enumerate(sentences) if is_question(each)), None)
+    sentences = [_LABEL.sub("", each).strip('*_"” ') for each in sentences_of(without_reasoning(reply))]
+    at = next((i for i, each in enumerate(sentences) if is_question(each) or _INVITES.match(each)), None)
     if at is None:
         return None
     question = sentences[at]
@@ -40,41 +57,54 @@ def usable_probe(reply: str, questions: Iterable[str], answers: Sequence[str]) -
 
 
 def repeats(question: str, others: Iterable[str]) -> bool:
-    said, terms = words(question), _subject(question)
-    for other in (each for text in others for each in (text, *_sentences(text))):
-        theirs = _subject(other)
+    said, terms = words(question), subject_of(question)
+    for other in (each for text in others for each in (text, *sentences_of(text))):
+        theirs = subject_of(other)
         if said == words(other) or (terms and len(terms & theirs) >= _SAME * len(terms | theirs)):
             return True
     return False
 
 
-def possible_answer(question: str, answers: Sequence[str]) -> str | None:
-    """The sentence of an earlier answer that shares most of the question's words, if there is one."""
-    terms = _subject(question)
-    if len(terms) < 2:
-        return None
-    shared = [
-        (len(terms & set(content_terms(sentence))), sentence)
-        for answer in answers
-        for sentence in _sentences(answer)
-        if not is_question(sentence)
-    ]
-    count, best = max(shared, default=(0, ""))
-    return best if count >= _COVERED * len(terms) else None
+def usable_explanation(reply: str, question: str) -> str | None:
+    """The reply's first sentence, unless it asks, brings a figure of its own or speaks for the study."""
+    first = next((_LABEL.sub("", each).strip("*_ ") for each in sentences_of(reply)), "")
+    whole = first.rstrip('"”').endswith((".", "。")) and len(first) <= _LONGEST_PROBE
+    foreign = _FOREIGN.search(first) or _PROMISE.search(first) or _new_figures(first, [question])
+    return first if whole and not foreign and words(first) != words(question) else None
 
 
 def _misquotes(probe: str, answers: Sequence[str]) -> bool:
     """A figure that was never given, or a "you said" whose words mostly were not."""
-    said = {term for answer in answers for term in content_terms(answer)}
-    if any(term[0].isdigit() and term not in said for term in content_terms(probe)):
+    if _new_figures(probe, answers):
         return True
-    claims = [_subject(claim.split(". ")[0]) for claim in _ATTRIBUTION.findall(probe)]
-    return any(len(claim & said) < _COVERED * len(claim) for claim in claims)
+    said = {term for answer in answers for term in content_terms(answer)}
+    claims = [subject_of(claim.split(". ")[0]) for claim in _ATTRIBUTION.findall(probe)]
+    claims = [{term for term in claim if not _figures(term)} for claim in claims]
+    return any(len(claim & said) < COVERED * len(claim) for claim in claims)
 
 
-def _subject(text: str) -> set[str]:
+def _new_figures(text: str, said: Sequence[str]) -> set[str]:
+    # "One" is more often a pronoun than a figure.
+    return _figures(re.sub(r"(?i)(?<![\w-])one\b", "", text)).difference(*map(_figures, said))
+
+
+def _figures(text: str) -> set[str]:
+    """Its numbers, whether in digits or in words: "twenty-five thousand", "25k" and "25,000" are one."""
+    found: list[float] = []
+    previous = ""
+    for word in words(text):
+        digits = re.fullmatch(r"\d{1,15}(?:\.\d{1,9})?", word.replace(",", ""))
+        if word in _SCALES and previous:
+            found[-1] *= _SCALES[word]
+        elif word in _VALUES and (previous in _SCALES or (_VALUES.get(previous, 0) >= 20 > _VALUES[word])):
+            found[-1] += _VALUES[word]
+        elif digits or word in _VALUES or (word in _SCALES and word != "k"):
+            found.append(float(digits[0]) if digits else _VALUES.get(word, _SCALES.get(word, 0)))
+        else:
+            word = ""
+        previous = word
+    return {f"{each:.12g}" for each in found}
+
+
+def subject_of(text: str) -> set[str]:
     return set(content_terms(text)) - _ASKING
-
-
-def _sentences(text: str) -> list[str]:
-    return [text[start:end] for start, end in split_sentences(text)]

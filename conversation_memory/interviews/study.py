@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 from ..conversations.conversation import Conversation
 from ..errors import ConversationMemoryError, InputError
 from .guide import Persona
-from .interviewer import Interviewer, Progress
+from .progress import Progress
+from .questioning import Questioner
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -40,26 +41,22 @@ def require_same(id: str, stored: dict[str, Any], wanted: dict[str, Any]) -> Non
         raise InputError(f"The store already has a different conversation {id!r}. Choose another --study.")
 
 
-def conduct(
-    conversation: Conversation,
-    interviewer: Interviewer,
-    answer: Callable[[str, str], bool],
-    on_progress: Callable[[Progress], None],
-) -> Progress:
-    """Ask until the guide ends, or `answer(question, key)` returns False instead of storing an answer.
+def simulate(
+    conversation: Conversation, questioner: Questioner, on_progress: Callable[[Progress], None]
+) -> None:
+    """Interview the conversation's own model to the guide's end. A persona has no consent to give.
 
     The keys count messages, so that a second run of the same interview cannot ask or answer twice.
     """
     while True:
         said, progress = conversation.transcript, Progress.of(conversation.metadata.get("progress"))
         if conversation.ended:
-            return progress
+            return
         if said and said[-1]["role"] == "user":
-            if not answer(said[-1]["content"], f"answer {len(said)}"):
-                return progress
+            conversation.reply(key=f"answer {len(said)}")
             on_progress(progress)
             continue
-        question, progress = interviewer.next_question(said, progress)
+        question, progress = questioner.next_question(said, progress)
         changes = {"progress": progress.as_json()}
         if question is None:
             conversation.update_metadata(changes)

@@ -231,3 +231,32 @@ def test_the_example_bot_runs_and_resumes(cli, server, monkeypatch, capsys):
         runpy.run_path(str(EXAMPLES / "research_interview_bot.py"), run_name="__main__")
     assert capsys.readouterr().out.count(f"maren: {FIRST}") == 1
     assert [len(contents(each)) for each in exported(cli, "example").values()] == [16, 16]
+
+
+def test_the_example_bot_interviews_a_person(cli, server, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["bot", "--base-url", server.url, "--model", "m", "--person", "p1"])
+    monkeypatch.setattr(sys, "stdin", io.StringIO(f"{FIRST}\nCan we stop?\nYes\n"))
+    runpy.run_path(str(EXAMPLES / "research_interview_bot.py"), run_name="__main__")
+    assert "so far are kept" in capsys.readouterr().out
+    assert contents(exported(cli)["example-p1"])[1:3] == [FIRST, "What happened then?"]
+
+
+def test_consent_skipping_and_withdrawal_in_the_terminal(cli, server):
+    Path("g.txt").write_text("Consent: Do you agree?\nWhy?\nAny staff?\nIf yes, who?\nWhere?\n")
+    run = ("interview", "g.txt", "--person", "p1", "--max-probes", "0")
+    assert "Why?" not in cli(*run, input="No, I do not agree.\nRent.\n").stdout
+    assert cli("list").stdout.count("g-p1") == len(server.requests) == 0
+
+    assert "has not confirmed" in cli(*run, input="Yes\n/skip\nNo.\n/withdraw\n").stderr
+    assert "g-p1 asked for their answers to be deleted" in cli("export", "-o", "kept.json").stderr
+    outcomes = re.findall(r"\[(.*)\]", cli("interview", "g.txt", "--coverage").stdout)
+    assert outcomes == ["skipped", "asked", "not applicable", "asked"]
+
+    assert "has been deleted" in cli(*run, input="yes\n").stdout
+    assert "withdraw" in cli("import", "kept.json").output
+    assert "g-p1" not in cli("list").stdout
+
+
+def test_a_consent_question_that_is_not_named_is_remarked_on(cli):
+    Path("g.txt").write_text("Do you agree to take part?\nWhy?\n")
+    assert 'begin the question with "Consent:"' in cli("interview", "g.txt", input="").stderr

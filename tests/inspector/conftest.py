@@ -1,22 +1,4 @@
-import os
-import shutil
-
 import pytest
-
-
-@pytest.fixture(scope="module")
-def browser():
-    """By module, since Playwright holds an event loop that would be in the way of async tests."""
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = os.environ.get("CONVERSATION_MEMORY_TEST_CHROMIUM") or next(
-        filter(None, map(shutil.which, names)), None
-    )
-    if not path:
-        pytest.skip("Chromium is not installed")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 
 
 @pytest.fixture

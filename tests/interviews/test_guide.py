@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from conversation_memory import InputError
-from conversation_memory.interviews.guide import read_guide
+from conversation_memory.interviews.guide_files import read_guide
 
 QUESTIONS = ["How did you start?", "Tell me about your suppliers, and which of them you trust.", "What next?"]
 
@@ -68,5 +68,47 @@ def test_the_example_guide(guide):
     ids=range(11),
 )
 def test_a_bad_guide_names_the_cause(guide, text, cause):
+    with pytest.raises(InputError, match=cause):
+        guide(text, "guide.toml")
+
+
+def test_a_list_names_its_consent_question_and_has_conditions(guide):
+    text = "Information: We keep it a year.\n1. Consent: Do you agree?\n2. Any staff?\n3. If so, why?\n"
+    read = guide(text + "4. If not, why not?\n5. Any pets?\n6. If so, why?\n7. If no one came, what then?")
+    assert (read.consent, read.information) == ("Do you agree?", ("We keep it a year.",))
+    staff, _, _, pets, _, _ = keys = [each.key for each in read.questions]
+    assert len(set(keys)) == 6
+    conditions = [(each.when, each.after) for each in read.questions]
+    assert conditions == [(None, ""), (True, staff), (False, staff), (None, ""), (True, pets), (None, "")]
+
+
+@pytest.mark.parametrize("text", ["Consent: How do you get it?\nWhy?", "Why?\nConsent: Do you ask for it?"])
+def test_a_question_about_consent_is_not_the_consent_question(guide, text):
+    assert (guide(text).consent, len(guide(text).questions)) == ("", 2)
+
+
+def test_toml_questions_refer_to_each_other_by_id(guide):
+    questions = '{id = "ok", text = "May we?"}, {id = "staff", text = "Any staff?"}, "Why?", '
+    read = guide(f'consent = "ok"\nquestions = [{questions}{{text = "Who?", when = "yes", after = "staff"}}]')
+    assert (read.consent, [each.text for each in read.questions]) == (
+        "May we?",
+        ["Any staff?", "Why?", "Who?"],
+    )
+    assert (read.questions[2].when, read.questions[2].after) == (True, read.questions[0].key)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('questions = [{text = "Who?", when = "yes"}]', "no question before it"),
+        ('questions = ["Any?", {text = "Who?", when = "maybe"}]', '"yes" or "no"'),
+        ('questions = ["Any?", {text = "Who?", when = "no", after = "x"}]', "an earlier question"),
+        ('questions = [{id = "a"}]', 'no "text"'),
+        ('questions = [{txt = "Who?"}]', 'unknown key "txt"'),
+        ('questions = [{id = "a", text = "A?"}, {id = "a", text = "B?"}]', "two questions"),
+        ('consent = "q1"\nquestions = ["Why?"]', 'no question has the id "q1"'),
+    ],
+)
+def test_a_bad_condition_names_the_cause(guide, text, cause):
     with pytest.raises(InputError, match=cause):
         guide(text, "guide.toml")

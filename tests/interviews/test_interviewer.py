@@ -1,94 +1,225 @@
+from contextlib import closing
+
 import pytest
 
-from conversation_memory import Memory, ProviderError
-from conversation_memory.interviews.guide import Guide, Question
-from conversation_memory.interviews.interviewer import Interviewer, Progress
-from conversation_memory.interviews.probes import usable_probe
+from conversation_memory import InputError, Interviewer, Memory, StoreError, read_guide
 
-ASKED = ["Welcome. How did your bakery get started?", "Who supplies your flour?"]
-ANSWERS = ["I borrowed 9,000 from my aunt and bought an oven."]
-
-
-@pytest.mark.parametrize(
-    ("reply", "probe"),
-    [
-        ("Why your aunt?", "Why your aunt?"),
-        ('<think>Hm?</think>**Interviewer:** "Why 9,000?"\nParticipant: Because.', "Why 9,000?"),
-        ("How lovely! I adore bread. Which oven? And why?", "Which oven?"),
-        ("You said you borrowed from your aunt. Was that hard?",) * 2,
-        ("You said you borrowed from a bank in Leeds. Was that hard?", None),
-        ("Why did you borrow 12,000?", None),
-        ("Can you tell me how the bakery started?", None),
-        ("And who supplies the flour?", None),
-        ("<said_earlier> Why?", None),
-        ("Thank you for sharing.", None),
-        ("", None),
-    ],
-)
-def test_a_probe_is_one_new_question_that_misquotes_nobody(reply, probe):
-    assert usable_probe(reply, ASKED, ANSWERS) == probe
+GUIDE = """
+opening = "Welcome."
+consent = "Do you agree to take part?"
+information = "Only the research team will see your answers. We delete them after a year."
+goal = "Find out who cuts corners."
+max_probes = 0
+questions = [
+    "How do you version your models?",
+    "Have you used a labelling vendor?",
+    "If yes, which vendor?",
+    "How big is your team?",
+    { text = "Which cloud do you use?", keywords = ["AWS", "Azure"] },
+    "Who reviews pull requests?",
+]
+[definitions]
+model = "a trained predictor"
+"""
+FIRST, VENDOR = "How do you version your models?", "Have you used a labelling vendor?"
 
 
-def run(guide, model, answers, **options):
-    interviewer = Interviewer(guide, Memory(budget=400, condenser="rules").wrap(model), **options)
-    said, progress, answers = [], Progress(), iter(answers)
-    while True:
-        question, progress = interviewer.next_question(said, Progress.of(progress.as_json()))
-        if question is None:
-            return [each["content"] for each in said[::2]]
-        said += [
-            {"role": "user", "content": question},
-            {"role": "assistant", "content": next(answers, "Hm.")},
-        ]
+def down(messages):
+    raise ConnectionError("Down.")
 
 
-GUIDE = Guide((Question("Why bread?", probes=("Since when?", "cost"), max_probes=3), Question("Where?")))
+@pytest.fixture
+def memory(tmp_path):
+    with closing(Memory(budget=2000, store=tmp_path / "s.db")) as opened:
+        yield opened
 
 
-@pytest.mark.parametrize("reply", ["", "Why bread?", "Where?", "The interview is over."])
-def test_a_useless_model_cannot_derail_the_guide(reply):
-    assert run(GUIDE, lambda messages: reply, []) == ["Why bread?", "Since when?", "Where?"]
+@pytest.fixture
+def interviewer(memory, tmp_path):
+    """Each call makes a new one, as a bot that keeps nothing between messages would."""
+
+    def make(model=down, guide=GUIDE):
+        (tmp_path / "g.toml").write_text(guide)
+        conversation = memory.conversation("p1")
+        return Interviewer(
+            read_guide(tmp_path / "g.toml"), conversation, model=model, metadata={"name": "Ines"}
+        )
+
+    return make
 
 
-def test_a_model_that_repeats_itself_is_heard_once():
-    assert run(GUIDE, lambda messages: "Which oven?", []) == [
-        "Why bread?",
-        "Which oven?",
-        "Since when?",
-        "Where?",
-    ]
+@pytest.fixture
+def say(interviewer):
+    def say(*texts, **options):
+        interviewer(**options).start()
+        return [interviewer(**options).respond(text) for text in texts][-1]
 
-
-def test_a_failing_model_stops_the_interview_unless_someone_is_waiting():
-    def down(messages):
-        raise ProviderError("Down.")
-
-    failures = []
-    assert run(GUIDE, down, [], on_failure=failures.append) == ["Why bread?", "Since when?", "Where?"]
-    assert failures
-    with pytest.raises(ProviderError):
-        run(GUIDE, down, [])
+    return say
 
 
 @pytest.mark.parametrize(
-    ("answer", "verdict", "skipped"),
+    ("text", "status"),
     [
-        ("Holm Mill supplies our flour.", "Yes.", True),
-        ("I worry about who supplies our flour.", "No.", False),
-        ("I like rye.", "Yes.", False),
+        ("No, I do not agree.", "declined"),
+        ("I want to stop.", "declined"),
+        ("Yes, but do not record me.", "consent"),
+        ("Who will see my answers?", "consent"),
     ],
 )
-def test_a_question_is_skipped_only_if_words_and_model_agree(answer, verdict, skipped):
-    guide = Guide(tuple(Question(text, max_probes=0) for text in ("Why bread?", ASKED[1], "Where?")))
-    assert (ASKED[1] not in run(guide, lambda messages: verdict, [answer])) == skipped
+def test_without_a_clear_yes_nothing_is_asked_kept_or_sent(say, memory, text, status):
+    calls = []
+    reply = say(text, model=calls.append)
+    assert (reply.status, memory.conversations(), calls) == (status, [], [])
+    assert FIRST not in reply.text
 
 
-def test_probes_can_draw_on_answers_that_left_the_window():
-    requests = []
-    guide = Guide(tuple(Question(f"Topic {n}?") for n in range(15)))
-    filler = ["It was a long and rather ordinary week, with plenty to do in the shop."] * 13
-    run(
-        guide, lambda messages: requests.append(messages) or "", [*ANSWERS, *filler, "My aunt wants it back."]
+def test_consent_is_kept_with_what_was_agreed_to(say, memory):
+    assert say("Hm.", "Yes, I agree.").text == FIRST
+    asked, agreed, _ = (each["content"] for each in memory.conversation("p1").transcript)
+    assert asked.startswith("Welcome.\n\nOnly the research team") and asked.endswith("take part?")
+    assert (agreed, memory.conversation("p1").metadata["name"]) == ("Yes, I agree.", "Ines")
+
+
+def test_a_request_to_delete_stops_confirms_and_erases_while_the_model_is_down(say, memory, tmp_path):
+    assert (
+        say("Yes", "With Zanzibar tags.", "I want to stop now, please delete my data.").status
+        == "confirm_delete"
     )
-    assert ANSWERS[0] not in [each["content"] for each in requests[-1]]
-    assert ANSWERS[0] in str(requests[-1])
+    assert say("What?").status == "confirm_delete"
+    assert b"Zanzibar" in b"".join(path.read_bytes() for path in tmp_path.glob("s.db*"))
+    assert say("Yes.").status == "withdrawn"
+    assert memory.conversations() == []
+    stored = b"".join(path.read_bytes() for path in tmp_path.glob("s.db*"))
+    assert b"Zanzibar" not in stored and b"Ines" not in stored
+
+
+def test_a_request_that_was_not_meant_loses_nothing(say, memory):
+    assert say("Yes", "Delete everything.", "No").status == "confirm_stop"
+    reply = say("Continue")
+    assert (reply.text, reply.covered) == (FIRST, 1)
+    assert memory.conversation("p1").transcript[3]["content"] == "Delete everything."
+
+
+def test_someone_who_stopped_keeps_their_answers_and_may_still_withdraw(say, memory):
+    assert say("Yes", "With tags.", "I have to go.", "yes").status == "stopped"
+    assert memory.conversation("p1").ended
+    assert say("One more thing.").status == "stopped"
+    assert say("Please delete my answers.", "No").status == "stopped"
+    assert say("Please delete my answers.", "Yes").status == "withdrawn"
+
+
+@pytest.mark.parametrize(
+    ("text", "model", "lead"),
+    [
+        ("Can you repeat that?", down, ""),
+        ("What do you mean by models?", down, "“model”: a trained predictor."),
+        ("What do you mean by version?", lambda _: "I mean telling copies apart. Do you?", "copies apart."),
+        ("What do you mean by version?", lambda _: "Most teams keep 3.", "the sense that fits you best."),
+        ("What do you mean by version?", down, "the sense that fits you best."),
+        ("Who will see my answers?", down, "says: “Only the research team will see your answers.”"),
+        ("How long do you keep my data?", down, "says: “We delete them after a year.”"),
+        ("Do I get paid?", lambda _: "Yes, $50.", "ask the researcher who invited you."),
+        ("What is this study for?", down, "ask the researcher who invited you."),
+        ("Are you a real person?", down, "not a person."),
+        ("How many questions are left?", down, "at most 5 more questions, and I may follow some up."),
+    ],
+)
+def test_a_participants_question_is_answered_and_the_guides_is_asked_again(say, text, model, lead):
+    reply = say("Yes", text, text, model=model)
+    assert reply.text.endswith(f"{lead}\n\n{FIRST}".strip())
+    assert (reply.covered, reply.text.count("\n\n")) == (1, bool(lead))
+    assert say("With tags.").text == VENDOR
+
+
+def test_a_long_answer_that_ends_in_a_question_counts_and_is_answered(say):
+    reply = say("Yes", "We tag each release and write the tag on a card. " * 3 + "Who will see my answers?")
+    assert reply.text.endswith(f"see your answers.”\n\n{VENDOR}")
+    assert say("Pardon?").text == VENDOR
+
+
+@pytest.mark.parametrize(
+    ("answers", "asked"),
+    [
+        (["No, never."], False),
+        (["Pardon?", "No."], False),
+        (["I'd rather not say."], False),
+        (["Yes."], True),
+        (["No, but we tried one."], True),
+    ],
+)
+def test_a_conditional_question_is_left_out_only_when_it_plainly_does_not_apply(
+    say, interviewer, answers, asked
+):
+    assert (say("Yes", "With tags.", *answers).text == "If yes, which vendor?") == asked
+    assert interviewer().coverage()[2].outcome == ("asked" if asked else "not applicable")
+
+
+def test_earlier_answers_are_acknowledged_or_skipped_with_their_quotes(say, interviewer, memory):
+    def model(messages):
+        asked = messages[-1]["content"]
+        return "Yes." if "fully answer" in asked else "six of us" if "How big" in asked else "We use GCP."
+
+    team, reviews = "There are six of us, on AWS.", "Dana reviews our pull requests."
+    reply = say("Yes", f"With tags. {team} {reviews}", "No.", model=model)
+    assert reply.text.startswith(f"Earlier you said: “{team}”") and reply.text.endswith("your team?")
+    assert team in say("That covers it.", model=model).text
+    assert say("Yes.", model=model).status == "finished"
+    assert [(each.outcome, each.quote, each.turn) for each in interviewer().coverage()[3:]] == [
+        ("acknowledged", team, 2),
+        ("acknowledged", team, 2),
+        ("already answered", reviews, 2),
+    ]
+    assert "six" not in str(memory.conversation("p1").metadata)
+    memory.conversation("p1").redact(2)
+    assert interviewer().coverage()[-1].quote == "[redacted]"
+
+
+def test_words_that_the_model_makes_up_are_never_quoted(say):
+    assert (
+        say("Yes", "With tags.", "No.", model=lambda _: "There are nine of us.").text
+        == "How big is your team?"
+    )
+
+
+def test_skipping_a_question_skips_its_probes(interviewer):
+    running = interviewer(lambda _: "Which tags?", 'questions = ["How?", "Why?"]')
+    running.start()
+    assert (running.skip().text, running.respond("For tags.").text) == ("Why?", "Which tags?")
+    assert running.skip().status == "finished"
+    assert [each.outcome for each in running.coverage()] == ["skipped", "asked"]
+
+
+def test_a_failing_model_is_called_once_a_reply_and_the_guides_probes_are_asked(interviewer):
+    calls = []
+    guide = 'questions = ["Any outages?", "Why?"]\nprobes = ["If yes, when?", "If not, how so?"]'
+    running = interviewer(lambda messages: calls.append(1) or down(messages), guide + "\nmax_probes = 2")
+    running.start()
+    assert [running.respond(text).text for text in ("No, never.", "Good luck.")] == [
+        "If not, how so?",
+        "Why?",
+    ]
+    assert len(calls) == 2
+
+
+def test_an_interview_from_the_first_release_carries_on(interviewer, memory):
+    running = interviewer()
+    progress = {"asked": [running._guide.questions[0].key], "skipped": [], "probes": 0}
+    memory.conversation("p1").append(
+        {"role": "user", "content": FIRST}, "question 0", metadata={"progress": progress}
+    )
+    assert [running.respond(text).text for text in ("Pardon?", "With tags.")] == [FIRST, VENDOR]
+
+
+def test_an_erasure_during_a_model_call_is_not_undone(interviewer, memory):
+    running = interviewer(lambda _: memory.conversation("p1").erase() or "Why rye?", 'questions = ["How?"]')
+    running.start()
+    with pytest.raises(StoreError, match="erased meanwhile"):
+        running.respond("With rye.")
+    assert memory.conversations() == []
+
+
+def test_misuse_is_named(interviewer, memory):
+    with pytest.raises(InputError, match="read_guide"):
+        Interviewer("guide.toml", memory.conversation("p1"))
+    with pytest.raises(InputError, match="not empty"):
+        interviewer().respond(" ")

@@ -1,0 +1,1 @@
+"""The three ways in which `interview` runs a guide: in the terminal, on the web, and with personas."""
