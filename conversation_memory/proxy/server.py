@@ -31,6 +31,8 @@ from .windows import Window, discover
 log = logging.getLogger("conversation_memory.proxy")
 
 _DESCRIPTORS = 10_240
+# Seconds. A request waits this long for a thread that is planning, at each of its dozens of system calls.
+_SWITCH_INTERVAL = 0.0005
 _KEEP_ALIVE = 75  # seconds; longer than clients and load balancers keep an idle connection
 
 
@@ -154,6 +156,7 @@ class _Supervisor(Multiprocess):
 def _application(settings: ProxySettings, salt: bytes) -> ASGIApp:
     _set_up_logging()
     threading.Thread(target=_stop_with_parent, daemon=True).start()
+    sys.setswitchinterval(_SWITCH_INTERVAL)
     return Proxy(settings, salt).app
 
 

@@ -5,11 +5,12 @@ import contextvars
 import inspect
 import threading
 from collections.abc import AsyncIterable, Callable, Generator, Iterable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar, assert_never
 
 from ..errors import InputError
+from ..forks import after_fork
 
 T = TypeVar("T")
 
@@ -19,9 +20,14 @@ Model = Callable[[list[dict[str, Any]]], Any]
 
 @dataclass(frozen=True)
 class Wait:
-    """Blocking work, which the async driver keeps off the event loop."""
+    """Blocking work, which the async driver keeps off the event loop.
+
+    `heavy` work, such as reading a long history for the first time, takes turns on one thread. More threads
+    would finish no sooner, and would crowd out every short request.
+    """
 
     work: Callable[[], Any]
+    heavy: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,19 @@ class Spawn:
 Step = Wait | Call | Ask | Spawn
 Flow = Generator[Step, Any, T]
 
+
+class _Lane:
+    """One worker thread, started at its first use in each process."""
+
+    def __init__(self) -> None:
+        self._reset()
+        after_fork(self._reset)
+
+    def _reset(self) -> None:
+        self.thread = ThreadPoolExecutor(1, "conversation-memory-heavy")
+
+
+_heavy_lane = _Lane()
 _tasks: set[asyncio.Task[None]] = set()  # the event loop itself holds tasks only weakly
 
 
@@ -102,6 +121,8 @@ def _perform(step: Step) -> Any:
 
 async def _aperform(step: Step) -> Any:
     match step:
+        case Wait(work, heavy=True):
+            return await asyncio.wrap_future(_heavy_lane.thread.submit(contextvars.copy_context().run, work))
         case Wait(work):
             return await asyncio.to_thread(work)
         case Call(work):
