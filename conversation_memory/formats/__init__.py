@@ -5,7 +5,7 @@ from operator import not_
 from typing import Any
 
 from .anthropic import ANTHROPIC
-from .base import Body, WireFormat, column, parts_in, records
+from .base import Body, WireFormat, column, holds_parts, parts_in, records
 from .chat import CHAT
 from .responses import RESPONSES
 
@@ -27,7 +27,8 @@ _ANTHROPIC_BLOCKS = (
 
 def format_of(messages: list[Any], params: Body | None = None) -> WireFormat:
     """For callers who do not say. Plain text reads the same in every format."""
-    if parts := parts_in(messages):
+    if holds_parts(messages):
+        parts = parts_in(messages)
         kinds = set(filter(str.__instancecheck__, column(parts, "type")))
         roles = set(filter(str.__instancecheck__, column(messages, "role")))
         if "tool" in roles or "function" in roles:

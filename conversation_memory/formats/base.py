@@ -318,10 +318,14 @@ def column(values: list[Any], name: str) -> list[Any]:
 
 def parts_in(messages: list[Any]) -> list[Wire]:
     """The parts of all those whose content is a list, in no order."""
-    contents = column(messages, "content")
-    if list not in map(type, contents):
-        return []
-    return records(chain.from_iterable(filter(list.__instancecheck__, contents)))
+    return records(chain.from_iterable(filter(list.__instancecheck__, column(messages, "content"))))
+
+
+def holds_parts(messages: list[Any]) -> bool:
+    try:
+        return list in map(type, map(dict.get, messages, repeat("content")))
+    except TypeError:
+        return holds_parts(records(messages))
 
 
 def plain(value: Any, depth: int = 0) -> Any:

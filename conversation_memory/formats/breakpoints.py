@@ -8,8 +8,7 @@ of recall and context, which will be gone from the next turn's prefix.
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import repeat
-from operator import contains
+from itertools import chain
 from typing import Any
 
 from .base import MARKERS, Wire, WireFormat, dig, parts_in
@@ -37,8 +36,10 @@ def unmarked(messages: list[Any], body: Any) -> tuple[list[Any], Marks]:
     for start in range(0, len(messages), _SEARCHED_AT_ONCE):
         batch = messages[start : start + _SEARCHED_AT_ONCE]
         parts = parts_in(batch)
-        parts += parts_in(parts)
-        if not any(any(map(contains, parts, repeat(name))) for name in MARKERS):
+        names = set(chain.from_iterable(parts))
+        if "content" in names:
+            names.update(*parts_in(parts))
+        if names.isdisjoint(MARKERS):
             continue
         for index, message in enumerate(batch, start):
             if type(message) is dict and (marker := _first_marker(message.get("content"))):

@@ -4,11 +4,12 @@ import logging
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
-from ..core.rendering import JOINER
+from ..core.rendering import JOINER, MEMORY_FRAME
 from ..errors import BudgetError, InputError
-from ..formats.base import Wire, WireFormat
+from ..formats.base import Wire, WireFormat, dig, listed
 from ..llm.counting import VOCABULARIES, TokenCounter, encoding_for, estimate
 from ..llm.usage import LISTENER
 from ..text.terms import forget_words
@@ -28,6 +29,7 @@ from .tracks import Track, Tracks
 
 log = logging.getLogger("conversation_memory")
 
+_TURNS_SEARCHED = 16
 _DISTINCTIVE = 40  # characters; shorter messages, such as "Yes.", are in every conversation
 
 
@@ -42,6 +44,7 @@ class Engine:
         self._planning = Planning(settings, self.tracks, self.lines, self.condensing)
         self._limits = Limits()
         self._thinking = ThinkingGuard()
+        self._warned_of_echo = False
 
     def prepare(self, request: Request, most: Allowance | None = None) -> Flow[Prepared]:
         counter, margin = yield from self._counter(request)
@@ -49,6 +52,12 @@ class Engine:
         allowance = allowance.within(most) if most else allowance
         reader = Reader(request.format, counter, self.settings.speech_field)
         prepared = yield from self._prepare(request, reader, allowance.tokens)
+        if not self._warned_of_echo and _opens_with_memory(request):
+            self._warned_of_echo = True
+            log.warning(
+                "These messages already hold memory's own notes, so the turns that they stand for are lost. "
+                "Keep the whole history, and pass that; prepared.messages is only for sending."
+            )
         if allowance.source != "given":
             prepared = replace(prepared, report=replace(prepared.report, budget_source=allowance.source))
         thinking = self._thinking if request.format.holds_thinking(prepared.messages) else None
@@ -153,3 +162,13 @@ class Engine:
                 most = min(most, reader.count(text)) - max(1, error.needed - error.budget)
             else:
                 return replace(prepared, report=account(prepared.report))
+
+
+def _opens_with_memory(request: Request) -> bool:
+    """Whether an earlier request has come back as the history. Only pinned turns stand ahead of the notes."""
+    contents = (dig(message, "content") for message in request.messages if dig(message, "role") == "user")
+    for content in islice(contents, _TURNS_SEARCHED if request.pin else 1):
+        texts = [content, *(dig(part, "text") for part in listed(content))]
+        if any(isinstance(text, str) and f"{MEMORY_FRAME[0]}\n" in text for text in texts):
+            return True
+    return False

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ..core.report import Report
 from ..errors import InputError
-from ..formats.base import Body, Wire, WireFormat, dig, for_model, message_list, parts_in
+from ..formats.base import Body, Wire, WireFormat, dig, for_model, holds_parts, message_list
 from ..formats.breakpoints import Marks, unmarked
 from ..formats.chat import CHAT
 from ..formats.tools import as_shown
@@ -106,7 +106,7 @@ def chat_request(messages: object, params: Body, **fields: Any) -> Request:
 
 def request_of(format: WireFormat, messages: list[Any], params: Body, **fields: Any) -> Request:
     """A request for these messages, with the other parameters of its call."""
-    if params.get("cache_control") or parts_in(messages):
+    if params.get("cache_control") or holds_parts(messages):
         messages, fields["marks"] = unmarked(messages, params)
     fields["pin"] = check_pins(fields.get("pin"), len(messages)) | format.needed(messages)
     model = params["model"] if isinstance(params.get("model"), str) else None

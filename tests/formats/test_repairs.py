@@ -95,3 +95,15 @@ def test_roles_alternate_after_a_pinned_message_whose_answer_is_gone(said):
 def test_joined_messages_keep_their_speakers():
     joined = CHAT.joined(user("I am vegan.", name="Ana"), user("I am not.", name="Bo"))
     assert joined == user("Ana:\n\nI am vegan.\n\nBo:\n\nI am not.")
+
+
+@pytest.mark.parametrize("pin", [[], [0]])
+@pytest.mark.parametrize("shape", [str, lambda words: [text(words)]], ids=["text", "parts"])
+def test_an_app_that_stores_what_was_prepared_is_warned_once(caplog, shape, pin):
+    memory = Memory(budget=1500)
+    history = [{**message, "content": shape(message["content"])} for message in filler(60)[:-1]]
+    history = memory.prepare(history, pin=pin).messages
+    assert not caplog.records
+    for _ in range(2):
+        history = memory.prepare([*history, assistant("No."), user("Sure?")], pin=pin).messages
+    assert caplog.text.count("Keep the whole history") == 1
