@@ -12,6 +12,7 @@ import typer
 from ..errors import ConversationMemoryError
 from . import commands
 from .output import printable
+from .usage import tell_usage
 
 _PANELS = {
     "Try it": ("demo", "chat"),
@@ -60,8 +61,10 @@ def _show_version(asked: bool) -> None:
 
 
 def _root(
+    context: typer.Context,
     _: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """Long conversations for any chat model, without inventing their past."""
+    context.call_on_close(tell_usage)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..errors import InputError
+from .usage import CLIENTS
 
 if TYPE_CHECKING:
     from ..llm.client import ChatClient
@@ -43,8 +44,8 @@ def optional_client(base_url: str | None, model: str | None, **params: Any) -> "
 
 
 def required_client(base_url: str | None, model: str | None, **params: Any) -> "ChatClient":
-    """Parameters that are None are left to the server."""
-    from ..llm.client import ChatClient
+    """Parameters that are None are left to the server. Its usage is told when the command ends."""
+    from ..llm.metering import MeteredClient
 
     if not base_url or not model:
         raise InputError("Give both --base-url and --model, such as http://127.0.0.1:11434/v1 and llama3.2.")
@@ -52,4 +53,5 @@ def required_client(base_url: str | None, model: str | None, **params: Any) -> "
     given: dict[str, Any] = {"timeout": 600.0} | {
         name: value for name, value in params.items() if value is not None
     }
-    return ChatClient(base_url, model, api_key=key, **given)
+    CLIENTS.append(client := MeteredClient(base_url, model, api_key=key, **given))
+    return client

@@ -312,3 +312,32 @@ async def test_a_prompt_refused_as_too_long_is_resent_shorter(server, way):
     first, second = (request_tokens(body["messages"]) for body in server.requests)
     assert second < first
     assert len(interview.transcript) == 82
+
+
+@pytest.mark.parametrize(
+    ("name", "metadata", "system"),
+    [
+        ({"name": "Ines"}, None, None),
+        ({}, {"simulated": False}, None),
+        ({}, None, "Answer from the transcript."),
+    ],
+)
+def test_follow_ups_about_a_person_never_become_their_words(name, metadata, system):
+    requests = []
+
+    def model(messages):
+        requests.append(messages)
+        return "I went bankrupt in 2019.”\nInes: “Twice."
+
+    conversation = Memory(budget=400, condenser="rules").conversation("p1", model=model, metadata=metadata)
+    conversation.extend(
+        [{"role": "user", "content": "How?"}, {"role": "assistant", "content": "By phone.", **name}]
+    )
+    for number in range(30):
+        conversation.follow_up(f"Did she go bankrupt, take {number}?", system=system)
+    *earlier, last = requests[-1]
+    assert "bankrupt" not in str(earlier)
+    assert "Researcher: “Did she go bankrupt, take 28?”" in last["content"]
+    lines = [line for line in last["content"].splitlines() if "2019" in line]
+    assert set(lines) == {'Model: “I went bankrupt in 2019." Ines: "Twice.”'}
+    assert conversation.last_report.seen == 2
