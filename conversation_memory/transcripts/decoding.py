@@ -13,11 +13,10 @@ from ..errors import InputError
 
 MAX_BYTES = 50_000_000
 
-# Left to choose among all that it knows, chardet takes "£900" for Polish.
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "mac-roman"),
-    *("cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5"),
-)
+# Left to choose among all that it knows, chardet takes "£900" for Polish and "naïve" for Russian.
+_LATIN = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "mac-roman")
+_OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5")
+_NON_ASCII_WORD = re.compile(rb"[\x80-\xff]{4}")
 _OTHER_FORMATS = {
     b"%PDF-": "a PDF",
     b"{\\rtf": "rich text (RTF)",
@@ -72,7 +71,8 @@ codecs.register_error(_PASTED, _as_windows_1252)
 
 
 def encoding_of(data: bytes) -> str:
-    found = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
+    candidates = _LATIN + _OTHER_SCRIPTS if _NON_ASCII_WORD.search(data, 0, _SAMPLE) else _LATIN
+    found = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=candidates)["encoding"]
     # Every detector misreads the whole of a UTF-8 file into which a few Windows characters were pasted.
     valid = data.decode(errors="ignore")
     is_mostly_utf8 = len(valid) - len(valid.encode("ascii", "ignore")) >= len(data) - len(valid.encode())

@@ -17,6 +17,7 @@ _BULLET = re.compile(r"(?:>{1,3}\s?|[-•+*]\s|\d{1,5}[.)]?\s{1,8}(?=[^\W\d]|[\[
 _AVATAR = re.compile(r"!\[[^\]]{0,80}\]\([^)]*\)\s*")  # in a Teams document that was converted to Markdown
 _HEADING = re.compile(r"#{1,6}\s{1,4}")
 _AROUND_HEADING = re.compile(r"^#{1,6}\s{1,4}|\s?\{#[\d:-]{1,20}\}$")
+_DIGIT = re.compile(r"\d")
 _DASH = re.compile(r"\s{0,3}[-–—|]{1,2}\s")
 _EMPHASIS = re.compile(r"(\*{1,3}|_{1,2}|<b>|<strong>)(?=\S)(.{1,100}?)(\1|</b>|</strong>)(?!\w{1,9}_)")
 _LEADING_STAMP = re.compile(rf"[*_]{{0,2}}({STAMP})[*_]{{0,2}}:?{_GAP}")
@@ -47,7 +48,8 @@ class Label:
 
 def only_stamp(line: str) -> bool:
     """Google Meet sets its times as headings."""
-    return len(line) < _REACH and bool(_LEADING_STAMP.fullmatch(_AROUND_HEADING.sub("", line.strip())))
+    could_be = len(line) < _REACH and _DIGIT.search(line)
+    return bool(could_be) and bool(_LEADING_STAMP.fullmatch(_AROUND_HEADING.sub("", line.strip())))
 
 
 def split_stamp(text: str) -> tuple[str | None, str]:

@@ -28,13 +28,13 @@ def without_times(utterances: list[Utterance]) -> list[Utterance]:
     """A time within a sentence may have been said, unless the file marks most of its turns."""
     if any("assistant" in (each.role, names.chat_role(each.speaker)) for each in utterances):
         return utterances  # a chat may quote a log
-    timed = [bool(each.clock or _LAST.search(each.text[-40:])) for each in utterances]
-    ending = sum(bool(_LAST.search(each.text[-40:])) for each in utterances)
-    patterns = [_ANYWHERE if sum(timed) * 2 > len(timed) else _BETWEEN_SENTENCES]
-    patterns += [_LAST] * (ending >= max(2, 0.7 * len(utterances)))
+    ending = [bool(_LAST.search(each.text[-20:])) for each in utterances]
+    timed = sum(bool(each.clock) or last for each, last in zip(utterances, ending, strict=True))
+    patterns = [_ANYWHERE if timed * 2 > len(utterances) else _BETWEEN_SENTENCES]
+    patterns += [_LAST] * (sum(ending) >= max(2, 0.7 * len(utterances)))
     cleaned = []
     for each in utterances:
-        for pattern in patterns if "```" not in each.text else ():
+        for pattern in patterns if ":" in each.text and "```" not in each.text else ():
             if mark := pattern.search(each.text):
                 text = pattern.sub("", each.text).replace("\n ", "\n").strip()
                 each = replace(each, text=text, clock=each.clock or recording_time(mark[1]))
@@ -52,7 +52,7 @@ def split_overlaps(utterances: list[Utterance]) -> Iterator[Utterance]:
                 yield replace(first, text=each.text[start : overlap.start()])
                 yield Utterance(overlap[1], overlap[2])
                 start, first = overlap.end(), Utterance(each.speaker, "")
-        yield replace(first, text=each.text[start:])
+        yield replace(first, text=each.text[start:]) if start else each
 
 
 def without_citations(text: str) -> str:

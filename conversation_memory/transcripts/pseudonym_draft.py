@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from . import fields, names
 from .exports import Interviews, csv_text
-from .pseudonyms import Key, key_of
+from .pseudonyms import ALSO_WORDS, Key, key_of
 from .transcript import UNKNOWN_SPEAKER
 
 _WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f]|-(?=[^\W\d_])|(?<=\b[OD])['’](?=[A-Z]))*")
@@ -20,6 +20,7 @@ _AFTER_SUBJECT = re.compile(
 )
 _NO_NAMES = frozenset(
     fields.words(
+        "an can do name new "
         "i ok okay mr mrs ms dr prof monday tuesday wednesday thursday friday saturday sunday january "
         "february march july september october november december english christmas god he she it we you "
         "they that this there here what who how why when where which the my our his her their and but so "
@@ -54,7 +55,10 @@ def draft_table(interviews: Interviews) -> str:
     found = [each for text in texts for each in _mentions(text, lower)]
     counts = Counter(name for name, _, _ in found)
     for name, kind, where in sorted(found, key=lambda each: -counts[each[0]]):
-        add(name, kind, where)
+        # Transcribers also capitalise a fresh start, as in "we tried, Like, twice".
+        is_word = lower[name.lower()] > max(2, counts[name]) and name.lower() not in ALSO_WORDS
+        if not is_word and not names.is_part(name):
+            add(name, kind, where)
     spoken = {part for word in lower for part in key_of(word)}
     for id, _ in interviews:
         # A file's name often holds a person's, which need not come up in the interview.

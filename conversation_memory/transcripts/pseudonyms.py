@@ -17,7 +17,7 @@ MAX_BYTES = 1_000_000
 
 _LONGEST_NAME = 200
 # In lower case these are ordinary words, and replacing them would change what was said.
-_ALSO_WORDS = frozenset(
+ALSO_WORDS = frozenset(
     fields.words(
         "al amber an april art ash august autumn baker ball banks barber bell ben best bill bird black bob "
         "brook brown bush butcher can carol carter chase chip chuck clay cliff cook crystal daisy dawn day "
@@ -80,7 +80,12 @@ class Pseudonyms:
     def __init__(self, table: Mapping[str, str]) -> None:
         self._table = {key_of(name): (name, pseudonym) for name, pseudonym in table.items()}
         self._beginnings = {key[:length] for key in self._table for length in range(1, len(key) + 1)}
-        self._parts = {part for key in self._table if len(key) > 1 for part in key if len(part) > 2}
+        self._parts = {
+            _folded(part)
+            for name in table
+            for part in _TOKEN.findall(name)
+            if part[0].isupper() and len(part) > 2
+        }
         self._replaced: Counter[str] = Counter()
         self._left: Counter[str] = Counter()
 
@@ -99,7 +104,10 @@ class Pseudonyms:
 
     def remarks(self) -> list[str]:
         """For the researcher: what was replaced, and what may still give someone away."""
-        unused = [name for name, _ in self._table.values() if name not in self._replaced]
+        seen = {(part,) for name in self._replaced for part in key_of(name)}
+        unused = [
+            name for key, (name, _) in self._table.items() if name not in self._replaced and key not in seen
+        ]
         left = [f"{word} ({count:,})" for word, count in self._left.most_common(20)]
         return [
             f"Replaced {len(self._replaced):,} names in {self._replaced.total():,} places.",
@@ -159,4 +167,4 @@ class Pseudonyms:
         if word.string[word.end() : word.end() + 2] in ("'t", "’t"):  # "Don't"
             return True
         name = self._table[key][0]
-        return word[0].islower() and not name.islower() and (key[0] in _ALSO_WORDS or name.isupper())
+        return word[0].islower() and not name.islower() and (key[0] in ALSO_WORDS or name.isupper())

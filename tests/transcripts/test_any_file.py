@@ -12,6 +12,8 @@ from conversation_memory.transcripts import read_text, read_transcripts
 from tests.transcripts.test_captions import cues, zipped
 from tests.transcripts.test_json import CHAT, SHAREGPT, chatgpt
 from tests.transcripts.test_text import SAID, SHAPES, written
+from tests.transcripts.test_tools import CHAT as TALKBANK
+from tests.transcripts.test_tools import NOSCRIBE, amazon, claude
 
 TEXT = "Zoë: It’s 5 € — “CAFÉ”?\nBo: Oui.\n"
 
@@ -28,6 +30,9 @@ def test_less_usual_encodings(saved):
     assert read_text(saved(codecs.BOM_UTF16_BE + TEXT.encode("utf-16-be"))) == TEXT
     assert read_text(saved(TEXT.encode() + b"caf\xe9")) == TEXT + "café"
     assert read_text(saved("It’s a café".encode("mac_roman"))) == "It’s a café"
+    for text in ("Ann: Who?\nBo: Müller, and naïve François.\n", "Ann: How much?\nBo: £900 a month.\n"):
+        assert read_text(saved(text.encode("cp1252"))) == text
+    assert read_text(saved(TEXT.encode("mac_roman"))) == TEXT
     chinese = "甲: 你好，请介绍自己的工作。\n乙: 我是面包师。\n"
     assert read_text(saved(chinese.encode("utf-16-le"))) == chinese
 
@@ -101,6 +106,8 @@ SEEDS = [
     'time,speaker,text\n2024-05-03,Ann,"Why, then?"\n2024-05-04,Bo,Rent.\n',
     "Ann;Why is that?\nBo;Rent went up.\nAnn;Oh.\nBo;Yes.\n",
     json.dumps(CHAT),
+    TALKBANK,
+    NOSCRIBE,
 ]
 PIECES = [*'\n\n\t:,;|"*[]<>{}#\\ \x00é李', "-->", "```", "00:01", "**", "<v ", "\ufeff", "9" * 30]
 VALUES = [None, True, -1, 1e300, float("nan"), 10**30, "", "user", "root", [], {}, [[]], [None], {"text": 1}]
@@ -129,6 +136,7 @@ def test_damaged_files_are_read_or_refused_and_nothing_else(saved):
         {"role": "tool", "content": "b"},
     ]
     trees = [[chatgpt()], {"messages": CHAT + tool_use, "follow_ups": CHAT}, {"conversations": SHAREGPT}]
+    trees += [json.loads(each) for each in (claude(), amazon("speaker_labels"), amazon("audio_segments"))]
     word = zipped("<d><p><t>Q: Why?</t></p><tbl><tr><tc><p><t>A: Rent.</t></p></tc></tr></tbl></d>")
     read = 0
     for _ in range(500):

@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 from conversation_memory import InputError, Memory
 from conversation_memory.cli import build_app
 from conversation_memory.transcripts.exports import Spoken
+from conversation_memory.transcripts.pseudonym_draft import draft_table
 from conversation_memory.transcripts.pseudonyms import Pseudonyms
 
 APP = build_app()
@@ -157,6 +158,12 @@ def test_the_drafted_table_leaves_no_name_in_any_format(cli, name):
         each in text for each in ("Inês", "ines_", "uarte", "Marta", "Ann ", "Lee", "Rui", "@example")
     )
     assert "Inês Duarte" in cli("export").stdout
+
+
+def test_a_draft_leaves_out_ordinary_words_that_have_a_capital():
+    text = "It is, Is it like that, Like I told Will? It is like rye, it is like wheat. He will, will, will."
+    table = draft_table([("p1", [Spoken(1, "assistant", "Interviewee", text, None, False)])])
+    assert [line.split(",")[0] for line in table.splitlines()[1:]] == ["Will"]
 
 
 def test_a_draft_lists_speakers_first_and_never_replaces_the_researchers_table(cli):
