@@ -65,9 +65,9 @@ class _Parts(ChatFormat):
     def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
         return super().cut_results(message, cut) if message.get("may_cut") else message
 
-    def joined(self, first: Wire, second: Wire) -> Wire | None:
-        """Not if the first holds objects of the caller's, which only its own part can give back."""
-        return None if any("item" in b for b in parts_of(first["content"])) else super().joined(first, second)
+    def can_join(self, message: Wire) -> bool:
+        """Not if it holds objects of the caller's, which only its own part can give back."""
+        return not any("item" in block for block in parts_of(message["content"]))
 
     def can_mark(self, message: Wire, part: Wire) -> bool:
         return message["role"] == "user" and super().can_mark(message, part)

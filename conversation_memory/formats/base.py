@@ -1,12 +1,10 @@
 """What the runtime needs from a wire format."""
 
-import copy
 import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import chain, compress, pairwise, repeat
 from operator import is_
 from typing import Any, NamedTuple
@@ -15,7 +13,7 @@ from ..core.message import Role
 from ..core.rendering import JOINER
 from ..errors import InputError
 from ..text.reasoning import without_reasoning
-from .media import IMAGE_TOKENS, LARGE_IMAGE_TOKENS, kind_of, tokens_of
+from .media import IMAGE_TOKENS, kind_of, tokens_of
 from .tools import BINARY, output_texts
 
 Wire = dict[str, Any]
@@ -27,7 +25,6 @@ MARKERS = ("cache_control", "prompt_cache_breakpoint")  # Anthropic's cache brea
 _ONLY_STRINGS = frozenset({str})
 _SEALED_FIELD = re.compile(r"encrypted|signature|fingerprint")
 _SEALED_CHARACTERS_PER_TOKEN = 5  # base64 of ordinary text
-_OLDER_CLAUDE = re.compile(r"claude-(?:[23]|instant|\w+-4(?![-.][7-9]\b))")
 _BLOCK_ENDS = tuple(".!?:。！？")
 
 
@@ -195,21 +192,9 @@ class WireFormat(ABC):
             return {**message, "content": [{"type": self.text_part_type, "text": text}, *content]}
         return {**message, "content": text + JOINER + content if content else text}
 
-    def joined(self, first: Wire, second: Wire) -> Wire | None:
-        """Two user messages as one. If their speakers differ, each is named in the text."""
-        if first.get("name") != second.get("name"):
-            first, second = (
-                self.open_with({**wire, "name": None}, f"{wire.get('name') or 'User'}:")
-                for wire in (first, second)
-            )
-            del second["name"]
-        contents = [first.get("content") or "", second.get("content") or ""]
-        if all(isinstance(content, str) for content in contents):
-            return {**second, "content": JOINER.join(contents)}
-        parts = (
-            [{"type": self.text_part_type, "text": c}] if isinstance(c, str) else c for c in contents if c
-        )
-        return {**second, "content": list(chain.from_iterable(parts))}
+    def can_join(self, message: Wire) -> bool:
+        """Whether this user message may become part of the next one."""
+        return True
 
     def holds_thinking(self, messages: list[Wire]) -> bool:
         """Whether to look for reasoning that is bound to the prefix it was produced under."""
@@ -229,22 +214,6 @@ class WireFormat(ABC):
     def order(self, messages: list[Wire], origins: list[int]) -> list[int] | None:
         """Positions in `messages` in the order to send them, if what was evicted left them in a bad one."""
         return None
-
-
-@lru_cache(maxsize=256)
-def for_model(format: WireFormat, model: str | None) -> WireFormat:
-    """Claude binds its thinking and prices its images alike, in whichever format it is reached."""
-    name = (model or "").lower()
-    if "claude" not in name:
-        return format
-    return _for_claude(format, IMAGE_TOKENS if _OLDER_CLAUDE.search(name) else LARGE_IMAGE_TOKENS)
-
-
-@lru_cache
-def _for_claude(format: WireFormat, most_per_image: int) -> WireFormat:
-    claudes = copy.copy(format)
-    claudes.binds_thinking, claudes.most_per_image = True, most_per_image
-    return claudes
 
 
 def message_list(messages: object) -> list[Any]:

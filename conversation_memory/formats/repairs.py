@@ -1,9 +1,11 @@
 """Changes to outgoing messages that keep them acceptable to a provider, once others have been left out."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
-from .base import Wire, dig, listed, plain
+from ..core.rendering import JOINER
+from .base import Wire, WireFormat, dig, listed, plain
 from .media import kind_of, payload_of
 
 # A citation names its source by counting such blocks through the whole request.
@@ -71,6 +73,21 @@ def renumber_citations(history: list[Any], messages: list[Wire], origins: list[i
         if not block["citations"]:
             del block["citations"]
     return changed
+
+
+def joined(format: WireFormat, first: Wire, second: Wire) -> Wire:
+    """Two user messages as one. If their speakers differ, each is named in the text."""
+    if first.get("name") != second.get("name"):
+        first, second = (
+            format.open_with({**wire, "name": None}, f"{wire.get('name') or 'User'}:")
+            for wire in (first, second)
+        )
+        del second["name"]
+    contents = [first.get("content") or "", second.get("content") or ""]
+    if all(isinstance(content, str) for content in contents):
+        return {**second, "content": JOINER.join(contents)}
+    parts = ([{"type": format.text_part_type, "text": c}] if isinstance(c, str) else c for c in contents if c)
+    return {**second, "content": list(chain.from_iterable(parts))}
 
 
 def _count(message: Wire, kind: str) -> int:

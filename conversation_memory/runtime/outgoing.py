@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..formats.base import Wire, WireFormat
 from ..formats.breakpoints import keep_working
-from ..formats.repairs import leave_out_media, renumber_citations
+from ..formats.repairs import joined, leave_out_media, renumber_citations
 from .limits import Allowance
 from .request import Layout, Prepared, Request
 from .thinking import ThinkingGuard
@@ -59,12 +59,8 @@ def _alternate(format: WireFormat, messages: list[Wire], origins: list[int]) -> 
     for at in reversed(range(1, len(messages))):
         pair = messages[at - 1 : at + 1]
         parted = origins[at - 1] + 1 < origins[at]
-        if (
-            parted
-            and all(format.read(wire).role == "user" for wire in pair)
-            and (one := format.joined(*pair))
-        ):
-            messages[at - 1 : at + 1] = [one]
+        if parted and all(format.read(wire).role == "user" for wire in pair) and format.can_join(pair[0]):
+            messages[at - 1 : at + 1] = [joined(format, *pair)]
             changed.add(origins[at])
             del origins[at - 1]
     return changed

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ..core.report import Report
 from ..errors import InputError
-from ..formats.base import Body, Wire, WireFormat, dig, for_model, holds_parts, message_list
+from ..formats.base import Body, Wire, WireFormat, dig, holds_parts, message_list
 from ..formats.breakpoints import Marks, unmarked
 from ..formats.chat import CHAT
+from ..formats.claude import for_model
 from ..formats.tools import as_shown
 from .flow import Model
 from .reader import Reader

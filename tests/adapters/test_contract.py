@@ -6,7 +6,14 @@ from conversation_memory import BudgetError, InputError, Memory
 from conversation_memory.core.rendering import MEMORY_FRAME, RECALL_FRAME
 from tests.adapters.framework_routes import FRAMEWORKS
 from tests.adapters.routes import SDKS, SYSTEM
-from tests.support.conversations import dropping_fillers, filler, planted_interview, wordy_interview
+from tests.support.conversations import (
+    assistant,
+    dropping_fillers,
+    filler,
+    planted_interview,
+    user,
+    wordy_interview,
+)
 from tests.support.provider_rules import conversation_of, strings_in, text_in
 from tests.support.strict_server import Say
 
@@ -62,6 +69,15 @@ def test_a_long_conversation_keeps_its_facts_and_a_clean_transcript(start, stric
     assert "Found it." in text_in(strict.requests[1])
     assert_clean(route)
     assert not strict.refusals
+
+
+@every_route
+def test_a_pinned_message_whose_answer_is_gone_joins_the_next(start, strict):
+    history = [user("My code is ZX-41."), assistant("Well. " * 2000), *HISTORY]
+    start(history).ask("Anything to add?", pin=[0])
+    sent = [message for message in conversation_of(strict.requests[0]) if message["role"] != "system"]
+    assert [message["role"] for message in sent[:2]] == ["user", "assistant"]
+    assert "My code is ZX-41." in text_in(sent[0])
 
 
 @every_mode

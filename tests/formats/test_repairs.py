@@ -6,6 +6,7 @@ import pytest
 
 from conversation_memory import Memory
 from conversation_memory.formats import ANTHROPIC, CHAT, format_of
+from conversation_memory.formats.repairs import joined
 from tests.support.conversations import assistant, filler, text_of, user
 
 
@@ -93,8 +94,8 @@ def test_roles_alternate_after_a_pinned_message_whose_answer_is_gone(said):
 
 
 def test_joined_messages_keep_their_speakers():
-    joined = CHAT.joined(user("I am vegan.", name="Ana"), user("I am not.", name="Bo"))
-    assert joined == user("Ana:\n\nI am vegan.\n\nBo:\n\nI am not.")
+    one = joined(CHAT, user("I am vegan.", name="Ana"), user("I am not.", name="Bo"))
+    assert one == user("Ana:\n\nI am vegan.\n\nBo:\n\nI am not.")
 
 
 @pytest.mark.parametrize("pin", [[], [0]])

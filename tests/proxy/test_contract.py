@@ -14,6 +14,7 @@ from tests.support.strict_server import StrictServer
 
 # These use Python's side of an adapter: per-call options, our exception classes and `forget`.
 IN_PROCESS_ONLY = [
+    contract.test_a_pinned_message_whose_answer_is_gone_joins_the_next,
     contract.test_per_call_options_are_for_that_call_alone,
     contract.test_our_errors_reach_the_caller_before_anything_is_sent,
     contract.test_one_track_follows_a_conversation_until_it_is_forgotten,

@@ -1,0 +1,26 @@
+"""Claude binds its thinking and prices its images alike, in whichever format it is reached."""
+
+import copy
+import re
+from functools import lru_cache
+
+from .base import WireFormat
+from .media import IMAGE_TOKENS, LARGE_IMAGE_TOKENS
+
+_OLDER_CLAUDE = re.compile(r"claude-(?:[23]|instant|\w+-4(?![-.][7-9]\b))")
+
+
+@lru_cache(maxsize=256)
+def for_model(format: WireFormat, model: str | None) -> WireFormat:
+    """The format, as this model reads it."""
+    name = (model or "").lower()
+    if "claude" not in name:
+        return format
+    return _for_claude(format, IMAGE_TOKENS if _OLDER_CLAUDE.search(name) else LARGE_IMAGE_TOKENS)
+
+
+@lru_cache
+def _for_claude(format: WireFormat, most_per_image: int) -> WireFormat:
+    claudes = copy.copy(format)
+    claudes.binds_thinking, claudes.most_per_image = True, most_per_image
+    return claudes
