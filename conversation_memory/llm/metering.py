@@ -75,7 +75,9 @@ class MeteredClient(ChatClient):
             match reply:
                 case None:
                     usage.failures += 1
-                case Reply(usage={"prompt_tokens": int(prompt), "completion_tokens": int(completion)}) if prompt:
+                case Reply(usage={"prompt_tokens": int(prompt), "completion_tokens": int(completion)}) if (
+                    prompt
+                ):
                     usage.prompt_tokens += prompt
                     usage.completion_tokens += completion
                 case _:

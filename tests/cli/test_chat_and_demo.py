@@ -43,6 +43,6 @@ def test_chat_streams_remembers_and_survives_an_error(server):
     assert (result.exit_code, len(streamed)) == (0, 62)
     assert streamed[1] == [user("We pay $49 per seat.")]
     assert "$49" in text_of(streamed[-1])
-    assert f"{request_tokens(streamed[-1])}/600 tokens" in result.stderr.splitlines()[-1]
+    assert f"{request_tokens(streamed[-1])}/600 tokens" in result.stderr.splitlines()[-2]
     assert "status 400" in result.stderr
     assert result.stdout.splitlines()[-1] == "[bold]Fine[2J."
