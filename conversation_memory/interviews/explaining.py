@@ -13,7 +13,10 @@ from .guide import Guide
 from .probes import usable_explanation
 
 _MOST_SENTENCES = 2
-_UNKNOWN = "I don't know: the study's information does not say. Please ask the researcher who invited you."
+_UNKNOWN = (
+    "I don't know: the study's information does not say. You may say “stop” or “delete my answers” at any "
+    "time. For anything else, please ask the researcher who invited you."
+)
 _AUTOMATED = "I am an automated interviewer, not a person."
 _OWN_SENSE = "I have no further explanation, so please take it in the sense that fits you best."
 _EXPLAIN = (

@@ -9,6 +9,7 @@ import re
 import tomllib
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 from typing import Literal
 
 from ..text.sentences import is_question
@@ -30,11 +31,17 @@ def intent_of(reply: str) -> Intent:
     own = [clause for sentence in said for clause in sentence]
     size = len(reply.split())
     brief = own if size <= _SHORT else [clause for sentence in said[-1:] for clause in sentence[-2:]]
+    # "And" also joins the things to delete: "remove my name and my answers".
+    pairs = [a + b for sentence in said for a, b in pairwise(sentence) if b.startswith(("my ", "all my "))]
     meant = [clause for clause in own if not _any("filler", [clause])]
     stops = _any("stop", own) or _any("stop_if_brief", brief)
     if size <= _SHORT and _any("stop_if_alone", own):
         stops |= all(_any("stop_if_alone", [each]) or _any("delete_if_stopping", [each]) for each in meant)
-    if _any("delete", own) or _any("delete_if_brief", brief) or (stops and _any("delete_if_stopping", brief)):
+    if (
+        _any("delete", own + pairs)
+        or _any("delete_if_brief", brief)
+        or (stops and _any("delete_if_stopping", brief))
+    ):
         return "delete"
     if meant in (["delete "], ["erase "]):
         return "delete"

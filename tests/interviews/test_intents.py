@@ -7,14 +7,30 @@ from hypothesis import strategies as st
 from conversation_memory.interviews.intents import intent_of
 from conversation_memory.interviews.yes_no import agreement, choice_in, polarity
 
-# Model-written and model-labelled replies, under a heading for what each asks.
-SECTIONS = ("\n" + Path(__file__).with_name("replies.txt").read_text("utf-8")).split("\n# ")[1:]
-REPLIES = {section.splitlines()[0]: section.splitlines()[1:] for section in SECTIONS}
+
+def labelled(name):
+    """Model-written and model-labelled replies, under a heading for what each asks."""
+    sections = ("\n" + Path(__file__).with_name(name).read_text("utf-8")).split("\n# ")[1:]
+    return {section.splitlines()[0]: section.splitlines()[1:] for section in sections}
+
+
+REPLIES = labelled("replies.txt")
+WORDS = sorted(
+    {word for kind in ("delete", "stop", "yes") for reply in REPLIES[kind] for word in reply.split()}
+)
 
 
 @pytest.mark.parametrize("intent", ["delete", "stop", "skip", "repeat", "explain", "enquire", "answer"])
 def test_what_a_reply_asks_for(intent):
     assert {reply: intent_of(reply) for reply in REPLIES[intent] if intent_of(reply) != intent} == {}
+
+
+def test_the_manuals_figures_on_replies_that_the_rules_were_not_fitted_to():
+    unseen = labelled("unseen_replies.txt")
+    right = {
+        kind: (sum(intent_of(each) == kind for each in unseen[kind]), len(unseen[kind])) for kind in unseen
+    }
+    assert right == {"delete": (17, 20), "stop": (16, 20), "answer": (24, 25)}
 
 
 def test_only_a_plain_yes_is_consent():
@@ -63,7 +79,7 @@ def test_a_qualified_answer_is_neither_yes_nor_no(said, answers):
 
 
 @settings(max_examples=100)
-@given(st.text())
+@given(st.text() | st.lists(st.sampled_from(WORDS), max_size=30).map(" ".join))
 def test_any_text_is_read_and_a_refusal_before_it_is_never_consent(text):
     assert intent_of(text) in REPLIES
     assert not agreement(f"I do not agree. {text}")
