@@ -13,10 +13,9 @@ from collections import Counter
 from pathlib import Path
 
 from conversation_memory import ChatClient
-from conversation_memory.core.archive import Archive
+from conversation_memory.core.analysis import Analysis, Message
 from conversation_memory.core.condensing import Job, holds, jobs_for, judge, prompt_for, verdicts
-from conversation_memory.core.history import History
-from conversation_memory.core.message import Message, Speech
+from conversation_memory.core.log import Log
 from conversation_memory.core.record import build_digest
 from conversation_memory.llm.counting import DEFAULT_ENCODING, VOCABULARIES
 from conversation_memory.runtime.models import condenser_for
@@ -32,14 +31,14 @@ def notes(data, count):
     jobs = []
     rows = (data / "conversations" / "founders_talk.jsonl").read_text("utf-8").split("\n")
     for row in filter(None, rows[TUNING_INTERVIEWS:]):
-        history = History()
+        history = Log()
         for said in json.loads(row)["messages"]:
             history.append(
-                Message(said["role"], count(said["content"]), Speech(said["content"]), said["name"])
+                Message(said["role"], count(said["content"]), Analysis(said["content"]), said["name"])
             )
-        archive, end = Archive(history), len(history.messages)
-        archive.extend(end)
-        jobs += jobs_for(build_digest(archive, end, ROOM, count, lambda _: None, frozenset()))
+        jobs += jobs_for(
+            build_digest(history, len(history.messages), ROOM, count, lambda _: None, frozenset())
+        )
     random.Random(0).shuffle(jobs)
     return jobs
 
@@ -95,7 +94,7 @@ def shortest_passing(job):
 def report(rows, count):
     totals, reasons = Counter(), Counter()
     for row in rows:
-        job = Job(1, Speech(row["source"]), row["note"])
+        job = Job(1, Analysis(row["source"]), row["note"])
         judged = [verdict for _, verdict in verdicts(job, row["reply"])]
         lines = judge(job, row["reply"])[0]
         totals.update(

@@ -6,12 +6,15 @@ import threading
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
+from .core.log import Log
+from .core.rendering import Quote
 from .core.report import Report
 from .errors import InputError
 from .formats import format_of
 from .formats.base import message_list
 from .llm.counting import custom_counter
 from .recall import Embedder
+from .recall.lookup import SearchTool, ToolFormat, search, tool_definition
 from .runtime.embedding import Embedding
 from .runtime.engine import Engine
 from .runtime.flow import Model, arun, run
@@ -38,7 +41,9 @@ class Memory:
         condenser: What shortens the oldest notes: "auto" (the wrapped client's or the conversation's
             model, if there is one), "rules" (whole sentences only, and no model call), or a model.
         background: Whether to condense off the request path. False suits scripts and tests.
-        recall: Whether to bring back evicted passages that bear on the newest message.
+        recall: Whether to bring back evicted passages that bear on the newest message, or the most
+            tokens that they may take.
+        tool_results: Whether to remember tool calls and their results.
         store: Where conversations and verified lines are kept: a SQLite file's path, "sqlite:///study.db"
             or "postgresql://...". Without one they last as long as this object.
         secret: Keys the store's hashes. The default is the variable CONVERSATION_MEMORY_SECRET.
@@ -55,7 +60,8 @@ class Memory:
         budget: int,
         condenser: Literal["auto", "rules"] | Model = "auto",
         background: bool = True,
-        recall: bool = True,
+        recall: bool | int = True,
+        tool_results: bool = True,
         store: str | os.PathLike[str] | None = None,
         secret: str | None = None,
         counter: Callable[[str], int] | None = None,
@@ -68,7 +74,8 @@ class Memory:
             'condenser must be "auto", "rules" or a model.',
         )
         _require(isinstance(background, bool), "background must be True or False.")
-        _require(isinstance(recall, bool), "recall must be True or False.")
+        _require(isinstance(recall, int) and recall >= 0, "recall must be True, False or a number of tokens.")
+        _require(isinstance(tool_results, bool), "tool_results must be True or False.")
         _require(counter is None or callable(counter), "counter must be a function from a string to an int.")
         _require(
             embedder is None or callable(embedder), "embedder must be a function from strings to vectors."
@@ -82,6 +89,7 @@ class Memory:
             condenser=condenser if isinstance(condenser, str) else condenser_for(condenser),
             background=background,
             recall=recall,
+            tool_results=tool_results,
             counter=custom_counter(counter) if counter else None,
             speech_field=speech_field,
             on_report=on_report,
@@ -163,6 +171,14 @@ class Memory:
 
         return with_memory
 
+    def search(self, messages: Iterable[Any], query: str, limit: int = 5) -> list[Quote]:
+        """Quotes from anywhere in the conversation that bear on the query, best first. It calls no model."""
+        return self._read(messages, lambda log: search(log, query, limit, self._engine.settings.embed))
+
+    def search_tool(self, format: ToolFormat = "chat") -> SearchTool:
+        """A tool definition in this wire format, with its handler, for a model to search its own past."""
+        return SearchTool(tool_definition(format), self._read, self._engine.settings.embed)
+
     def forget(self, messages: Iterable[Any]) -> None:
         """Drop everything that was derived from these messages, and any condensing still under way."""
         history = message_list(messages)
@@ -226,6 +242,9 @@ class Memory:
         """Release the store's connections. A later use opens them again."""
         if self._repository:
             self._repository.store.close()
+
+    def _read(self, messages: Iterable[Any], use: Callable[[Log], T]) -> T:
+        return run(self._engine.read(_request(messages, {}), use))
 
     def _stored(self) -> "Repository":
         from .conversations.repository import Repository

@@ -107,10 +107,11 @@ def test_the_cache_is_bounded_and_expires(monkeypatch):
     memory = Memory(budget=800)
     for number in range(100):
         memory.prepare([user(f"Conversation {number}")])
-    assert len(memory._engine.tracks) == len(memory._engine.tracks._by_anchor) == 20
-    monkeypatch.setattr(tracks.time, "monotonic", lambda: float("inf"))
-    memory.prepare([user("Much later")])
-    assert len(memory._engine.tracks) <= 1
+    assert len(memory._engine.tracks) == 20
+    monkeypatch.setattr(tracks, "LIFETIME", 0)
+    memory = Memory(budget=800)
+    memory.prepare([user("Gone at once")])
+    assert len(memory._engine.tracks) == 0
 
 
 @pytest.mark.parametrize(

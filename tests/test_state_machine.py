@@ -17,7 +17,7 @@ from tests.support.conversations import (
     user,
     wordy_interview,
 )
-from tests.support.promises import block, check_promises
+from tests.support.promises import QUOTE_LINE, block, check_promises
 
 SENTENCES = [
     "Honestly, we pay, um, $49 per seat for the Linear licence every single month.",
@@ -117,7 +117,9 @@ class Conversations(RuleBasedStateMachine):
         check_promises(self.history, prepared.messages, prepared.report, self.budget)
         remembered = block(prepared.messages, MEMORY_FRAME)
         assert "9,999" not in text_of(prepared.messages)
-        assert "TOOL-TEXT" not in remembered
+        assert all(
+            who.startswith("Tool ") for who, said in QUOTE_LINE.findall(remembered) if "TOOL-TEXT" in said
+        )
         assert "SYSTEM-TEXT" not in remembered
         # With one turn in the window, memory may have had to shrink to make room for it.
         evicted = prepared.report.seen - prepared.report.in_window

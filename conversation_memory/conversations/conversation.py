@@ -4,8 +4,10 @@ import asyncio
 from collections.abc import AsyncGenerator, Generator, Iterable, Mapping
 from typing import Any
 
+from ..core.rendering import Quote
 from ..core.report import Report
 from ..formats.base import message_list, plain
+from ..recall.lookup import search
 from ..runtime.flow import Model, arun, run
 from ..runtime.request import Prepared
 from .calls import awhole, whole
@@ -178,6 +180,11 @@ class Conversation:
         self, tools: Iterable[Any] | None = None, context: str | None = None, *, budget: int | None = None
     ) -> Prepared:
         return await arun(self._flows.prepare({"context": context, "budget": budget}, {"tools": tools}))
+
+    def search(self, query: str, limit: int = 5) -> list[Quote]:
+        """Quotes from the interview that bear on the query, best first. It calls no model."""
+        embed = self._flows.repository.engine.settings.embed
+        return self._flows.read(lambda log: search(log, query, limit, embed))
 
     def update_metadata(self, changes: Mapping[str, Any]) -> None:
         """Merge these keys into the metadata. A value of None removes its key."""

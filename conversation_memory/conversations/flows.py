@@ -4,8 +4,9 @@ from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mappi
 from contextlib import aclosing, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
+from ..core.log import Log
 from ..core.report import Report
 from ..errors import InputError, ProviderError
 from ..formats.base import Wire
@@ -21,6 +22,8 @@ from .calls import astreamed, streamed
 from .entries import decode, draft_of, entries_of, undated, wire_of
 from .follow_ups import as_context, is_a_persons
 from .repository import Repository, Snapshot
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,11 @@ class Flows:
         )
         self.last_report = prepared.report
         return replace(prepared, messages=undated(prepared.messages))
+
+    def read(self, use: Callable[[Log], T]) -> T:
+        """What `use` makes of the interview, without its follow-ups."""
+        snapshot = self.snapshot()
+        return run(self.repository.engine.read(self._request(snapshot, snapshot.main, None, {}), use))
 
     def answer(self, question: Question, call: Callable[[Model, list[Wire]], Any]) -> Flow[str]:
         pending = yield from self.begin(question, call)

@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ..text.cues import facts_in
+from ..text.reasoning import without_reasoning
 from ..text.sentences import LIST_MARK, Span, split_sentences
 from ..text.terms import words
 from ..verifier import Verdict, Verifier
 from ..verifier.spans import read
-from .message import Speech
+from .analysis import Analysis
 from .record import Digest
 from .rendering import Line, quotable
 
@@ -21,11 +22,6 @@ _SHORTEST_NOTE = 50  # characters; shorter notes are not worth a call
 _LONGEST_NOTE = 300  # a small model rewrites a longer text, instead of copying it
 _MOST_LINES = 24  # of one reply; each is verified against the whole answer
 
-# Some servers put the opening tag into the prompt, so that the reply holds only the closing one.
-_REASONING_END = re.compile(
-    r"</(?:think|thinking|thought|reasoning)>|\[/THINK\]|<\|channel\|>final<\|message\|>", re.I
-)
-_REASONING_START = re.compile(r"<(?:think|thinking|thought|reasoning)>|\[THINK\]|<\|channel\|>analysis", re.I)
 _PREAMBLE = re.compile(
     r"(?:(?:sure|okay)\W+)?(?:here(?:'s| is) )?(?:the )?(?:short|condensed|output)[\w ]{0,30}:\s*", re.I
 )
@@ -61,7 +57,7 @@ _EXAMPLES = (
 @dataclass(frozen=True)
 class Job:
     turn: int
-    speech: Speech = field(repr=False)
+    speech: Analysis = field(repr=False)
     note: str = field(repr=False)
 
 
@@ -79,8 +75,8 @@ def jobs_for(digest: Digest) -> list[Job]:
     """The record's notes that are still verbatim, oldest first."""
     sources = {speech.text: speech for speech in digest.record_sources if not speech.structured}
     jobs = []
-    for quote in digest.block.quotes:
-        if quote.turn <= digest.first_noted and not quote.shortened and quote.original in sources:
+    for quote in digest.record:
+        if not quote.shortened and quote.original in sources:
             note = _as_much_as_fits(quote.original[start:end] for start, end in quote.spans)
             if len(note) >= _SHORTEST_NOTE:
                 jobs.append(Job(quote.turn, sources[quote.original], note))
@@ -103,8 +99,9 @@ def prompt_for(job: Job) -> list[dict[str, str]]:
     return [*messages, {"role": "user", "content": quotable(job.note)}]
 
 
-def without_reasoning(reply: str) -> str:
-    answer = _REASONING_START.split(_REASONING_END.split(reply)[-1])[0].strip()
+def answer_in(reply: str) -> str:
+    """A model's reply without its reasoning or its preamble."""
+    answer = without_reasoning(reply).strip()
     preamble = _PREAMBLE.match(answer)
     return answer[preamble.end() :] if preamble else answer
 
@@ -117,7 +114,7 @@ def without_last_line(reply: str) -> str:
 
 def lines_in(reply: str, note: str) -> list[str]:
     """The sentences of a reply. Its numbering is dropped: a line is placed by its words alone."""
-    rows = (row.strip() for row in without_reasoning(reply).splitlines())
+    rows = (row.strip() for row in answer_in(reply).splitlines())
     text = "\n".join(
         row[mark.end() :] if (mark := LIST_MARK.match(row)) and mark[0] not in note else row
         for row in rows
@@ -130,7 +127,7 @@ def lines_in(reply: str, note: str) -> list[str]:
 
 def verdicts(job: Job, reply: str) -> Iterator[tuple[str, Verdict]]:
     """Each line of a reply, judged as it would be used: in the place of its sentence."""
-    verifier = Verifier(job.speech.text)
+    verifier = _verifier(job.speech)
     waiting = lines_in(reply, job.note)[::-1] or [""]
     while waiting:
         line = waiting.pop()
@@ -160,15 +157,19 @@ def judge(job: Job, reply: str) -> tuple[list[Line], list[RejectedLine]]:
     return [lines[at] for at in sorted(lines)], rejected
 
 
-def holds(speech: Speech, line: Sequence[Span]) -> bool:
+def holds(speech: Analysis, line: Sequence[Span]) -> bool:
     """Whether offsets are a faithful shortening of one sentence, read in its place among the others."""
     edges = [edge for span in line for edge in span]
     if not edges or edges != sorted(edges):
         return False
     for at, sentence in enumerate(speech.sentences):
         if sentence.span[0] <= edges[0] and edges[-1] <= sentence.span[1] and not speech.structured:
-            return Verifier(speech.text).in_place(read(speech.text, line), sentence=at).ok
+            return _verifier(speech).in_place(read(speech.text, line), sentence=at).ok
     return False
+
+
+def _verifier(speech: Analysis) -> Verifier:
+    return Verifier(speech.text, speech.layout.spans)
 
 
 def _within(spans: Sequence[Span], sentence: Span) -> Line:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from ..text.dates import day_of
 from ..verifier.spans import read
-from .archive import Archive, Ref
-from .rendering import Line, Quote, label, quotes_of, render
+from .analysis import Ref
+from .log import Log
+from .rendering import Line, Quote, call_label, label, quotes_of, render
 
 Count = Callable[[str], int]
 
@@ -25,19 +26,17 @@ class Block:
 
 
 class Excerpt:
-    def __init__(self, archive: Archive, count: Count, frame: tuple[str, str], room: int) -> None:
-        self.archive = archive
+    """A block in the making."""
+
+    def __init__(self, log: Log, count: Count, frame: tuple[str, str], room: int) -> None:
+        self.log = log
         self.refs: set[Ref] = set()
         self.lines: dict[Ref, Line] = {}
-        self.spent = count("\n".join(frame))
+        self.left = room - count("\n".join(frame))
         self._count, self._frame, self._room = count, frame, room
         self._groups: list[frozenset[Ref]] = []
-        self._messages: set[int] = set()
-        self._days: set[str | None] = set()
-
-    @property
-    def left(self) -> int:
-        return self._room - self.spent
+        self._entries: set[int] = set()
+        self._days: set[str | None] = {None}
 
     def cost(self, group: Iterable[Ref]) -> int:
         """About what these sentences would add. `finish` makes the exact count."""
@@ -45,33 +44,36 @@ class Excerpt:
         for ref in group:
             if ref not in self.refs:
                 total += self._count(self._text(ref))
-                if ref.message not in self._messages and ref.message not in opened:
-                    opened.add(ref.message)
-                    message = self.archive.history.messages[ref.message]
-                    total += self._count(label(message)) + _AROUND_A_QUOTE
+                if ref.entry not in self._entries and ref.entry not in opened:
+                    opened.add(ref.entry)
+                    message, call = self.log.message_of(ref.entry), self.log.calls.get(ref.entry)
+                    speaker = call_label(call.name, call.arguments) if call else label(message)
+                    total += self._count(speaker) + _AROUND_A_QUOTE
                     if message.time and (day := day_of(message.time)) not in self._days and day not in days:
                         days.add(day)
                         total += self._count(day or "") + _AROUND_A_DAY
         return total
 
     def add(self, group: frozenset[Ref], cost: int | None = None) -> None:
-        self.spent += self.cost(group) if cost is None else cost
+        self.left -= self.cost(group) if cost is None else cost
         self._groups.append(group - self.refs)
         self.refs |= group
         for ref in self._groups[-1]:
-            self._messages.add(ref.message)
-            if time := self.archive.history.messages[ref.message].time:
+            self._entries.add(ref.entry)
+            if time := self.log.message_of(ref.entry).time:
                 self._days.add(day_of(time))
 
-    def add_if_room(self, group: frozenset[Ref]) -> bool:
-        if fits := (cost := self.cost(group)) <= self.left:
-            self.add(group, cost)
-        return fits
+    def add_if_room(self, group: frozenset[Ref] | None, keeping: float = 0) -> bool:
+        """Add the group if that leaves `keeping` tokens."""
+        if group is None or (cost := self.cost(group)) > self.left - keeping:
+            return False
+        self.add(group, cost)
+        return True
 
     def finish(self) -> Block:
         """Render, giving back the latest groups if the exact count turns out higher than the estimate."""
         while True:
-            quotes = quotes_of(self.archive.history, self.refs, self.lines)
+            quotes = quotes_of(self.log, self.refs, self.lines)
             quotes = [replace(quote, time=day_of(quote.time)) if quote.time else quote for quote in quotes]
             text = render(quotes, self._frame)
             tokens = self._count(text) if text else 0
@@ -80,10 +82,10 @@ class Excerpt:
             while tokens > self._room and self._groups:
                 group = self._groups.pop()
                 self.refs -= group
-                self._messages = {ref.message for ref in self.refs}
+                self._entries = {ref.entry for ref in self.refs}
                 tokens -= self.cost(group)
 
     def _text(self, ref: Ref) -> str:
         if line := self.lines.get(ref):
-            return read(self.archive.speech(ref.message).text, line)
-        return self.archive.sentence(ref).text
+            return read(self.log.entries[ref.entry].text, line)
+        return self.log.sentence(ref).text

@@ -1,202 +1,268 @@
 """Decides what one request carries.
 
+Cuts fall on a fixed grid of cumulative history tokens. Turns therefore leave in batches, and a cut does not
+wander when the rest of the request changes by a few tokens, so provider caches keep hitting.
+
 When room is short, things give way in this order: old turns, earlier tool rounds, recall, notes and record.
 A tool result is cut only if it could not fit even alone.
 """
 
+from bisect import bisect_left
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Protocol
 
 from ..errors import BudgetError
-from ..recall import Embed
-from .archive import Ref
-from .derived import Derived
+from .analysis import Ref
 from .excerpt import Block
+from .log import Log
 from .record import Digest
-from .window import first_kept, result_cap, share_out
 
 SMALLEST_RESULT = 32  # tokens: enough for the marker that replaces what was cut
+
 _JOIN = 2  # tokens between a block and the message that it opens
+_DIGEST_SHARE = 0.42  # of what is not set aside for recall
 _PINNED_TURNS_SHARE = 0.4
+_TRACES_SHARE = 0.8  # of the room for a turn's rounds, once they do not all fit
 
 
 @dataclass(frozen=True)
 class Demands:
+    """What a request asks of its plan."""
+
     budget: int
     fixed: int  # leading system messages, tools, output schema and the reply's framing
     context: int = 0
     pins: frozenset[int] = frozenset()
-    recall: bool = True
-    embed: Embed | None = None
+    recall: bool | int = True  # or the most tokens that it may take
+    has_tools: bool = False
 
 
 @dataclass(frozen=True)
 class Plan:
-    kept: list[int]  # the messages that go out, in order
+    """Which messages go out, and the quotes that stand in for the others."""
+
+    kept: list[int]
     start: int = 0  # the first message of the window, which the digest opens
     digest: Digest = field(default_factory=Digest)
     recall: Block = field(default_factory=Block)
+    traces: Block = field(default_factory=Block)  # of the newest turn's rounds that were left out
     result_cap: int | None = None  # for tool results that are not pinned
     rounds_dropped: int = 0
 
 
-def plan_request(derived: Derived, demands: Demands) -> Plan:
-    return _Planner(derived, demands).plan()
+class Quoting(Protocol):
+    """Fills the room that a plan gives to each kind of memory. Positions are those of messages."""
+
+    def steady(self, room: int) -> int:
+        """A little under `room`, and unchanged while it only jitters, as with a date in the system prompt."""
+
+    def looks_back(self, head: int) -> bool:
+        """Whether the message asks for something that was said before."""
+
+    def digest(self, start: int, room: int, kept: frozenset[int]) -> Digest: ...
+
+    def recall(self, head: int, start: int, room: int, carried: frozenset[Ref]) -> Block: ...
+
+    def traces(self, start: int, stop: int, room: int, kept: frozenset[int]) -> Block: ...
 
 
-class _Planner:
-    def __init__(self, derived: Derived, demands: Demands) -> None:
-        self.derived, self.demands, self.history = derived, demands, derived.history
-        history = self.history
-        self.end = len(history.messages)
-        self.fixed = demands.fixed + sum(history.messages[index].tokens for index in history.instructions)
-        self.free = demands.budget - self.fixed - demands.context
+class _Shares(NamedTuple):
+    """The budget's division, which does not depend on the newest message."""
 
-    def plan(self) -> Plan:
-        history = self.history
-        if history.tokens(0, self.end) <= self.free:
-            return Plan(list(range(self.end)))
-        if not history.turn_starts:
-            raise self._too_small(0)
-        self.head = history.turn_starts[-1]
-        self.rounds = history.rounds(len(history.turn_starts) - 1)
-        self.asked = self.rounds[0] if self.rounds else self.end
-        self.pinned = self._pinned()
-        room = self.demands.budget - self.fixed - self._tokens(self.pinned)
-        self.shares = share_out(self.derived.steady_room(room), recall=self.demands.recall)
-        # Planned as if no tool had been called yet, so that it stays the same through the tool rounds.
-        opening = self._opening()
-        if (
-            self._size(opening.start, self.asked) + _tokens_of(opening.digest.block, opening.recall)
-            <= self.free
-        ):
-            return replace(opening, kept=self._kept(opening.start, self.asked))
-        return self._with_many_rounds(opening)
+    digest: int
+    recall: int
+    window: int
+    step: int  # of the grid
 
-    def _opening(self) -> Plan:
-        history, shares, starts = self.history, self.shares, self.history.turn_starts
-        if history.tokens(0, self.asked) <= self.free:
-            return Plan([])
-        room = shares.window - max(0, self.demands.context - shares.recall // 2)
-        start = first_kept(history, starts, self.asked, room, shares.step)
-        # The turn just before matters more than recall does, so it may borrow recall's room.
-        if start == self.head and len(starts) > 2 and self._spare(starts[-2]) >= shares.memory + _JOIN:
-            start = starts[-2]
-        spare = self._spare(start)
-        if spare < 0:
-            raise self._too_small(self._size(self.head, self.rounds[-1] if self.rounds else self.end))
-        digest = self._digest(start, spare)
-        room = min(shares.recall, spare - _tokens_of(digest.block) - _JOIN)
-        if room <= 0 or start == 0:
-            return Plan([], start, digest)
-        whole = {
-            Ref(index, at)
-            for index in self.pinned
-            for at in range(len(history.messages[index].speech.sentences))
-        }
-        carried = digest.block.refs | whole if whole else digest.block.refs
-        recall = self.derived.recall.passages(
-            self.head, start, room, self.derived.count, carried, self.demands.embed
-        )
-        return Plan([], start, digest, recall)
 
-    def _with_many_rounds(self, opening: Plan) -> Plan:
-        """The tool rounds have outgrown the slack: evict more turns, then the earlier rounds."""
-        history, shares, recall = self.history, self.shares, opening.recall
-        room = self.free - self._tokens(self.pinned) - _tokens_of(recall)
-        starts = history.turn_starts
-        start = max(
-            opening.start, first_kept(history, starts, self.end, room - shares.memory - _JOIN, shares.step)
-        )
-        if start < self.head:
-            return Plan(
-                self._kept(start, self.asked), start, self._digest(start, shares.memory + _JOIN), recall
-            )
-        room -= history.tokens(start, self.asked) + _tokens_of(self._digest(start, self._spare(start)).block)
-        resume = first_kept(history, self.rounds, self.end, room, shares.step)
-        spare, cap = self.free - self._size(start, resume), None
-        if spare < 0 and not any(message.role == "tool" for message in history.messages[resume : self.end]):
-            return self._without_last_reply(opening)
-        sizes = [
-            size
-            for index in range(resume, self.end)
-            if index not in self.demands.pins
-            for size in history.messages[index].result_tokens
-        ]
-        if oversized := spare < 0:
-            spare += sum(max(0, size - SMALLEST_RESULT) for size in sizes)
-            if spare < 0:
-                raise self._too_small(self.free - spare)
-        for_memory = spare // 2 if oversized else spare
-        digest = self._digest(start, for_memory)
-        if _tokens_of(digest.block, recall) > (spare * 3 // 4 if oversized else spare):
-            recall = Block()
-        if oversized:
-            floor = sum(min(size, SMALLEST_RESULT) for size in sizes)
-            cap = result_cap(sizes, floor + spare - _tokens_of(digest.block, recall))
-        dropped = sum(first < resume and first not in self.pinned for first in self.rounds)
-        return Plan(self._kept(start, resume), start, digest, recall, cap, dropped)
+@dataclass(frozen=True)
+class _Turn:
+    """The newest turn, which a plan is built around, and the pins outside it."""
 
-    def _without_last_reply(self, opening: Plan) -> Plan:
-        """The history ends in a reply that is too large, and that is no tool round."""
-        self.end = self.rounds.pop()
-        if self.end in self.pinned:
-            raise self._too_small(self._size(self.head, self.end))
-        if self.rounds:
-            plan = self._with_many_rounds(opening)
-        else:
-            plan = replace(opening, kept=self._kept(opening.start, self.end))
-        return replace(plan, rounds_dropped=plan.rounds_dropped + 1)
+    log: Log
+    head: int  # its user message
+    rounds: list[int]
+    end: int
+    free: int  # the room for history and memory
+    pinned: frozenset[int] = frozenset()
 
-    def _pinned(self) -> frozenset[int]:
-        """Pinned messages with their whole turns if those are small, else with only what keeps them valid."""
-        history = self.history
-        pins = [index for index in self.demands.pins if history.messages[index].role != "system"]
-        turns = [history.turn(history.turn_of(index)) for index in pins]
-        least = {index for pin in pins for index in history.round_of(pin)} | {turn.start for turn in turns}
-        whole = least | {index for turn in turns if turn.start < self.head for index in turn}
-        needed = (
-            least
-            | set(range(self.head, self.asked))
-            | set(range(max(self.rounds, default=self.end), self.end))
-        )
-        roomy = self._tokens(whole) <= self.free * _PINNED_TURNS_SHARE
-        return frozenset(whole if roomy and self._tokens(whole | needed) <= self.free else least)
+    @property
+    def asked(self) -> int:
+        """Where the first round starts, or would."""
+        return self.rounds[0] if self.rounds else self.end
 
-    def _digest(self, start: int, spare: int) -> Digest:
-        room = self.shares.memory
-        while room and room + _JOIN > spare:
-            room = room * 2 // 3  # coarse steps, so that the digest does not change with every token
-        if start == 0 or room == 0:
-            return Digest()
-        return self.derived.digest(start, room, frozenset(index for index in self.pinned if index < start))
-
-    def _spare(self, start: int) -> int:
-        """The room left beside the window up to the newest user message."""
-        outside = (index for index in self.pinned if not start <= index < self.asked)
-        before_rounds = (index for index in outside if index < self.asked)
-        return self.free - self.history.tokens(start, self.asked) - self._tokens(set(before_rounds))
-
-    def _size(self, start: int, resume: int) -> int:
-        outside = {
-            index for index in self.pinned if not (start <= index < self.asked or resume <= index < self.end)
-        }
-        return (
-            self.history.tokens(start, self.asked)
-            + self.history.tokens(resume, self.end)
-            + self._tokens(outside)
-        )
-
-    def _kept(self, start: int, resume: int) -> list[int]:
+    def kept(self, start: int, resume: int) -> list[int]:
+        """The window from `start`, less the rounds before `resume`."""
         window = [*range(start, self.asked), *range(resume, self.end)]
-        extra = [*self.pinned, *self.history.instructions]
-        return sorted({*window, *extra}) if extra else window
+        return sorted({*window, *self.pinned, *self.log.system_messages})
 
-    def _tokens(self, indexes: frozenset[int] | set[int]) -> int:
-        return sum(self.history.tokens(index, index + 1) for index in indexes)
-
-    def _too_small(self, messages: int) -> BudgetError:
-        return BudgetError(self.demands.budget - self.free + messages, self.demands.budget)
+    def spare(self, start: int, resume: int) -> int:
+        outside = [at for at in self.pinned if not (start <= at < self.asked or resume <= at < self.end)]
+        window = self.log.tokens(start, self.asked) + self.log.tokens(resume, self.end)
+        return self.free - window - _tokens(self.log, outside)
 
 
-def _tokens_of(*blocks: Block) -> int:
+def plan_request(log: Log, demands: Demands, quoting: Quoting) -> Plan:
+    end = len(log.messages)
+    free = demands.budget - demands.fixed - demands.context
+    free -= sum(log.messages[at].tokens for at in log.system_messages)
+    if log.tokens(0, end) <= free:
+        return Plan(list(range(end)))
+    if not log.turn_starts:
+        raise BudgetError(demands.budget - free, demands.budget)
+    turn = _Turn(log, log.turn_starts[-1], log.rounds(len(log.turn_starts) - 1), end, free)
+    turn = replace(turn, pinned=_pinned(turn, demands.pins))
+    shares = _share_out(quoting.steady(free + demands.context - _tokens(log, turn.pinned)), demands.recall)
+    # Planned as if no tool had been called yet, so that it stays the same through the tool rounds.
+    plan = _opening(turn, shares, demands, quoting)
+    if turn.spare(plan.start, turn.asked) >= _size(plan.digest.block, plan.recall):
+        return replace(plan, kept=turn.kept(plan.start, turn.asked))
+    return _with_many_rounds(turn, shares, demands, quoting, plan)
+
+
+def _share_out(room: int, recall: bool | int) -> _Shares:
+    room = max(0, room)
+    recalled = min(room // 2, 1000 + room // 4) if recall is True else min(recall, room * 3 // 4)
+    digest = int((room - recalled) * _DIGEST_SHARE)
+    window = room - recalled - digest
+    return _Shares(digest, recalled, window, max(1, window // 2))
+
+
+def _opening(turn: _Turn, shares: _Shares, demands: Demands, quoting: Quoting) -> Plan:
+    log, head = turn.log, turn.head
+    if log.tokens(0, turn.asked) <= turn.free:
+        return Plan([])
+    before_rounds = replace(turn, pinned=frozenset(at for at in turn.pinned if at < turn.asked))
+    room = shares.window - max(0, demands.context - shares.recall // 2)
+    start = _first_kept(log, log.turn_starts, turn.asked, room, shares.step)
+    looks_back = bool(demands.recall) and quoting.looks_back(head)
+    # The last exchanges come before recall, and borrow its room: two of them, or one if the message looks
+    # back.
+    for earlier in reversed(log.turn_starts[-2 if looks_back else -3 : -1]):
+        keeping = shares.digest + _JOIN + (shares.recall // 2 if looks_back else 0)
+        if 0 < earlier < start and before_rounds.spare(earlier, turn.end) >= keeping:
+            start = earlier
+    spare = before_rounds.spare(start, turn.end)
+    if spare < 0:
+        raise _too_small(demands, turn.spare(head, turn.rounds[-1] if turn.rounds else turn.end))
+    digest = _digest(turn, shares, quoting, start, spare)
+    room = spare - _size(digest.block) - _JOIN
+    if demands.has_tools or demands.recall is not True:  # the window's own slack is left for tool rounds
+        room = min(room, shares.recall)
+    if room <= 0 or start == 0:
+        return Plan([], start, digest)
+    whole = {
+        ref for at in before_rounds.pinned for entry in log.entries_of(at, at + 1) for ref in log.refs(entry)
+    }
+    return Plan([], start, digest, quoting.recall(head, start, room, digest.block.refs | whole))
+
+
+def _with_many_rounds(
+    turn: _Turn, shares: _Shares, demands: Demands, quoting: Quoting, opening: Plan
+) -> Plan:
+    """The tool rounds have outgrown the slack: evict more turns, then earlier rounds, then cut results."""
+    log, recall = turn.log, opening.recall
+    room = turn.free - _tokens(log, turn.pinned) - _size(recall)
+    start = _first_kept(log, log.turn_starts, turn.end, room - shares.digest - _JOIN, shares.step)
+    if (start := max(start, opening.start)) < turn.head:
+        digest = _digest(turn, shares, quoting, start, shares.digest + _JOIN)
+        return Plan(turn.kept(start, turn.asked), start, digest, recall)
+
+    digest = _digest(turn, shares, quoting, start, turn.spare(start, turn.end))
+    room -= log.tokens(start, turn.asked) + _size(digest.block)
+    resume, traces = _first_round(turn, shares, quoting, room)
+    spare = turn.spare(start, resume)
+    if spare < 0 and not any(message.role == "tool" for message in log.messages[resume : turn.end]):
+        return _without_last_reply(turn, shares, demands, quoting, opening)
+
+    unpinned = (at for at in range(resume, turn.end) if at not in demands.pins)
+    results = [size for at in unpinned for size in log.messages[at].result_tokens]
+    if oversized := spare < 0:
+        spare += sum(max(0, size - SMALLEST_RESULT) for size in results)
+        if spare < 0:
+            raise _too_small(demands, spare)
+    for_memory = spare * 3 // 4 if oversized else spare
+    if _size(traces, digest.block, recall) > for_memory:
+        traces = quoting.traces(turn.asked, resume, for_memory // 2 - _JOIN, turn.pinned)
+        digest = _digest(
+            turn, shares, quoting, start, min(for_memory - _size(traces), spare // (1 + oversized))
+        )
+        recall = recall if _size(traces, digest.block, recall) <= for_memory else Block()
+    floor = sum(min(size, SMALLEST_RESULT) for size in results)
+    cap = _result_cap(results, floor + spare - _size(traces, digest.block, recall)) if oversized else None
+    dropped = sum(first < resume and first not in turn.pinned for first in turn.rounds)
+    return Plan(turn.kept(start, resume), start, digest, recall, traces, cap, dropped)
+
+
+def _first_round(turn: _Turn, shares: _Shares, quoting: Quoting, room: int) -> tuple[int, Block]:
+    """The first round to send whole, and the traces of those before it, which take room from the rest."""
+    resume, traces, step = turn.asked, Block(), max(1, shares.step // 2)
+    while (first := _first_kept(turn.log, turn.rounds, turn.end, room - _size(traces), step)) > resume:
+        resume, traces = first, quoting.traces(turn.asked, first, int(room * _TRACES_SHARE), turn.pinned)
+    return resume, traces
+
+
+def _without_last_reply(
+    turn: _Turn, shares: _Shares, demands: Demands, quoting: Quoting, opening: Plan
+) -> Plan:
+    """The history ends in a reply that is too large, and that is no tool round."""
+    shorter = replace(turn, rounds=turn.rounds[:-1], end=turn.rounds[-1])
+    if shorter.end in turn.pinned:
+        raise _too_small(demands, shorter.spare(turn.head, shorter.end))
+    if shorter.rounds:
+        plan = _with_many_rounds(shorter, shares, demands, quoting, opening)
+    else:
+        plan = replace(opening, kept=shorter.kept(opening.start, shorter.end))
+    return replace(plan, rounds_dropped=plan.rounds_dropped + 1)
+
+
+def _pinned(turn: _Turn, pins: frozenset[int]) -> frozenset[int]:
+    """Pinned messages with their whole turns if those are small, else with only what keeps them valid."""
+    log = turn.log
+    spoken = [at for at in pins if log.messages[at].role != "system"]
+    turns = [log.turn(log.turn_of(at)) for at in spoken]
+    least = {at for pin in spoken for at in log.round_of(pin)} | {each.start for each in turns}
+    whole = least | {at for each in turns if each.start < turn.head for at in each}
+    needed = {*range(turn.head, turn.asked), *range(max(turn.rounds, default=turn.end), turn.end)}
+    roomy = _tokens(log, whole) <= turn.free * _PINNED_TURNS_SHARE
+    return frozenset(whole if roomy and _tokens(log, whole | needed) <= turn.free else least)
+
+
+def _digest(turn: _Turn, shares: _Shares, quoting: Quoting, start: int, spare: int) -> Digest:
+    room = shares.digest
+    while room and room + _JOIN > spare:
+        room = room * 2 // 3  # coarse steps, so that the digest does not change with every token
+    if start == 0 or room == 0:
+        return Digest()
+    return quoting.digest(start, room, frozenset(at for at in turn.pinned if at < start))
+
+
+def _first_kept(log: Log, starts: Sequence[int], end: int, room: int, step: int) -> int:
+    """The earliest of `starts` on the grid from which the messages up to `end` fit; else the last."""
+    excess = log.tokens(starts[0], end) - room
+    if excess <= 0:
+        return starts[0]
+    line = log.totals[starts[0]] + -(-excess // step) * step
+    return starts[min(bisect_left(starts, line, key=log.totals.__getitem__), len(starts) - 1)]
+
+
+def _result_cap(sizes: Sequence[int], room: int) -> int:
+    """The largest size to which the big tool results can be cut so that all of them fit `room`."""
+    for done, size in enumerate(sorted(sizes)):
+        if size > (fair := room // (len(sizes) - done)):
+            return fair
+        room -= size
+    return max(sizes, default=0)
+
+
+def _too_small(demands: Demands, spare: int) -> BudgetError:
+    return BudgetError(demands.budget - spare, demands.budget)
+
+
+def _tokens(log: Log, positions: Collection[int]) -> int:
+    return sum(log.tokens(at, at + 1) for at in positions)
+
+
+def _size(*blocks: Block) -> int:
     return sum(block.tokens + _JOIN for block in blocks if block.text)

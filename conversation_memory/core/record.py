@@ -1,125 +1,200 @@
 """Record and notes: the bounded digest of everything that left the window.
 
-The newest evicted turns each leave a note. The rest of the room goes to the most informative sentences of
-all evicted turns. What comes from turns older than the notes is the record, and only there do verified
-lines replace sentences. A digest is always made from the originals, never from an earlier digest.
+Its room is given out in order of worth: lasting instructions, what tools did, a note for each of the newest
+turns, and then the most informative statements of all turns. Room that only junk could fill stays empty.
+What comes from turns older than the notes is the record, and only there do verified lines replace sentences.
+A digest is always made from the originals, never from an earlier digest.
 """
 
 import heapq
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from .archive import Archive, Ref
+from .analysis import Analysis, Ref
 from .excerpt import Block, Count, Excerpt
-from .highlights import Highlight
-from .message import Speech
-from .notes import note_of, open_question
-from .rendering import MEMORY_FRAME, Line
+from .exchanges import question_of, questions_in
+from .highlights import Highlight, highlights_of
+from .links import closure
+from .log import Log
+from .rendering import MEMORY_FRAME, Line, Quote
 from .selection import Scorer, choose
+from .traces import traces_of
 
-KnownLines = Callable[[Speech], Sequence[Line] | None]
+KnownLines = Callable[[Analysis], Sequence[Line] | None]
 
-_NOTES_SHARE = 0.35
+# Each of the room that is left by then.
+_INSTRUCTIONS_SHARE, _TRACES_SHARE, _NOTES_SHARE = 0.6, 0.5, 0.35
 _NOTE_SIZES = (30, 100)
-_FEWEST_CANDIDATES = 300
-_SMALLEST_GROUP = 8
+_SENTENCES_PER_NOTE = 6
+_LEAST_WORTH = 1.5  # for the record; a note takes its turn's best
+_FEWEST_READ = 120  # entries, or else one for every so many tokens of room
+_TOKENS_PER_READ = 14
+_SMALLEST_GROUP = 8  # tokens
 _MOST_EMPTY_TURNS = 50
-_SLACK = 0.1
 _MOST_MISFITS = 12  # sentences too long for what is left, before the search for a shorter one ends
+_SLACK = 0.1
+_ROUTINE = 12  # a sentence whose every word is in this many entries is quoted once, whatever its figures
 
 
 @dataclass(frozen=True)
 class Digest:
+    """Record and notes, as one block."""
+
     block: Block = field(default_factory=Block)
-    first_noted: int = 0  # counted from 0; quotes of earlier turns are the record
-    record_sources: tuple[Speech, ...] = ()  # every message whose verified lines could have been used
+    start: int = 0  # the first message that it does not stand for
+    record: tuple[Quote, ...] = ()
+    notes: tuple[Quote, ...] = ()
+    record_tokens: int = 0  # the block's tokens are divided by the lengths of the two
+    record_sources: tuple[Analysis, ...] = ()  # every message whose verified lines could have been used
 
 
 def build_digest(
-    archive: Archive, end: int, room: int, count: Count, known_lines: KnownLines, kept: frozenset[int]
+    log: Log, start: int, room: int, count: Count, known_lines: KnownLines, kept: frozenset[int]
 ) -> Digest:
-    """Digest the messages before `end`, apart from those in `kept`, which the request carries whole."""
-    excerpt = Excerpt(archive, count, MEMORY_FRAME, room)
+    """Digest the messages before `start`, apart from those in `kept`, which the request carries whole."""
+    excerpt, end = Excerpt(log, count, MEMORY_FRAME, room), log.first_entries[start]
     if end == 0 or excerpt.left < _SMALLEST_GROUP:
         return Digest()
-    first_noted = _add_notes(excerpt, end, room, kept)
-    candidates = _candidates(archive, end, max(_FEWEST_CANDIDATES, room // 8), kept)
-    notes_start = archive.history.turn_starts[first_noted]
-    refs = [*(found.ref for found in candidates), *excerpt.refs]
-    sources = sorted({ref.message for ref in refs if ref.message < notes_start})
-    for index in sources:
-        _use_lines(excerpt, index, known_lines(archive.speech(index)) or ())
-    _add_best(excerpt, candidates, end)
-    return Digest(excerpt.finish(), first_noted, tuple(map(archive.speech, sources)))
+    log.read_up_to(end)
+    routine: set[frozenset[str]] = set()
+    _add_instructions(excerpt, end, kept)
+    _add_traces(excerpt, end, kept, _TRACES_SHARE)
+    first_noted = _add_notes(
+        excerpt, start, min(max(room // 8, _NOTE_SIZES[0]), _NOTE_SIZES[1]), kept, routine
+    )
+    candidates = _candidates(log, end, max(_FEWEST_READ, room // _TOKENS_PER_READ), kept)
+    older = {found.ref.entry for found in candidates} | {ref.entry for ref in excerpt.refs}
+    notes_start = (
+        log.first_entries[log.turn_starts[first_noted]] if first_noted < len(log.turn_starts) else end
+    )
+    sources = [entry for entry in sorted(older) if entry < notes_start and log.entries[entry].whole]
+    for entry in sources:
+        _use_lines(excerpt, entry, known_lines(log.entries[entry]) or ())
+    _add_best(excerpt, candidates, end, routine)
+    _add_traces(excerpt, end, kept, 1)
+    block = excerpt.finish()
+    record = tuple(quote for quote in block.quotes if quote.turn <= first_noted)
+    share = sum(len(quote.text) for quote in record) / max(1, sum(len(quote.text) for quote in block.quotes))
+    analyses = tuple(log.entries[entry] for entry in sources)
+    return Digest(block, start, record, block.quotes[len(record) :], int(block.tokens * share), analyses)
 
 
-def _add_notes(excerpt: Excerpt, end: int, room: int, kept: frozenset[int]) -> int:
-    """Add notes, newest first, and return the oldest turn that has its note."""
-    archive, history = excerpt.archive, excerpt.archive.history
-    size = min(max(room // 8, _NOTE_SIZES[0]), _NOTE_SIZES[1])
-    if (question := open_question(archive, end)) and excerpt.cost(question) <= min(2 * size, excerpt.left):
-        excerpt.add(question)
-    evicted = history.turn_of(end)
+def _add_instructions(excerpt: Excerpt, end: int, kept: frozenset[int]) -> None:
+    log, keeping, misfits = excerpt.log, excerpt.left * (1 - _INSTRUCTIONS_SHARE), 0
+    known = log.instructions
+    # The surest first, then the newest. One that was revoked is kept only beside its revocation, and last.
+    for ref in sorted(
+        known.standing(end), key=lambda ref: (known.is_revoked(ref, end), -known.given[ref], -ref.entry)
+    ):
+        if log.owners[ref.entry] not in kept and misfits <= _MOST_MISFITS:
+            misfits += not excerpt.add_if_room(closure(log, [ref], end), keeping)
+
+
+def _add_traces(excerpt: Excerpt, end: int, kept: frozenset[int], share: float) -> None:
+    log, keeping, shown = excerpt.log, excerpt.left * (1 - share), set()
+    for trace in traces_of(log, range(end), kept):
+        entry = min(trace).entry
+        if (call := (*log.calls[entry][1:], log.entries[entry].text)) not in shown:
+            shown.add(call)
+            if not excerpt.add_if_room(trace, keeping):
+                return
+
+
+def _add_notes(
+    excerpt: Excerpt, start: int, size: int, kept: frozenset[int], routine: set[frozenset[str]]
+) -> int:
+    """Add notes of about `size` tokens, newest first, and return the oldest turn that has its note."""
+    log, end = excerpt.log, excerpt.log.first_entries[start]
+    last = next(log.before(end), None)
+    if last is not None and log.message_of(last).role == "assistant":  # its answer opens the window
+        excerpt.add_if_room(closure(log, questions_in(log, last)[-2:], end), max(0, excerpt.left - 2 * size))
+    evicted = log.turn_of(start - 1) + 1
     # While every note is sure to fit there is no need for a record.
-    share = excerpt.left if min(evicted * size, history.tokens(0, end) * 2) < room else room * _NOTES_SHARE
-    empty = 0
+    all_fit = min(evicted * size, log.tokens(0, start) * 2) < excerpt.left
+    keeping, empty = 0 if all_fit else excerpt.left * (1 - _NOTES_SHARE), 0
     for turn in reversed(range(evicted)):
-        whole = kept.issuperset(history.turn(turn))
-        note = frozenset() if whole else note_of(archive, turn, end, size, excerpt.cost)
-        share -= excerpt.cost(note)
+        messages = log.turn(turn)
+        entries = [] if kept.issuperset(messages) else log.entries_of(messages.start, messages.stop)
+        found = [one for entry in entries[-20:] for one in highlights_of(log, entry)]
+        note = _note(excerpt, [one for one in found if _shape(log, one, end) not in routine], end, size)
         empty = 0 if note else empty + 1
-        if share < 0 or excerpt.cost(note) > excerpt.left or empty > _MOST_EMPTY_TURNS:
+        if empty > _MOST_EMPTY_TURNS or not excerpt.add_if_room(note, keeping):
             return turn + 1
-        excerpt.add(note)
+        routine.update(filter(None, (_shape(log, one, end) for one in found if one.ref in note)))
     return 0
 
 
-def _candidates(archive: Archive, end: int, most: int, kept: frozenset[int]) -> list[Highlight]:
+def _note(excerpt: Excerpt, found: list[Highlight], end: int, size: int) -> frozenset[Ref]:
+    """The turn's best statement with its question, which may take twice `size`, and then the next best."""
+    log, note = excerpt.log, frozenset[Ref]()
+    for one in sorted(found, key=lambda one: -one.worth)[:_SENTENCES_PER_NOTE]:
+        if note and (one.worth < _LEAST_WORTH or excerpt.cost([*note, one.ref]) > size):
+            continue
+        group = closure(log, [one.ref, *([] if note else question_of(log, one.ref.entry)[-1:])], end)
+        if group and excerpt.cost(note | group) <= (size if note else 2 * size):
+            note |= group
+    return note
+
+
+def _candidates(log: Log, end: int, most: int, kept: frozenset[int]) -> list[Highlight]:
     """A bounded pool, so that the work of an eviction barely grows with the conversation."""
-    messages = heapq.nlargest(most * 2 // 3, range(end), key=archive.promise.__getitem__)
-    pool = [found for index in messages if index not in kept for found in archive.highlights(index)]
-    return sorted(pool, reverse=True)[:most]
+    entries = heapq.nlargest(most, range(end), key=log.promise.__getitem__)
+    pool = [one for entry in entries if log.owners[entry] not in kept for one in highlights_of(log, entry)]
+    pool = [one for one in pool if one.worth >= _LEAST_WORTH]
+    return sorted(pool, key=lambda one: (-one.worth / (len(one.sentence.text) + 80), one.ref))[
+        : most * 3 // 2
+    ]
 
 
-def _use_lines(excerpt: Excerpt, message: int, lines: Sequence[Line]) -> None:
+def _use_lines(excerpt: Excerpt, entry: int, lines: Sequence[Line]) -> None:
     for line in lines:
-        for at, sentence in enumerate(excerpt.archive.speech(message).sentences):
-            if sentence.span[0] <= line[0][0] < sentence.span[1]:
-                excerpt.lines[Ref(message, at)] = line
+        for at, sentence in enumerate(excerpt.log.entries[entry].sentences):
+            if (
+                sentence.span[0] <= line[0][0] < sentence.span[1]
+                and Ref(entry, at) not in excerpt.log.instructions.given
+            ):
+                excerpt.lines[Ref(entry, at)] = line
 
 
-def _add_best(excerpt: Excerpt, candidates: list[Highlight], end: int) -> None:
-    archive, size = excerpt.archive, excerpt.archive.index.entries_before(end)
-    sentences = [found.sentence for found in candidates]
+def _add_best(excerpt: Excerpt, candidates: list[Highlight], end: int, routine: set[frozenset[str]]) -> None:
+    log, sentences = excerpt.log, [one.sentence for one in candidates]
     terms = frozenset[str]().union(*(sentence.terms for sentence in sentences))
     # What is said in every answer tells little.
-    importance = {term: (archive.index.frequency(term, size) or 1) ** -0.5 for term in terms}
-    scorer = Scorer(importance, {found.sentence: found.answers for found in candidates})
+    importance = {term: (log.index.frequency(term, end) or 1) ** -0.5 for term in terms}
+    scorer = Scorer(importance, {one.sentence: one.worth for one in candidates})
     for ref in excerpt.refs:
-        scorer.carry(archive.sentence(ref))
+        scorer.carry(log.sentence(ref))
     groups: dict[int, frozenset[Ref]] = {}
     misfits = 0
 
     def cost(at: int) -> int | None:
         nonlocal misfits
-        if candidates[at].ref in excerpt.refs:
+        if candidates[at].ref in excerpt.refs or _shape(log, candidates[at], end) in routine:
             return None
         if at not in groups:
-            groups[at] = _with_subject(archive, candidates[at], end) or frozenset()
+            groups[at] = _with_subject(log, candidates[at], end) or frozenset()
         price = excerpt.cost(groups[at])
         misfits += price > excerpt.left
         return price if 0 < price <= excerpt.left else None
 
+    def take(at: int) -> None:
+        excerpt.add(groups[at])
+        routine.update(filter(None, [_shape(log, candidates[at], end)]))
+
     def full() -> bool:
         return excerpt.left < _SMALLEST_GROUP or misfits > _MOST_MISFITS
 
-    choose(sentences, scorer, cost, lambda at: excerpt.add(groups[at]), full=full, slack=_SLACK)
+    choose(sentences, scorer, cost, take, full=full, slack=_SLACK)
 
 
-def _with_subject(archive: Archive, found: Highlight, end: int) -> frozenset[Ref] | None:
+def _shape(log: Log, one: Highlight, end: int) -> frozenset[str] | None:
+    """Its words, if they are all routine, as those of a heartbeat are."""
+    words = frozenset(filter(str.isalpha, one.sentence.terms))
+    return words if all(log.index.frequency(word, end) >= _ROUTINE for word in words) else None
+
+
+def _with_subject(log: Log, one: Highlight, end: int) -> frozenset[Ref] | None:
     """ "We pay $49." says for what only if the question that named the product comes along."""
-    ref, named = found.ref, "name" in found.sentence.kinds
-    question = [] if named or ref.sentence > 1 else archive.question_of(ref.message)[-1:]
-    return archive.closure(
-        [ref, *(asked for asked in question if "name" in archive.sentence(asked).kinds)], end
-    )
+    ref, named = one.ref, "name" in one.sentence.kinds
+    question = [] if named or ref.sentence > 1 else question_of(log, ref.entry)[-1:]
+    return closure(log, [ref, *(asked for asked in question if "name" in log.sentence(asked).kinds)], end)

@@ -49,6 +49,8 @@ class Report:
     condenser: CondenserUsage
     _window_turns: frozenset[int] = field(repr=False)
     _texts: Callable[[], Mapping[Part, Sequence[str]]] = field(repr=False, compare=False)
+    instructions: tuple[Quote, ...] = field(default=(), repr=False)  # lasting ones in force, as carried
+    instructions_dropped: int = 0  # those in force that found no room
     budget_source: BudgetSource = "given"  # what set `budget`
     media_left_out: int = 0  # old images and files that the provider had no room for
 

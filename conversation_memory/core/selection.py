@@ -7,7 +7,7 @@ from itertools import repeat
 from math import fsum
 
 from ..text.cues import WEIGHTS
-from .message import Sentence
+from .analysis import Sentence
 
 _PLAIN_WEIGHT = 0.3  # what a sentence with no figure, name or stance is worth
 _REPEAT_DISCOUNT = 0.3  # what a term is worth each time that it is carried again
@@ -18,23 +18,22 @@ _CHARACTERS_PER_TOKEN = 6  # more than most text has, so that a first guess at a
 class Scorer:
     """Scores by content terms, weighted by `importance`, with a slight preference for short sentences.
 
+    `worth` replaces what a sentence's kinds would make it worth.
     Sums are exact, so that the order of a set cannot change a choice.
     """
 
     def __init__(
-        self, importance: Mapping[str, float], bonus: Mapping[Sentence, float] | None = None
+        self, importance: Mapping[str, float], worth: Mapping[Sentence, float] | None = None
     ) -> None:
         self._importance = dict(importance)
-        self._bonus = bonus or {}
+        self._given = worth or {}
         self._carried: Counter[str] = Counter()
         self._worth = dict(WEIGHTS)
 
     def score(self, sentence: Sentence, cost: float) -> float:
-        emphasis = (
-            _PLAIN_WEIGHT
-            + self._bonus.get(sentence, 0.0)
-            + fsum(map(self._worth.__getitem__, sentence.kinds))
-        )
+        plain = _PLAIN_WEIGHT + sentence.weight
+        left = (_PLAIN_WEIGHT + fsum(map(self._worth.__getitem__, sentence.kinds))) / plain
+        emphasis = self._given.get(sentence, plain) * left
         coverage = fsum(map(self._importance.get, sentence.terms, repeat(0.0)))
         return float(emphasis * coverage / (len(sentence.terms) + 1) ** 0.5 / (cost + 4))
 

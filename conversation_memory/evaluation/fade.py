@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.archive import Archive
-from ..core.condensing import without_reasoning
+from ..core.analysis import Analysis, Message, Sentence
+from ..core.condensing import answer_in
 from ..core.excerpt import Count
-from ..core.history import History
-from ..core.message import Message, Sentence, Speech
+from ..core.log import Log
 from ..core.record import build_digest
 from ..core.rendering import MEMORY_FRAME
 from ..core.selection import Scorer, choose
@@ -55,11 +54,11 @@ class Fade:
     """A passage, as chat messages, and the recollections of it."""
 
     def __init__(self, messages: Sequence[Mapping[str, Any]], count: Count) -> None:
-        history = History()
+        log = Log()
         for message in messages:
             if message["role"] in ("user", "assistant") and (said := _tidied(message.get("content") or "")):
-                history.append(Message(message["role"], count(said), Speech(said), message.get("name")))
-        self.text = "\n\n".join(message.speech.text for message in history.messages)
+                log.append(Message(message["role"], count(said), Analysis(said), message.get("name")))
+        self.text = "\n\n".join(message.speech.text for message in log.messages)
         if len(self.text) > LONGEST_PASSAGE:
             raise InputError(f"The passage is too long: the limit is {LONGEST_PASSAGE:,} characters.")
         self._frequency = Counter(content_terms(self.text))
@@ -67,13 +66,12 @@ class Fade:
             raise InputError("The passage holds no words to remember.")
         self.tokens, self._count = count(self.text), count
         self._details = details_in(self.text)
-        self._archive = Archive(history)
-        self._archive.extend(len(history.messages))
+        self._log = log
 
     def passes(self, number: int, keep: float, model: Model | None = None) -> Iterator[Pass]:
         """Each pass has `keep` times the room of the one before."""
         text = self.text
-        sentences = [each for message in self._archive.history.messages for each in message.speech.sentences]
+        sentences = [each for message in self._log.messages for each in message.speech.sentences]
         for done in range(number):
             room = int(self._count(text) * keep)
             if model:
@@ -102,11 +100,11 @@ class Fade:
 
     def _record(self, size: int) -> str:
         """The record's frame and labels are not counted, since the chain has none."""
-        archive, framing, best = self._archive, self._count("\n".join(MEMORY_FRAME)), ""
+        log, framing, best = self._log, self._count("\n".join(MEMORY_FRAME)), ""
         low, high = size + framing, 2 * size + 2 * framing
         while low <= high:
             room = (low + high) // 2
-            digest = build_digest(archive, len(archive), room, self._count, lambda _: None, frozenset())
+            digest = build_digest(log, len(log.messages), room, self._count, lambda _: None, frozenset())
             text = " ".join(quote.text for quote in digest.block.quotes)
             if self._count(text) <= size:
                 best, low = max(best, text, key=len), room + 1 + size // 50
@@ -120,7 +118,7 @@ class Fade:
 
     def _unverified(self, summary: str) -> tuple[Unverified, ...]:
         verifier, found = Verifier(self.text), []
-        for sentence in Speech(summary).sentences:
+        for sentence in Analysis(summary).sentences:
             if not (verdict := verifier.alone(sentence.text)).ok:
                 words = dict.fromkeys(word.strip('.,;:!?"“”()') for word in sentence.text.split())
                 new = (word for word in words if set(content_terms(word)) - self._frequency.keys())
@@ -136,7 +134,7 @@ def _tidied(text: str) -> str:
 def _summary(model: Model, text: str, room: int) -> str:
     words = max(_FEWEST_WORDS, round(room * _WORDS_PER_TOKEN))
     instruction = f"Summarise the user's text in at most {words} words. Reply with the summary alone."
-    summary = without_reasoning(
+    summary = answer_in(
         model([{"role": "system", "content": instruction}, {"role": "user", "content": text}])
     )
     if not summary:

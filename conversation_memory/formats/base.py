@@ -9,7 +9,7 @@ from itertools import chain, compress, pairwise, repeat
 from operator import is_
 from typing import Any, NamedTuple
 
-from ..core.message import Role
+from ..core.analysis import Role
 from ..core.rendering import JOINER
 from ..errors import InputError
 from ..text.reasoning import without_reasoning

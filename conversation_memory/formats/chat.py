@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ..core.message import Role
+from ..core.analysis import Role
 from ..errors import InputError
 from .base import (
     Body,

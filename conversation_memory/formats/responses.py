@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..core.message import Role
+from ..core.analysis import Role
 from ..errors import InputError
 from .base import (
     FRAMING,

@@ -8,7 +8,7 @@ from functools import reduce
 from itertools import chain
 from operator import or_
 
-from ..core.history import History
+from ..core.log import Log
 from ..core.report import Report
 from ..text.cues import facts_in
 from ..text.terms import STOP_WORDS, content_terms, words
@@ -19,14 +19,14 @@ _REPLY_FRAMING = 3
 
 
 class Fidelity:
-    def __init__(self, history: History) -> None:
-        self._history = history
+    def __init__(self, log: Log) -> None:
+        self._log = log
         self._bits: dict[tuple[str, str], int] = {}
         self._known: dict[str, int] = {}
         self._said = [0 for _ in KINDS]
         self._read = 0
         # A name is known by its capital in mid-sentence, but is carried wherever it stands.
-        self._facts = {word for message in history.messages for word in facts_in(message.speech.text)}
+        self._facts = {word for message in log.messages for word in facts_in(message.speech.text)}
 
     def measure(self, end: int, kept: Iterable[int], report: Report | None) -> list[list[int]]:
         """For each kind: said, carried by this request, and carried by plain truncation. `end` only grows."""
@@ -52,12 +52,12 @@ class Fidelity:
 
     def _newest(self, end: int, room: int) -> range:
         start = end
-        while start and self._history.tokens(start - 1, end) <= room:
+        while start and self._log.tokens(start - 1, end) <= room:
             start -= 1
         return range(start, end)
 
     def _speech(self, indexes: Iterable[int]) -> Iterator[str]:
-        messages = map(self._history.messages.__getitem__, indexes)
+        messages = map(self._log.messages.__getitem__, indexes)
         return (message.speech.text for message in messages if message.role != "system")
 
     def _carried(self, texts: Iterable[str]) -> int:

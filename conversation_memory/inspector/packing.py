@@ -70,7 +70,7 @@ class Packer:
         return items, [index for index in origins if index is not None]
 
     def _message(self, index: int) -> dict[str, Any]:
-        wire, speech = self._outgoing(self._script.wires[index]), self._script.history.messages[index].speech
+        wire, speech = self._outgoing(self._script.wires[index]), self._script.log.messages[index].speech
         message = {"turn": self._script.turn_of(index), "speech": self._texts.position(speech.text)}
         if isinstance(content := wire.get("content"), str):
             return {**message, "wire": {**wire, "content": None}, "text": self._texts.position(content)}
@@ -78,7 +78,7 @@ class Packer:
 
     def _origins(self, sent: Sequence[Wire], end: int) -> list[int | None]:
         """Leading instructions match from the front, and the rest from the back, where the window is."""
-        wires, front = self._script.wires, self._script.history.turn_starts[0]
+        wires, front = self._script.wires, self._script.log.turn_starts[0]
         origins: list[int | None] = []
         for wire in reversed(sent[front:]):
             earlier = reversed(range(front, end))

@@ -40,7 +40,7 @@ class Replay:
         counter = settings.counter or VOCABULARIES[encoding_for(model)[0]].load()
         self._script = Script(source.messages, Reader(CHAT, counter, settings.speech_field))
         self._packer = Packer(self._script, source.outgoing)
-        self._fidelity = Fidelity(self._script.history)
+        self._fidelity = Fidelity(self._script.log)
         self._history: list[Wire] = []
         self._rejected: list[dict[str, Any]] = []
         self._usage = {"calls": 0, "failures": 0}

@@ -123,12 +123,12 @@ class _Calendar:
                 self.now,
                 query=reader.speech(reader.format.read(asked)).text,
                 core=self.flows.core,
-                recall=self.flows.repository.engine.settings.recall,
+                recall=bool(self.flows.repository.engine.settings.recall),
                 embed=self.flows.repository.engine.settings.embed,
                 carried=carried,
             )
             opening = [index for index in carried if diary.pages[index].message.role == "user"]
-            turns = [diary.history.turn_of(index) + 1 for index in [*opening, diary.end_at(self.now) - 1]]
+            turns = [diary.log.turn_of(index) + 1 for index in [*opening, diary.end_at(self.now) - 1]]
             return loader.load(room), turns
 
 

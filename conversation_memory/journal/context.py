@@ -8,11 +8,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
-from ..core.archive import Ref
+from ..core.analysis import Ref
 from ..core.excerpt import Block, Excerpt
-from ..core.message import Message, Speech
+from ..core.links import closure
 from ..core.rendering import JOINER, render
-from ..recall import Embed
+from ..recall import Embed, Search
 from .picking import Kept, add, pick, verbatim
 from .settings import Settings
 from .sticky import sticky_notes
@@ -108,7 +108,7 @@ class Loader:
     def _section(self, name: str, room: int, others: dict[str, Section]) -> Section:
         if name == "sticky":
             return self._sticky.within(room)
-        excerpt = Excerpt(self._diary.archive, self._count, (_HEADINGS[name], ""), room)
+        excerpt = Excerpt(self._diary.log, self._count, (_HEADINGS[name], ""), room)
         if name == "today":
             self._fill_today(excerpt, room)
         elif self._among[name]:
@@ -126,8 +126,8 @@ class Loader:
         indexes = range(diary.span(self._today, self._today).start, self._end)
         refs = [ref for ref in self._sentences(indexes) if ref not in self._carried]
         spare = 0 if excerpt.cost(refs) <= excerpt.left else room // 2
-        for index in sorted({ref.message for ref in refs}, reverse=True):
-            groups = [diary.archive.closure([ref], self._end) for ref in self._sentences([index])]
+        for index in sorted({ref.entry for ref in refs}, reverse=True):
+            groups = [closure(diary.log, [ref], self._end) for ref in self._sentences([index])]
             whole = frozenset(ref for group in groups for ref in group or ())
             if excerpt.cost(whole) > excerpt.left - spare:
                 break
@@ -135,14 +135,8 @@ class Loader:
         pick(excerpt, diary, verbatim(refs), self._end, excerpt.refs)
 
     def _recall(self, room: int, others: dict[str, Section]) -> Section:
-        diary = self._diary
-        asked = len(diary.pages)
-        diary.history.append(Message("user", 0, Speech(self._query), time=self._today.isoformat()))
-        try:
-            quoted = self._quoted(others)
-            block = diary.recall.passages(asked, self._end, room, self._count, quoted, self._embed)
-        finally:
-            diary.history.truncate(asked)
+        search = Search(self._diary.log, self._query, self._end, self._embed)
+        block = search.recall(self._end, room, self._count, self._quoted(others))
         section = self._written("recall", block)
         return section if section.tokens <= room else Section()
 

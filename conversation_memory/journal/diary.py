@@ -10,13 +10,13 @@ from itertools import groupby
 from typing import Any
 
 from ..conversations.entries import Stored
-from ..core.archive import Ref
-from ..core.history import History
-from ..core.message import Message, Speech
+from ..core.analysis import Analysis, Message, Ref
+from ..core.exchanges import statements_in
+from ..core.log import Log
 from ..core.rendering import Line
 from ..errors import InputError, StoreError
 from ..formats.chat import CHAT
-from ..recall import Recall
+from ..text.sentences import is_question
 from ..verifier import verify
 from ..verifier.spans import read
 from .sittings import Sittings
@@ -70,7 +70,7 @@ def page_of(stored: Stored, zone: tzinfo) -> Page:
     time, role = _text(details.get("time")), stored.message["role"]
     entry = JournalEntry(stored.position, time, when, role, source, reading.speech, imported, stored.redacted)
     name = "imported" if imported else reading.name if source == CHAT_SOURCE else source
-    speech = Speech(reading.speech, _text(details.get("speech_field")))
+    speech = Analysis(reading.speech, _text(details.get("speech_field")))
     day = when.isoformat() if when else None
     message = Message(reading.role, len(speech.text) // 4, speech, name, day, reading.calls_tools)
     return Page(entry, (when or date.min, instant, stored.position), message, stored)
@@ -101,8 +101,7 @@ class Diary:
                 self.days.append(page.place[0])
             self.index_of[page.entry.number] = len(self.pages)
             self.pages.append(page)
-            self.history.append(page.message)
-        self.archive.extend(len(self.pages))
+            self.log.append(page.message)
 
     def end_at(self, now: datetime) -> int:
         """How many entries had been said by then."""
@@ -117,12 +116,12 @@ class Diary:
 
     def statements(self, indexes: Iterable[int]) -> list[Ref]:
         said = (index for index in indexes if not self.pages[index].entry.redacted)
-        return [ref for index in said for ref in self.archive.statements(index)]
+        return [ref for index in said for ref in self._statements(index)]
 
     def verifies(self, refs: Iterable[Ref], lines: Mapping[Ref, Line]) -> bool:
         """Whether these sentences, entry by entry, are true to the original in full."""
-        for index, group in groupby(sorted(refs), key=lambda ref: ref.message):
-            kept = tuple(lines.get(ref) or (self.archive.sentence(ref).span,) for ref in group)
+        for index, group in groupby(sorted(refs), key=lambda ref: ref.entry):
+            kept = tuple(lines.get(ref) or (self.log.sentence(ref).span,) for ref in group)
             if self.pages[index].entry.redacted or not self.holds(index, kept):
                 return False
         return True
@@ -130,7 +129,7 @@ class Diary:
     def holds(self, index: int, kept: tuple[Line, ...]) -> bool:
         key = ("verdict", index, kept)
         if key not in self.memo:
-            speech = self.archive.speech(index)
+            speech = self.log.entries[index]
             whole = kept == tuple((sentence.span,) for sentence in speech.sentences)
             line = "\n\n".join(read(speech.text, spans) for spans in kept)
             self.memo[key] = whole or verify(line, speech.text).ok
@@ -139,29 +138,33 @@ class Diary:
     def facts(self) -> tuple[Mapping[Fact, list[Ref]], Counter[str]]:
         """The statements by their wording, and how many hold each term. Read only when first wanted."""
         for ref in self.statements(range(self._searched, len(self.pages))):
-            sentence, side = self.archive.sentence(ref), self.history.messages[ref.message].side
+            sentence, side = self.log.sentence(ref), self.log.messages[ref.entry].side
             self._terms.update(sentence.terms)
             for wording in wordings(sentence.text):
                 self._facts[side, wording].append(ref)
         self._searched = len(self.pages)
         return self._facts, self._terms
 
+    def _statements(self, index: int) -> list[Ref]:
+        """Outside a chat, "Talk to Ana about the lease." asks nothing: it is a note to oneself."""
+        stated = statements_in(self.log, index)
+        if self._is_chat(index):
+            return stated
+        asking = (ref for ref in self.log.refs(index) if self.log.sentence(ref).asks)
+        return sorted([*stated, *(ref for ref in asking if not is_question(self.log.sentence(ref).text))])
+
     def _near(self, earlier: int, later: int) -> bool:
-        if later >= len(self.pages):  # a query, which may follow on from the latest entry
-            return True
         (day, instant, _), (later_day, later_instant, _) = self.pages[earlier].place, self.pages[later].place
         return day == later_day or 0 <= later_instant - instant <= SITTING
 
     def _is_chat(self, index: int) -> bool:
-        return index >= len(self.pages) or self.pages[index].entry.source == CHAT_SOURCE
+        return self.pages[index].entry.source == CHAT_SOURCE
 
     def _restart(self) -> None:
         self.pages: list[Page] = []
         self.days: list[date] = []
         self.index_of: dict[int, int] = {}
-        self.history = History()
-        self.archive = Sittings(self.history, self._near, self._is_chat)
-        self.recall = Recall(self.archive)
+        self.log = Log(Sittings(self._near, self._is_chat))
         self.memo.clear()
         self._facts: defaultdict[Fact, list[Ref]] = defaultdict(list)
         self._terms: Counter[str] = Counter()

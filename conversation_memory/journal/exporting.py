@@ -6,6 +6,7 @@ from collections import defaultdict
 from datetime import date, datetime
 from pathlib import Path
 
+from ..core.links import closure
 from ..core.rendering import quotes_of
 from ..errors import InputError
 from ..transcripts import read_text
@@ -80,8 +81,8 @@ def _sticky_lines(view: View, note: StickyNote) -> list[str]:
         return [
             cited_line(JournalLine("sticky", None, note.entry, day, "user", note.text, note.text), own=True)
         ]
-    group = diary.archive.closure([note._ref], len(diary.pages)) or frozenset()
-    lines = lines_of(diary, "sticky", None, group, quotes_of(diary.history, group))
+    group = closure(diary.log, [note._ref], len(diary.pages)) or frozenset()
+    lines = lines_of(diary, "sticky", None, group, quotes_of(diary.log, group))
     dates = f"; said on {', '.join(map(str, note.days))}"
     return [cited_line(line, dates if line.entry == note.entry else "") for line in lines]
 

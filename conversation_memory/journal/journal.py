@@ -128,7 +128,7 @@ class Journal:
                 at,
                 query=query,
                 core=core,
-                recall=settings.recall,
+                recall=bool(settings.recall),
                 embed=settings.embed,
             )
             sections = loader.load(budget).values()

@@ -11,7 +11,7 @@ from datetime import date
 from functools import partial
 
 from ..conversations.repository import Repository
-from ..core.archive import Ref
+from ..core.analysis import Ref
 from ..core.condensing import Job
 from ..core.rendering import Line
 from ..errors import StoreError
@@ -73,16 +73,16 @@ def _jobs(repository: Repository, name: str, now: When | None) -> tuple[Ledger, 
     with viewing(repository, name) as view:
         if view.head is None:
             return Ledger("", view.tiers.count), []
-        archive, jobs = view.diary.archive, []
+        log, jobs = view.diary.log, []
         for month in reversed(due(view, moment(now, view.settings.zone).date())):
             refs = view.tiers.kept(month) if month.tier == "month" else ()
-            lengths = {ref: len(archive.sentence(ref).text) for ref in refs}
+            lengths = {ref: len(log.sentence(ref).text) for ref in refs}
             worthwhile = [ref for ref in lengths if lengths[ref] in _WORTH_A_CALL]
             for ref in sorted(worthwhile, key=lengths.__getitem__, reverse=True)[:CALLS_PER_MONTH]:
-                speech = archive.speech(ref.message)
+                speech = log.entries[ref.entry]
                 note = " ".join(speech.sentences[at].text for at in speech.with_needs([ref.sentence]))
                 if not speech.structured:
-                    jobs.append(Job(view.diary.pages[ref.message].entry.number, speech, note))
+                    jobs.append(Job(view.diary.pages[ref.entry].entry.number, speech, note))
         scope, lines = scope_of(view.head), repository.engine.lines
         lines.load(scope, [job.speech for job in jobs])
         return Ledger(scope, view.tiers.count), jobs[:CALLS_PER_ROLLUP]
@@ -116,7 +116,7 @@ def _attempt(repository: Repository, name: str, now: When | None) -> Rollup | No
 def _shortenings(repository: Repository, head: Head, view: View, month: Period) -> dict[Ref, Line]:
     diary, found = view.diary, {}
     for index in diary.span(month.first, month.last):
-        for line in repository.engine.lines.get(scope_of(head), diary.archive.speech(index)) or ():
+        for line in repository.engine.lines.get(scope_of(head), diary.log.entries[index]) or ():
             if ref := sentence_of(diary, index, line):
                 found[ref] = line
     return found

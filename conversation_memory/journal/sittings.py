@@ -5,66 +5,41 @@ can be days apart and about anything, so that "Ran 5 km." corrects nothing. Corr
 subject are found as in any conversation, however far apart.
 """
 
-import re
-from collections.abc import Callable, Iterator
-from itertools import takewhile
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from ..core.archive import Archive, Ref
-from ..core.history import History
+from ..core.exchanges import questions_in
+from ..core.log import Log
+from ..text import cues
 from ..text.bonds import EARLIER
-from ..text.sentences import is_question
-from ..text.terms import content_terms
+from ..text.lexicon import EN, PHRASES
+from ..text.retractions import denies, reopens
+from ..text.terms import content_terms, terms_of
+from ..text.tokens import Tokens
 
-_LEAD_IN = r"\W*(?:(?:oh|ah|um|hmm|well|sorry|oops)\W+)?"
-_POINTS_BACK = re.compile(
-    rf"{_LEAD_IN}(?:(?:scratch|make|forget|cancel|ignore) (?:that|what)|just kidding|never ?mind|"
-    r"that(?:['’]s| is| was) (?:wrong|not))\b",
-    re.IGNORECASE,
-)
-# These may as well open something new: "Actually we moved the meeting."
-_MAY_TAKE_BACK = re.compile(
-    rf"{_LEAD_IN}(?:sorry|oops|actually|wait|correction|i meant?|or rather|my (?:mistake|bad)|no|yes)\b",
-    re.IGNORECASE,
-)
 _OWN_SUBJECT = 2  # terms
 
 
-class Sittings(Archive):
-    """`near(earlier, later)` says whether two entries are of one sitting; `chat` whether one is of a chat."""
+@dataclass(frozen=True)
+class Sittings:
+    """A journal's `Adjacency`."""
 
-    def __init__(
-        self, history: History, near: Callable[[int, int], bool], chat: Callable[[int], bool]
-    ) -> None:
-        super().__init__(history)
-        self._near, self._chat = near, chat
+    near: Callable[[int, int], bool]  # whether two entries are of one sitting
+    chat: Callable[[int], bool]  # whether an entry is of a chat
 
-    def statements(self, message: int) -> list[Ref]:
-        """Outside a chat, "Talk to Ana about the lease." asks nothing: it is a note to oneself."""
-        stated = super().statements(message)
-        if self._chat(message):
-            return stated
-        asking = (ref for ref in self.refs(message) if self.sentence(ref).asks)
-        return sorted([*stated, *(ref for ref in asking if not is_question(self.sentence(ref).text))])
-
-    def spoken(self, indexes: range) -> Iterator[int]:
-        found, entry = super().spoken(indexes), indexes.start + 1
-        if indexes.step > 0 or entry >= len(self.history.messages):
-            return found
-        if _POINTS_BACK.match(self.speech(entry).text):
-            return found
-        return takewhile(lambda earlier: self._follows_on(entry, earlier), found)
-
-    def _follows_on(self, entry: int, earlier: int) -> bool:
-        messages, speech, near = self.history.messages, self.speech(entry), self._near(earlier, entry)
-        if messages[earlier].side != messages[entry].side and self.questions_in(earlier):
-            return near or earlier == entry - 1  # a question may wait overnight
-        cue = _MAY_TAKE_BACK.match(speech.text)
-        if not (near or cue) or not speech.sentences:
+    def __call__(self, log: Log, earlier: int, later: int) -> bool:
+        near, speech = self.near(earlier, later), log.entries[later]
+        if log.message_of(earlier).side != log.message_of(later).side and questions_in(log, earlier):
+            return near or earlier == later - 1  # a question may wait overnight
+        if not speech.sentences:
             return False
-        if near and (cue or self._chat(entry) or EARLIER in speech.needs[0]):
+        opening = Tokens(speech.sentences[0].text[:200])
+        # These may as well open something new: "Actually we moved the meeting."
+        cue = reopens(opening) or denies(opening) or cues.is_polar(opening.text)
+        if not (near or cue):
+            return False
+        if near and (cue or self.chat(later) or EARLIER in speech.needs(0)):
             return True
-        opening = speech.text[cue.end() if cue else 0 : speech.sentences[0].span[1]]
-        subject = set(filter(str.isalpha, content_terms(opening)))
-        if cue and len(subject) < _OWN_SUBJECT:
-            return True
-        return any(not subject.isdisjoint(sentence.terms) for sentence in self.speech(earlier).sentences)
+        named = (key for key in opening.keys if key not in PHRASES.retractions.first_words | EN.verdicts)
+        subject = set(filter(str.isalpha, content_terms(" ".join(named)))) - terms_of("no_subject")
+        return (cue and len(subject) < _OWN_SUBJECT) or not subject.isdisjoint(log.entries[earlier].said)

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from ..core.archive import Ref
-from ..core.message import Sentence
+from ..core.analysis import Ref, Sentence
 from ..text.terms import content_terms
 from .diary import Diary, Fact
 from .picking import leans, sameness
@@ -57,11 +56,11 @@ def sticky_notes(diary: Diary, settings: Settings, end: int) -> list[StickyNote]
     }
     for fact, refs in diary.facts()[0].items():
         if len(refs) >= FEWEST_DAYS:
-            for ref, days, ids in _remembered(diary, fact, [ref for ref in refs if ref.message < end]):
+            for ref, days, ids in _remembered(diary, fact, [ref for ref in refs if ref.entry < end]):
                 if settings.dismissed.isdisjoint(ids):
-                    speech, number = diary.archive.speech(ref.message), diary.pages[ref.message].entry.number
+                    speech, number = diary.log.entries[ref.entry], diary.pages[ref.entry].entry.number
                     text = " ".join(speech.sentences[at].text for at in speech.with_needs([ref.sentence]))
-                    category = _category(diary.archive.sentence(ref), keywords)
+                    category = _category(diary.log.sentence(ref), keywords)
                     notes.append(StickyNote(ids[0], category, text, days, number, False, ref))
     # Sentences that need each other recur together, and make one note.
     return list({(note.entry, note.text): note for note in reversed(notes)}.values())[::-1]
@@ -85,23 +84,23 @@ def _remembered(diary: Diary, fact: Fact, refs: list[Ref]) -> list[_Recurrence]:
 
 def _recurrences(diary: Diary, fact: Fact, refs: list[Ref]) -> Iterator[_Recurrence]:
     """The same words are the same fact only beside the same sentences: "I quit. Just kidding." is another."""
-    archive, (side, wording) = diary.archive, fact
+    log, (side, wording) = diary.log, fact
     alike: defaultdict[object, list[Ref]] = defaultdict(list)
     for ref in refs:
         if not leans(diary, ref):
-            alone = len(archive.speech(ref.message).with_needs([ref.sentence])) == 1
+            alone = len(log.entries[ref.entry].with_needs([ref.sentence])) == 1
             alike[None if alone else sameness(diary, ref)].append(ref)
     for group in alike.values():
-        days = tuple(sorted({day for ref in group if (day := diary.pages[ref.message].entry.day)}))
+        days = tuple(sorted({day for ref in group if (day := diary.pages[ref.entry].entry.day)}))
         # The note must say no more than was said on every one of those days.
-        whole = [ref for ref in group if wordings(archive.sentence(ref).text)[0] == wording]
+        whole = [ref for ref in group if wordings(log.sentence(ref).text)[0] == wording]
         if len(days) >= FEWEST_DAYS and whole:
-            usual = Counter(archive.sentence(ref).text for ref in whole).most_common(1)[0][0]
+            usual = Counter(log.sentence(ref).text for ref in whole).most_common(1)[0][0]
             # The latest, so that only corrections which came after it are quoted with it.
-            chosen = max(ref for ref in whole if archive.sentence(ref).text == usual)
-            sentence = archive.sentence(chosen)
+            chosen = max(ref for ref in whole if log.sentence(ref).text == usual)
+            sentence = log.sentence(chosen)
             if _informs(sentence) and (side == "user" or sentence.kinds & _CONCRETE):
-                yield chosen, days, [f"{diary.pages[r.message].entry.number}.{r.sentence + 1}" for r in group]
+                yield chosen, days, [f"{diary.pages[r.entry].entry.number}.{r.sentence + 1}" for r in group]
 
 
 def _informs(sentence: Sentence) -> bool:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..core.archive import Ref
+from ..core.analysis import Ref
 from ..core.excerpt import Count
+from ..core.links import closure
 from ..core.rendering import Quote, label, quotable, quotes_of
 from ..core.selection import Scorer, choose
 from ..text.terms import content_terms
@@ -51,7 +52,7 @@ class StickySection:
         for note in sorted(self._notes, key=lambda note: (-relevance[note.id], -note.entry)):
             if relevance[note.id] or note.own:
                 take(note)
-        rest = [(note, self._diary.archive.sentence(note._ref)) for note in self._notes if note._ref]
+        rest = [(note, self._diary.log.sentence(note._ref)) for note in self._notes if note._ref]
         # Against the whole journal: what is said every day is routine, and tells little.
         rarity = {term: 1 / self._said[term] for _, sentence in rest for term in sentence.terms}
         sentences = [sentence for _, sentence in rest]
@@ -92,10 +93,10 @@ class StickySection:
     def _recurring(self, note: StickyNote, ref: Ref) -> Section | None:
         """With all that it needs: a fact that was corrected comes with its correction, or not at all."""
         diary = self._diary
-        group = diary.archive.closure([ref], self._end)
+        group = closure(diary.log, [ref], self._end)
         if not group or not diary.verifies(group, {}):
             return None
-        quotes = quotes_of(diary.history, group)
+        quotes = quotes_of(diary.log, group)
         lines = lines_of(diary, "sticky", None, group, quotes)
         written = []
         for quote, line in zip(quotes, lines, strict=True):

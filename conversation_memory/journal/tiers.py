@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from itertools import pairwise
 
-from ..core.archive import Ref
+from ..core.analysis import Ref
 from ..core.excerpt import Count, Excerpt
 from ..core.rendering import GAP, Line, Quote, quotes_of
 from ..store.lines import parse_lines
@@ -73,11 +73,11 @@ class Tiers:
 
     def make(self, period: Period, shortenings: Mapping[Ref, Line]) -> Kept:
         span, parts = self.diary.span(period.first, period.last), self._parts(period)
-        among = {ref: line for part in parts for ref, line in self.kept(part).items() if ref.message in span}
+        among = {ref: line for part in parts for ref, line in self.kept(part).items() if ref.entry in span}
         among = among if parts else dict(verbatim(self.diary.statements(span)))
         among.update({ref: line for ref, line in shortenings.items() if ref in among})
         room = self.budgets["core" if period == UNDATED else period.tier]
-        excerpt = Excerpt(self.diary.archive, self.count, ("", ""), room)
+        excerpt = Excerpt(self.diary.log, self.count, ("", ""), room)
         pick(excerpt, self.diary, among, span.stop)
         return {ref: excerpt.lines.get(ref) for ref in sorted(excerpt.finish().refs)}
 
@@ -88,7 +88,7 @@ class Tiers:
             return None
         kept = self.read(row)
         end = self.diary.span(period.first, period.last).stop
-        return kept if kept is not None and all(ref.message < end for ref in kept) else None
+        return kept if kept is not None and all(ref.entry < end for ref in kept) else None
 
     def basis(self, period: Period) -> str:
         span = self.diary.span(period.first, period.last)
@@ -102,9 +102,9 @@ class Tiers:
         return str(self.diary.memo[key])
 
     def row(self, uid: str, period: Period, kept: Kept) -> TierRow:
-        archive, pages = self.diary.archive, self.diary.pages
+        log, pages = self.diary.log, self.diary.pages
         lines = [
-            (pages[ref.message].entry.number, line or [archive.sentence(ref).span])
+            (pages[ref.entry].entry.number, line or [log.sentence(ref).span])
             for ref, line in sorted(kept.items())
         ]
         text = json.dumps(lines, separators=(",", ":"))
@@ -119,7 +119,7 @@ class Tiers:
 
     def lines(self, period: Period) -> list[JournalLine]:
         kept = self.kept(period)
-        quotes = quotes_of(self.diary.history, kept, {ref: line for ref, line in kept.items() if line})
+        quotes = quotes_of(self.diary.log, kept, {ref: line for ref, line in kept.items() if line})
         return lines_of(self.diary, period.tier, period.name, kept, quotes)
 
     def _parts(self, period: Period) -> list[Period]:
@@ -135,7 +135,7 @@ class Tiers:
             found = None if index is None else sentence_of(self.diary, index, line)
             if found is None:
                 return None
-            kept[found] = None if line == (self.diary.archive.sentence(found).span,) else line
+            kept[found] = None if line == (self.diary.log.sentence(found).span,) else line
         shortened = {ref: line for ref, line in kept.items() if line}
         return kept if citations is not None and self.diary.verifies(kept, shortened) else None
 
@@ -154,7 +154,7 @@ def cited(row: TierRow) -> list[tuple[int, Line]] | None:
 
 def sentence_of(diary: Diary, index: int, line: Line) -> Ref | None:
     edges = [edge for span in line for edge in span]
-    for at, sentence in enumerate(diary.archive.speech(index).sentences):
+    for at, sentence in enumerate(diary.log.entries[index].sentences):
         if edges == sorted(edges) and sentence.span[0] <= edges[0] and edges[-1] <= sentence.span[1]:
             return Ref(index, at)
     return None
@@ -163,7 +163,7 @@ def sentence_of(diary: Diary, index: int, line: Line) -> Ref | None:
 def lines_of(
     diary: Diary, tier: str, period: str | None, refs: Iterable[Ref], quotes: Sequence[Quote]
 ) -> list[JournalLine]:
-    entries = [diary.pages[index].entry for index in sorted({ref.message for ref in refs})]
+    entries = [diary.pages[index].entry for index in sorted({ref.entry for ref in refs})]
     return [
         JournalLine(tier, period, entry.number, entry.day, entry.role, _text(q), q.original, q.shortened)
         for entry, q in zip(entries, quotes, strict=True)

@@ -1,52 +1,123 @@
-"""Recall: verbatim passages of evicted turns that bear on the newest message."""
+"""Recall: verbatim passages of a conversation's past that bear on a message."""
 
-from ..core.archive import Archive, Ref
+from ..core.analysis import Ref
 from ..core.excerpt import Block, Count, Excerpt
+from ..core.links import closure
+from ..core.log import Log
 from ..core.rendering import RECALL_FRAME
-from .dense import Embed, Embedder, Vectors, fuse
-from .gathering import Gathering
-from .position import pointed_at
+from .dense import Embed, Embedder, MeaningRanker, fuse
+from .gathering import passages
 from .query import read_query
-from .ranking import Weights, rank
+from .ranking import Hit, WordRanker
+from .weights import WEIGHTS
 
-__all__ = ["Embed", "Embedder", "Recall"]
+__all__ = ["Embed", "Embedder", "Search"]
+
+_TOKENS_PER_HIT = 25
+_FEWEST_HITS = 8
+_SMALLEST_PASSAGE = 12  # tokens
+_MOST_MISFITS = 6  # passages that found no room, before the search for a smaller one ends
+_FEW_TERMS = 2
+_DISTINCTIVE = 30  # characters; a shorter sentence, such as "Yes, twice.", is no repeat when said again
 
 
-class Recall:
-    def __init__(self, archive: Archive) -> None:
-        self._archive = archive
-        self._vectors = Vectors(archive)
-        self._latest: tuple[object, Block] = (None, Block())
+class Search:
+    """A text, as a search of the first `size` entries of a log."""
 
-    def passages(
-        self,
-        asked: int,
-        end: int,
-        room: int,
-        count: Count,
-        carried: frozenset[Ref],
-        embed: Embed | None = None,
-    ) -> Block:
-        """What bears on message `asked`, from before `end`, leaving out what the prompt already carries."""
-        # Kept, so that a tool round repeats the answer even if the embedder would not.
-        key = (self._archive.history.messages[asked], end, room, count, carried)
-        if self._latest[0] != key:
-            self._archive.extend(end)
-            excerpt = Excerpt(self._archive, count, RECALL_FRAME, room)
-            self._fill(excerpt, asked, end, carried, embed)
-            self._latest = (key, excerpt.finish())
-        return self._latest[1]
+    def __init__(self, log: Log, text: str, size: int, embed: Embed | None = None) -> None:
+        self._log, self._embed = log, embed
+        self._words = WordRanker(log, read_query(log, text, size), size)
 
-    def _fill(
-        self, excerpt: Excerpt, asked: int, end: int, carried: frozenset[Ref], embed: Embed | None
-    ) -> None:
-        archive, size = self._archive, self._archive.index.entries_before(end)
-        if size == 0:
-            return
-        query = read_query(archive, asked, size)
-        gathering, weights = Gathering(excerpt, query, asked, end, carried), Weights(query)
-        gathering.add_whole(pointed_at(archive, archive.speech(asked).text, asked, end))
-        ranked = rank(archive, query, weights, size)
-        near = self._vectors.nearest(query.text, size, embed) if embed and query.searches else []
-        spots = {hit.entry: hit.refs for hit in near}
-        gathering.add_ranked(fuse(ranked, near) if near else ranked, spots, weights, size)
+    @property
+    def looks_back(self) -> bool:
+        """Whether the text asks for something that was said before, rather than carrying the talk on."""
+        return self._words.looks_back
+
+    def recall(self, end: int, room: int, count: Count, carried: frozenset[Ref] = frozenset()) -> Block:
+        """What bears on it among the first `end` entries, apart from what the prompt already carries."""
+        floor = WEIGHTS.floor if self.looks_back else WEIGHTS.ordinary_floor
+        room = room if self.looks_back else min(room, WEIGHTS.ordinary_room)
+        hits = self._hits(end, room // _TOKENS_PER_HIT)
+        if not hits and not self._words.query.pointed:
+            return Block()
+        filling, misfits = (
+            _Filling(Excerpt(self._log, count, RECALL_FRAME, room), self._words, end, carried),
+            0,
+        )
+        for passage in passages(self._words, hits, end, floor, room):
+            if not any(map(filling.add, passage)):
+                misfits += len(passage) > 1 or filling.excerpt.left < WEIGHTS.short
+            if filling.excerpt.left < _SMALLEST_PASSAGE or misfits > _MOST_MISFITS:
+                break
+        return filling.excerpt.finish()
+
+    def best(self, end: int, most: int, room: int) -> list[tuple[int, frozenset[Ref]]]:
+        """The best entries, each with its passage of at most about `room` tokens and all that this needs."""
+        self._words.looks_back = True
+        found: dict[int, frozenset[Ref]] = {}
+        for passage in passages(self._words, self._hits(end, most), end, WEIGHTS.search_floor, room):
+            refs = next(
+                (refs for refs in passage if sum(len(self._log.sentence(r).text) for r in refs) < 5 * room),
+                [],
+            )
+            if refs and refs[0].entry not in found and (group := closure(self._log, refs, end)):
+                found[refs[0].entry] = group
+            if len(found) == most:
+                break
+        return list(found.items())
+
+    def _hits(self, end: int, most: int) -> list[Hit]:
+        hits, text = self._words.rank(end, max(_FEWEST_HITS, most)), self._words.query.text
+        if self._embed and text and (near := MeaningRanker(self._log, text, self._embed).rank(end, most)):
+            return fuse(hits, near)
+        return hits
+
+
+class _Filling:
+    """Adds passages to recall, and says nothing twice unless a statement cannot stand without it."""
+
+    def __init__(self, excerpt: Excerpt, words: WordRanker, end: int, carried: frozenset[Ref]) -> None:
+        self.excerpt, self._log, self._words, self._end, self._carried = (
+            excerpt,
+            excerpt.log,
+            words,
+            end,
+            carried,
+        )
+        self._latest = {self._log.sentence(ref).text: ref for ref in sorted(carried)}
+
+    def add(self, refs: list[Ref]) -> bool:
+        """Whether the prompt now has as much of these sentences as is worth having."""
+        log, excerpt = self._log, self.excerpt
+        new = [
+            ref for ref in refs if not (ref in self._carried or ref in excerpt.refs or self._is_repeated(ref))
+        ]
+        if excerpt.cost(new) > excerpt.left or (group := closure(log, new, self._end)) is None:
+            return False
+        if not group.isdisjoint(self._carried) and not any(map(self._matters, new)):
+            return True
+        if added := excerpt.add_if_room(group):
+            self._latest.update({log.sentence(ref).text: ref for ref in new})
+        return added
+
+    def _matters(self, ref: Ref) -> bool:
+        sentence = self._log.sentence(ref)
+        if sentence.asks:
+            return False
+        return (
+            len(sentence.terms) > _FEW_TERMS
+            or sentence.weight >= 1
+            or bool(self._words.weights.mask(sentence.said))
+        )
+
+    def _is_repeated(self, ref: Ref) -> bool:
+        """Whether the prompt has the same speaker saying the same words again, later."""
+        log, sentence = self._log, self._log.sentence(ref)
+        if sentence.literal or not (sentence.asks or len(sentence.text) >= _DISTINCTIVE):
+            return False
+        later = [
+            entry for entry in range(self._end, self._words.size) if sentence.text in log.entries[entry].body
+        ]
+        if (other := self._latest.get(sentence.text, ref)) > ref and not sentence.asks:
+            later.append(other.entry)
+        return any(log.same_speaker(entry, ref.entry) for entry in later)

@@ -11,46 +11,45 @@ from collections.abc import Callable, Sequence
 from operator import mul
 from typing import NamedTuple
 
-from ..core.archive import Archive, Ref
+from ..core.log import Log
+from .ranking import Hit
+from .weights import WEIGHTS
 
 Embedder = Callable[[list[str]], Sequence[Sequence[float]]]
 Embed = Callable[[list[str]], list[list[float]] | None]  # an embedder that gives None rather than fail
 
 MOST_VECTORS = 5000  # per conversation, the newest; older speech is found by its words alone
-_LEAST_SIMILARITY = 0.3
 _FUSION_K = 20
-_DENSE_SHARE = 0.7
 _BATCH = 64
 _PIECE = 400  # characters, about: a longer message is embedded in runs of sentences
 _LONGEST_TEXT = 1500
 _SHORTLIST = 150
-_MOST_HITS = 40
-
-
-class Hit(NamedTuple):
-    entry: int
-    refs: list[Ref]
 
 
 class _Vector(NamedTuple):
+    """One embedding, at a byte a dimension."""
+
     signs: int
     values: "array[int]"
     length: float
 
 
 class _Piece(NamedTuple):
+    """Sentences that are embedded together."""
+
     sentences: range
     text: str
 
 
-class Vectors:
-    def __init__(self, archive: Archive) -> None:
-        self._archive = archive
-        self._known: dict[int, list[tuple[range, _Vector]]] = {}
+class MeaningRanker:
+    """Ranks entries by the likeness of their vectors to a text's. It finds nothing if the embedder fails."""
 
-    def nearest(self, text: str, size: int, embed: Embed) -> list[Hit]:
-        """The entries nearest in meaning, best first. Nothing, if the embedder fails."""
-        if not self._fill(size, embed) or not (embedded := embed([text[-_LONGEST_TEXT:]])):
+    def __init__(self, log: Log, text: str, embed: Embed) -> None:
+        self._log, self._text, self._embed = log, text, embed
+        self._known: dict[int, list[tuple[range, _Vector]]] = log.memo["vectors"]
+
+    def rank(self, end: int, most: int) -> list[Hit]:
+        if not self._fill(end) or not (embedded := self._embed([self._text[-_LONGEST_TEXT:]])):
             return []
         asked = _packed(embedded[0])
         pieces = [(entry, *piece) for entry, known in sorted(self._known.items()) for piece in known]
@@ -60,31 +59,30 @@ class Vectors:
             vector = pieces[at][2]
             scored.append((sum(map(mul, asked.values, vector.values)) / (asked.length * vector.length), at))
         hits: dict[int, Hit] = {}
-        for similarity, at in sorted(scored, reverse=True)[:_MOST_HITS]:
-            entry, sentences, _ = pieces[at]
-            if similarity >= _LEAST_SIMILARITY:
-                message = self._archive.index.messages[entry]
-                hits.setdefault(entry, Hit(entry, [Ref(message, sentence) for sentence in sentences]))
+        for similarity, at in sorted(scored, reverse=True)[:most]:
+            if similarity >= WEIGHTS.least_similarity:
+                hits.setdefault(pieces[at][0], Hit(similarity, *pieces[at][:2]))
         return list(hits.values())
 
-    def _fill(self, size: int, embed: Embed) -> bool:
+    def _fill(self, end: int) -> bool:
         kept: dict[int, list[tuple[range, _Vector]]] = {}
         missing: list[tuple[int, _Piece]] = []
         left = MOST_VECTORS
-        for entry in reversed(range(size)):
+        self._log.read_up_to(end)
+        for entry in reversed(range(end)):
             if known := self._known.get(entry):
                 kept[entry] = known
                 left -= len(known)
-            else:
+            elif self._log.index.length(entry):
                 pieces = self._pieces(entry)[:MOST_VECTORS]
                 missing += [(entry, piece) for piece in pieces]
                 left -= len(pieces)
             if left <= 0:
                 break
-        self._known = kept
+        self._known = self._log.memo["vectors"] = kept
         for start in range(0, len(missing), _BATCH):
             batch = missing[start : start + _BATCH]
-            vectors = embed([piece.text for _, piece in batch])
+            vectors = self._embed([piece.text for _, piece in batch])
             if vectors is None:
                 kept.pop(batch[0][0], None)  # it may have been begun in the batch before
                 return False
@@ -93,24 +91,24 @@ class Vectors:
         return True
 
     def _pieces(self, entry: int) -> list[_Piece]:
-        message = self._archive.history.messages[self._archive.index.messages[entry]]
-        sentences, pieces, first = message.speech.sentences, [], 0
-        speaker = f"{message.name}: " if message.name else ""
+        said, name = self._log.entries[entry], self._log.message_of(entry).name
+        sentences, pieces, first = said.sentences, [], 0
         for at, sentence in enumerate(sentences):
             start = sentences[first].span[0]
             if at + 1 == len(sentences) or sentences[at + 1].span[1] - start > _PIECE:
-                text = speaker + message.speech.text[start : sentence.span[1]]
+                text = (f"{name}: " if name else "") + said.text[start : sentence.span[1]]
                 pieces.append(_Piece(range(first, at + 1), text[:_LONGEST_TEXT]))
                 first = at + 1
         return pieces
 
 
-def fuse(ranked: list[tuple[float, int]], near: list[Hit]) -> list[tuple[float, int]]:
+def fuse(by_words: list[Hit], by_meaning: list[Hit]) -> list[Hit]:
     """Reciprocal rank fusion."""
-    scores = {entry: 1 / (_FUSION_K + place) for place, (_, entry) in enumerate(ranked)}
-    for place, hit in enumerate(near):
-        scores[hit.entry] = scores.get(hit.entry, 0.0) + _DENSE_SHARE / (_FUSION_K + place)
-    return sorted(((score, entry) for entry, score in scores.items()), reverse=True)
+    hits = {hit.entry: Hit(1 / (_FUSION_K + place), hit.entry) for place, hit in enumerate(by_words)}
+    for place, hit in enumerate(by_meaning):
+        score = hits[hit.entry].score if hit.entry in hits else 0.0
+        hits[hit.entry] = hit._replace(score=score + WEIGHTS.meaning / (_FUSION_K + place))
+    return sorted(hits.values(), key=lambda hit: hit[:2], reverse=True)
 
 
 def _packed(vector: list[float]) -> _Vector:

@@ -1,8 +1,10 @@
 """Questions that point at a turn by its place: "your very first answer", "question 3"."""
 
 import re
+from itertools import islice
 
-from ..core.archive import Archive
+from ..core.exchanges import questions_in, reply_to
+from ..core.log import Log
 
 _ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
     fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
@@ -43,36 +45,35 @@ _LONGEST_QUESTION = 500  # characters
 _MOST_SEARCHED = 2000  # messages
 
 
-def pointed_at(archive: Archive, text: str, asked: int, end: int) -> list[int]:
-    """The evicted messages that the text points at, the likeliest reading first."""
-    plain = text[-_LONGEST_QUESTION:].lower()
+def pointed_at(log: Log, plain: str, end: int) -> list[int]:
+    """The entries before `end` that a message in lower case points at, the likeliest reading first."""
+    plain = plain[-_LONGEST_QUESTION:]
     found = _HINT.search(plain) and next(filter(None, (form.search(plain) for form in _FORMS)), None)
-    if not found:
+    if not found or not end:
         return []
-    parts, history = found.groupdict(), archive.history
+    parts, turns = found.groupdict(), log.turn_of(log.owners[end - 1]) + 1
     written = parts.get("n") or "1"
     number = _NUMBERS.get(written) or int(written)
     if parts.get("ago"):
-        number = history.turn_of(asked) + 1 - number
-    if not 0 < number <= len(history.turn_starts):
+        number = turns + 1 - number
+    if not 0 < number <= turns:
         return []
-    turn = [index for index in history.turn(number - 1) if archive.speech(index).text]
-    messages = turn if len(turn) <= 3 else [*turn[:2], turn[-1]]
+    messages = log.turn(number - 1)
+    turn = [entry for entry in log.entries_of(messages.start, messages.stop) if log.entries[entry].text]
+    entries = turn if len(turn) <= 3 else [*turn[:2], turn[-1]]
     if not parts.get("ago") and (number == 1 or parts.get("thing") in _ABOUT_QUESTIONS):
-        # Greetings take up turns, and either side may be the one that asks.
+        # Greetings take up turns, and either side may be the one that asks. A side that needs many turns to
+        # ask so many questions is not the one whose questions are counted.
+        last = log.first_entries[log.turn(min(3 * number + 2, turns - 1)).stop]
         for side in ("user", "assistant"):
-            messages += _question_and_answer(archive, side, number, end)
-    return [index for index in dict.fromkeys(messages) if index < end]
+            entries += _question_and_answer(log, side, number, min(end, last, _MOST_SEARCHED))
+    return [entry for entry in dict.fromkeys(entries) if entry < end]
 
 
-def _question_and_answer(archive: Archive, side: str, number: int, end: int) -> list[int]:
-    """A side that needs many turns to ask so many questions is not the one whose questions are counted."""
-    history = archive.history
-    last = history.turn(min(3 * number + 2, len(history.turn_starts) - 1)).stop
-    for index in range(min(end, last, _MOST_SEARCHED)):
-        if history.messages[index].side == side and archive.questions_in(index):
-            number -= 1
-            if number == 0:
-                answer = archive.answer_to(index, end)
-                return [index] if answer is None else [index, answer]
+def _question_and_answer(log: Log, side: str, number: int, end: int) -> list[int]:
+    asking = (
+        entry for entry in range(end) if log.message_of(entry).side == side and questions_in(log, entry)
+    )
+    for entry in islice(asking, number - 1, number):
+        return [entry] if (answer := reply_to(log, entry, end)) is None else [entry, answer]
     return []

@@ -1,4 +1,4 @@
-"""Reads the newest message as a search: its terms, whose words it wants, and of what sort and date."""
+"""Reads a message as a search: its terms, whose words it wants, and of what sort and date."""
 
 import re
 import tomllib
@@ -9,21 +9,17 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import JaroWinkler
 
-from ..core.archive import Archive
 from ..core.index import idf
-from ..text import cues
+from ..core.log import Log
+from ..text import cues, marks
 from ..text.dates import Period, date_of, period_in
-from ..text.marks import CONDITION, DATE, FIGURE, MONEY, REASON, WHEN, YEAR
-from ..text.terms import content_terms, terms_and_marks, words
+from ..text.sentences import split_sentences
+from ..text.terms import content_terms, terms_and_marks, terms_of, words
+from .position import pointed_at
+from .weights import WEIGHTS
 
-_SHARPNESS = 1.3  # questions are short, and their one rare word matters more than BM25 would have it
-_VARIANT_SHARE = 0.7
-_RELATED_SHARE = 0.6
-_VAGUE_SHARE = 0.6
-_COMMON = 0.08  # a word in more than this share of the messages stands for no other
-# The share of the question's rarest terms that some passage must hold, or nothing is recalled.
-_LEAST_IF_PERSONAL, _LEAST_OTHERWISE, _RAREST = 0.1, 0.35, 4
-_RARE = 2  # a term in no more messages than this is enough, unless the question names only strangers
+_COMMON = 0.08  # a word in more than this share of the entries stands for no other
+_RAREST = 4  # terms, which are what a good match holds
 _EDGE = 1000  # characters read at each end of a long message
 _MOST_TERMS = 20
 _MOST_EXPANDED = 12  # a longer message has words enough of its own
@@ -31,189 +27,196 @@ _SHORT_WORDS = 8
 _MOST_SPEAKERS = 50
 _MOST_BORROWED = 6
 
-# Words about the asking itself.
-_ASKING = frozenset(
-    content_terms("""say tell mention remind remember recall ask earlier previously ago exactly please many
-    conversation discuss talk describe express likely might type thanks thank hello hi hey bye goodbye
-    correct depend happen wondering sorry actually anything something else""")
-)
-# Words that a question uses freely, and that a conversation is too small to show to be common.
-_VAGUE = frozenset(
-    content_terms("""someone somebody anyone everyone long big give get go come take make try use work new
-    next last time day way good well want need keep hold put happen lot still ever usually""")
-)
 _WANTS = [
-    (re.compile(rf"\b(?:{pattern})"), frozenset(marks))
-    for pattern, marks in (
-        (r"how much|price|cost|pay\b|paid|charge|spen[dt]|fee\b|salary|budget|revenue|dollars", {MONEY}),
-        (r"how (?:many|big|large|old|long|often|much)|number of|headcount|size\b|percent", {FIGURE}),
+    (re.compile(rf" (?:{pattern})"), frozenset(wanted))
+    for pattern, wanted in (
         (
-            r"\Awhen\b|when (?:did|was|is|do|will)|(?:what|which|the) (?:year|month|date|day)",
-            {YEAR, DATE, WHEN},
+            r"how much|price|cost|pay\b|paid|charge|spen[dt]|fee\b|salary|budget|revenue|dollars",
+            {marks.MONEY},
         ),
-        (r"why\b|reason", {REASON}),
-        (r"depend|condition|prerequisite|(?:has|have|needs?) to happen", {CONDITION}),
+        (r"how (?:many|big|large|old|long|often|much)|number of|headcount|size\b|percent", {marks.FIGURE}),
+        (
+            r"when (?:did|was|is|do|will)|(?:what|which|the) (?:year|month|date|day)",
+            {marks.YEAR, marks.DATE, marks.WHEN},
+        ),
+        (r"why\b|reason", {marks.REASON}),
+        (r"depend|condition|prerequisite|(?:has|have|needs?) to happen", {marks.CONDITION}),
+        (r"(?:function|code|script|snippet|class|query|program|command|config|method|regex)\b", {marks.CODE}),
+        (r"table\b", {marks.TABLE}),
+        (r"(?:list|steps|checklist|options|ingredients|recipe|agenda|outline)\b", {marks.LIST}),
     )
 ]
 _FOLLOWS_ON = re.compile(
     r"\A\W*(?:and|but|so|also|what about|how about)\b|\b(?:it|its|that|they|them|their|there|those|he|she)\b|"
-    r"\A(?:那|还有|では|じゃあ|それ)|呢"
+    r"\A (?:那|还有|では|じゃあ|それ)|呢"
 )
 _LACKS_SUBJECT = re.compile(
-    r"(?:\w+ )?(?:why|when|where|who|whom|which|what|how)\b(?!.*\b(?:your|my|our|you|is an?)\b).*|"
-    r"the \w+\?|.*\b(?:more|else|again)\W*"
+    r" (?:(?:\w+ )?(?:why|when|where|who|whom|which|what|how)\b(?!.*\b(?:your|my|our|you|is an?)\b).*|"
+    r"the \w+\?|.*\b(?:more|else|again)\W*)"
 )
-_TAG = r", (?:right|correct|yes|no|\w+n't \w+)\?"  # as in a claim to be checked
-_PERSONAL = re.compile(r"\b(?:you|your|yours|i|my|we|our|earlier|said|mentioned)\b|[你您我私]|" + _TAG)
-_POLITE = re.compile(
-    r"\b(?:(?:can|could|will|thank) you|do you know|(?:how|can|should) (?:do |can |should )?i)\b"
+_SPOKE = (
+    r"(?:'d|'ve| had| have)?(?: \w+ly| just)? (?:said|told|mentioned|recommended|suggested|gave|wrote|showed)"
 )
+_SPEAK = r" (?:say|tell|mention|recommend|suggest|give|write|show|ask)"
+_YOURS = re.compile(rf" you{_SPOKE}| did you{_SPEAK}")
+_MINE = re.compile(rf" i{_SPOKE}| (?:did|have) i\b")
+_RECOLLECTS = re.compile(
+    r" (?:we (?:discussed|talked about|agreed|decided|said|covered)|did we\b|remind (?:me|us)|(?:you|u) "
+    r"(?:remember|recall)|"
+    r"i (?:forg[eo]t|can't (?:remember|recall)|don't (?:remember|recall))|earlier|previously|last time|"
+    r"so far\b|recap|"
+    r"again\W*\Z|(?:go|going|come|coming) back to|(?:our|this|the) (?:conversation|chat|discussion)s?\b)|"
+    r"刚才|之前|说过|さっき|言った"
+)
+_PAST = re.compile(r" (?:did|was|were|had|has \w+ \w+(?:ed|en)|have (?:i|we)|my|our)\b")
+_CHECKS = re.compile(r", (?:right|correct|yes|no|\w+n't \w+)\?")  # as in a claim to be checked
 _TASK = re.compile(
     r"\A(?:please )?(?:write|explain|list|show|give|name|suggest|create|make)\b", re.IGNORECASE
 )
-_ABOUT_A_NAME = re.compile(r"\b(?:of|in|about|the) [A-Z]")  # a subject, where a bare name may be a speaker
-_YOURS = re.compile(r"\byou(?:'d| had| have)? (?:sa(?:y|id)|t(?:ell|old)|mention|recommend|suggest|g[ai]ve)")
-_MINE = re.compile(r"\bi(?:'d| had| have)? (?:sa(?:y|id)|t(?:ell|old)|mention|g[ai]ve)")
 
 Speaker = tuple[str, str | None]
 
 
 class Term(NamedTuple):
-    """One word of the question, or the words that may stand for it."""
+    """One word of the message, or the words that may stand for it."""
 
     stems: tuple[str, ...]
     weight: float
-    stands_for: int | None = None  # the position of the question's own word, beside which this adds nothing
+    stands_for: int | None = None  # the position of the message's own word, beside which this adds nothing
 
 
 @dataclass(frozen=True)
 class Query:
-    text: str  # with the turn before, if it borrows from that
-    searches: bool  # false for a "Thanks!", which names nothing to look for
+    """A message, as something to search for."""
+
+    text: str  # with the turn before, if it borrows from that; empty if it names nothing to look for
     terms: list[Term]
-    least: float  # what the best passage must weigh, for anything to be relevant
+    whole: float  # what a passage that matched well would weigh
     speakers: frozenset[Speaker]
     named: bool  # whether the speakers were named, which is surer than "you said"
     wants: frozenset[str]  # the marks that an answer is likely to bear
     period: Period | None
+    pointed: list[int]  # the entries that it points at by their place
+    backward: float  # how far its wording alone says that it looks back
 
 
-def read_query(archive: Archive, asked: int, size: int) -> Query:
-    """`size` is the number of index entries that may be searched."""
-    text = _ends(archive.speech(asked).text)
-    plain, period = cues.plain(text), _period(archive, text, size)
-    speakers, names = _named_speakers(archive, text, size)
-    spoken = () if cues.is_backchannel(text) else content_terms(_TASK.sub("", text))
-    said = {
-        term: _VAGUE_SHARE if term in _VAGUE else 1.0
-        for term in spoken
-        if term not in _ASKING and term not in names
-    }
-    for term in list(said)[:_MOST_EXPANDED]:
-        for half in archive.index.halves(term, size):
-            said.setdefault(half, _VARIANT_SHARE)
-    own, wants = len(said), _wants(plain)
-    if _follows_on(plain, own):
-        before = _turn_before(archive, asked)
-        text = " ".join([*(earlier[-200:] for earlier, _ in reversed(before)), text])
-        for term, share in _borrowed(archive, before, size):
-            if term not in names:
-                said.setdefault(term, share)
-    mentioned = cues.names_in(text)
-    terms, whole = _weighed(archive, said, size, own, mentioned, 2.0 if _ABOUT_A_NAME.search(text) else 1.0)
-    personal = speakers or period or len(said) > own or _PERSONAL.search(_POLITE.sub("", plain))
-    least = whole * (_LEAST_IF_PERSONAL if personal else _LEAST_OTHERWISE)
-    if not mentioned or any(archive.index.frequency(term, size) for term in mentioned):
-        least = min(least, idf(_RARE, size) ** _SHARPNESS)
-    if personal and MONEY in wants and not terms:  # "You said $90, right?"
-        terms, least = [Term((MONEY,), 1.0)], 0
+def read_query(log: Log, text: str, end: int) -> Query:
+    """For a message that follows the first `end` entries."""
+    text = text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]} {text[-_EDGE:]}"
+    plain = f" {cues.plain(text)}"
+    speakers, names = _named_speakers(log, text, end)
+    said = _own_terms(log, text, names, end)
+    own, wants, period, pointed = (
+        list(said),
+        _wants(plain),
+        _period(log, text, end),
+        pointed_at(log, plain, end),
+    )
+    yours, mine = bool(_YOURS.search(plain)), bool(_MINE.search(plain))
+    asking = sum(b - a for a, b in split_sentences(text) if cues.asks(text[a:b])) / (len(text) or 1)
+    recollects = yours or mine or pointed or _RECOLLECTS.search(plain) or (asking and (speakers or period))
+    backward = WEIGHTS.recollects * bool(recollects) + asking * WEIGHTS.asks
+    backward += asking * WEIGHTS.past * bool(_PAST.search(plain) or _CHECKS.search(plain))
+    if _follows_on(plain, len(own)):
+        before = _turn_before(log, end)
+        text = " ".join([*reversed(before), text])
+        borrowed = _borrowed(log, before, end)
+        said = dict.fromkeys(borrowed, WEIGHTS.borrowed / (len(borrowed) or 1) ** 0.5) | said
+    terms, whole = _weighed(log, said, own, cues.names_in(text), end)
+    # "You said $90, right?" and "Show me that function again." may share no word with what they are after.
+    sorts = [mark for mark in sorted(wants & {marks.MONEY, *marks.LAYOUTS}) if recollects]
+    terms += [
+        Term((mark,), max(whole, 1) * WEIGHTS.wanted) for mark in sorts if mark != marks.MONEY or not terms
+    ]
     named = bool(speakers)
-    if not named and (yours := bool(_YOURS.search(plain))) != bool(_MINE.search(plain)):
-        speakers = frozenset(
-            speaker for speaker in archive.index.speakers if (speaker[0] == "assistant") == yours
-        )
-    return Query(text, bool(said), terms, least, speakers, named, wants, period)
+    if not named and yours != mine:
+        speakers = frozenset(speaker for speaker in log.speakers if (speaker[0] == "assistant") == yours)
+    return Query(text if said else "", terms, whole, speakers, named, wants, period, pointed, backward)
+
+
+def _own_terms(log: Log, text: str, names: set[str], end: int) -> dict[str, float]:
+    spoken = () if cues.is_backchannel(text) else content_terms(_TASK.sub("", text))
+    skipped, vague = terms_of("asking") | names, terms_of("vague")
+    said = {term: WEIGHTS.vague if term in vague else 1.0 for term in spoken if term not in skipped}
+    for term in list(said)[:_MOST_EXPANDED]:
+        for half in log.index.halves(term, end):
+            said.setdefault(half, WEIGHTS.variant)
+    return said
 
 
 def _wants(plain: str) -> frozenset[str]:
-    """What the question asks for, and for "You said $90, right?" another value of that sort."""
-    wants = {mark for pattern, marks in _WANTS if pattern.search(plain) for mark in marks}
+    """What the message asks for, and for "You said $90, right?" another value of that sort."""
+    wants = {mark for pattern, wanted in _WANTS if pattern.search(plain) for mark in wanted}
     said = terms_and_marks(plain)
-    return frozenset(wants | ({MONEY} if MONEY in said else said & {FIGURE, DATE}))
+    return frozenset(wants | ({marks.MONEY} if marks.MONEY in said else said & {marks.FIGURE, marks.DATE}))
 
 
 def _weighed(
-    archive: Archive, said: dict[str, float], size: int, own: int, names: set[str], strange: float
+    log: Log, said: dict[str, float], own: list[str], names: set[str], end: int
 ) -> tuple[list[Term], float]:
     """The rarest terms and then what may stand for them; and what a passage that matched well would weigh."""
-    index = archive.index
-    counts = {term: index.frequency(term, size) for term in said}
-    weights = {term: share * idf(max(1, counts[term]), size) ** _SHARPNESS for term, share in said.items()}
+    index = log.index
+    counts = {term: index.frequency(term, end) for term in said}
+    weights = {
+        term: share * idf(max(1, counts[term]), end) ** WEIGHTS.sharpness for term, share in said.items()
+    }
     found = sorted((term for term in said if counts[term]), key=lambda term: -weights[term])[:_MOST_TERMS]
     terms = [Term((term,), weights[term]) for term in found]
-    for term in list(said)[:own] if own <= _MOST_EXPANDED else ():
-        variants, related = index.variants(term, size), _related().get(term, ())
-        for share, others in ((_VARIANT_SHARE, variants), (_RELATED_SHARE, related)):
+    for term in own if len(own) <= _MOST_EXPANDED else ():
+        for share, others in (
+            (WEIGHTS.variant, index.variants(term)),
+            (WEIGHTS.related, _related().get(term, ())),
+        ):
             # A common word would drown the rare ones that it is grouped with.
             known = {
                 other: count
                 for other in others
-                if other not in said and 0 < (count := index.frequency(other, size)) <= 3 + size * _COMMON
+                if other not in said and 0 < (count := index.frequency(other, end)) <= 3 + end * _COMMON
             }
-            if known:
-                weight = share * idf(min(size, sum(known.values()) + counts[term]), size) ** _SHARPNESS
+            if known and share:
+                weight = share * idf(min(end, sum(known.values()) + counts[term]), end) ** WEIGHTS.sharpness
                 terms.append(Term(tuple(known), weight, found.index(term) if term in found else None))
     # A word that was never said may be another word for one that was. A name hardly is.
-    asked = [
-        weights[term] * (1 if counts[term] else 0.5) for term in said if counts[term] or term not in names
-    ]
-    asked += [strange * weights[term] for term in said if term in names and not counts[term]][:1]
+    asked = [weights[term] * (1 if counts[term] else 2 if term in names else 0.5) for term in said]
     return terms, sum(sorted(asked, reverse=True)[:_RAREST])
-
-
-def _ends(text: str) -> str:
-    return text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]} {text[-_EDGE:]}"
 
 
 def _follows_on(plain: str, terms: int) -> bool:
     """Whether the message is too short to name its own subject, as "and the year?" is."""
     if len(plain) > 12 * _SHORT_WORDS or cues.is_backchannel(plain):
         return False
-    if not plain.isascii() and len(plain) <= _SHORT_WORDS + 2 and " " not in plain:
+    if not plain.isascii() and len(plain) <= _SHORT_WORDS + 3 and " " not in plain[1:]:
         return bool(_FOLLOWS_ON.search(plain)) or (terms <= 3 and cues.asks(plain))
     length = len(words(plain))
     if _FOLLOWS_ON.search(plain):
         return length <= _SHORT_WORDS and terms <= 2
     # "Which year?" and "What was the price?" lack a subject; "What is your headcount?" has one.
-    return length <= 5 and terms <= 1 and bool(_LACKS_SUBJECT.fullmatch(plain.strip()))
+    return length <= 5 and terms <= 1 and bool(_LACKS_SUBJECT.fullmatch(plain.rstrip()))
 
 
-def _borrowed(archive: Archive, before: list[tuple[str, float]], size: int) -> list[tuple[str, float]]:
-    shares: dict[str, float] = {}
-    for text, share in before:
-        for term in content_terms(text):
-            shares[term] = max(share, shares.get(term, 0.0))
-    counts = {term: archive.index.frequency(term, size) for term in shares if term not in _ASKING}
-    known = [term for term, count in counts.items() if count]
-    known.sort(key=lambda term: -shares[term] * idf(counts[term], size))
-    return [(term, shares[term]) for term in known[:_MOST_BORROWED]]
-
-
-def _turn_before(archive: Archive, asked: int) -> list[tuple[str, float]]:
-    """The last things said, back to a user message that names a subject, each with its weight."""
-    messages, found = archive.history.messages, []
-    for index in range(asked - 1, max(-1, asked - 200), -1):
-        if text := messages[index].speech.text[-_EDGE // 2 :]:
-            found.append((text, 0.8 if messages[index].side == "user" or len(text) < 160 else 0.4))
-            if len(found) == 6 or (messages[index].side == "user" and len(content_terms(text)) > 1):
-                break
+def _turn_before(log: Log, end: int) -> list[str]:
+    """The last things said, nearest first, back to a user's message that names a subject."""
+    found = []
+    for entry in log.before(end):
+        found.append(log.entries[entry].body[-200:])
+        if log.message_of(entry).side == "user" and len(content_terms(found[-1])) > 1:
+            break
     return found
 
 
-def _named_speakers(archive: Archive, text: str, size: int) -> tuple[frozenset[Speaker], set[str]]:
+def _borrowed(log: Log, before: list[str], end: int) -> list[str]:
+    said = dict.fromkeys(term for text in reversed(before) for term in content_terms(text))
+    counts = {term: log.index.frequency(term, end) for term in said if term not in terms_of("asking")}
+    # Each has been said once, just now.
+    return sorted((term for term in counts if 1 < counts[term] <= 3 + end * _COMMON), key=counts.__getitem__)[
+        :_MOST_BORROWED
+    ]
+
+
+def _named_speakers(log: Log, text: str, end: int) -> tuple[frozenset[Speaker], set[str]]:
     """The speakers that the text names, even misspelt, and the terms that named them."""
     known = [
-        s for s, first in archive.index.speakers.items() if first < size and s[1] and s[1].lower() != s[0]
+        one for one, first in log.speakers.items() if first < end and one[1] and one[1].lower() != one[0]
     ]
     if not known:
         return frozenset(), set()
@@ -223,16 +226,15 @@ def _named_speakers(archive: Archive, text: str, size: int) -> tuple[frozenset[S
     for speaker in known[:_MOST_SPEAKERS]:
         for part in content_terms(speaker[1] or ""):
             alike = {term for term in strange if JaroWinkler.similarity(term, part) >= 0.86}
-            if naming := said & {part} or {term for term in alike if archive.index.frequency(term, size) < 3}:
+            if naming := said & {part} or {term for term in alike if log.index.frequency(term, end) < 3}:
                 speakers.add(speaker)
                 names |= naming
     return frozenset(speakers), names
 
 
-def _period(archive: Archive, text: str, size: int) -> Period | None:
-    days = (date_of(day) for day, entries in reversed(archive.index.days.items()) if entries[0] < size)
-    today = next(filter(None, days), None)
-    return period_in(text, today) if today else None
+def _period(log: Log, text: str, end: int) -> Period | None:
+    days = (date_of(day) for day, entries in reversed(log.days.items()) if entries[0] < end)
+    return period_in(text, today) if (today := next(filter(None, days), None)) else None
 
 
 @cache

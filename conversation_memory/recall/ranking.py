@@ -1,37 +1,45 @@
-"""BM25 over evicted messages, each scored with its neighbours.
+"""BM25 over a log's entries, each scored with its neighbours.
 
-A term counts once in a message. Which of the question's terms a message holds is a bit mask, so a neighbour
-adds just the terms that the message lacks.
+A term counts once in an entry. Which of the query's terms an entry holds is a bit mask, so a neighbour adds
+just the terms that the entry lacks.
 """
 
+import heapq
 from bisect import bisect_left
 from collections.abc import Set
+from typing import NamedTuple, Protocol
 
-from ..core.archive import Archive
+from ..core.log import Log
+from ..text import marks
 from ..text.dates import date_of
-from ..text.marks import SELF, WHEN
 from .query import Query
+from .weights import WEIGHTS
 
-_SEEDS = 30  # the best messages by their own words, which are then scored with their neighbours
-_LONG = 25  # terms; where the average message is longer, fewer can be quoted
-_LENGTH = 0.5  # BM25's b
-# What a term counts for when only a neighbour holds it. The message before is often the question.
-_NEIGHBOURS = ((-1, 0.7), (1, 0.35), (-2, 0.25), (2, 0.2), (-3, 0.15), (3, 0.15), (-4, 0.15), (4, 0.15))
-_SHORT_NEIGHBOUR = 22  # terms
-_ECHO = 0.1  # the share of a neighbour's own score that counts whatever its terms
-_OTHER_SPEAKER, _OTHER_SIDE = 0.4, 0.8  # when the question names a speaker, or only says "you said"
-_WANTED, _FIRST_PERSON, _DATED = 0.3, 0.2, 0.2  # gains for a message with such words
-_FRESH = 0.7  # the gain for bringing something up, rather than echoing it
-_AROUND, _REACH, _CHATTY = 0.3, 5, 18  # a gain; within so many entries; up to this average of terms
-_RECENT = 0.04  # enough for the later of two like mentions to win
-_DATE_WEIGHT = 6.0  # like one rare term
+_MOST_POSTINGS = 1000  # scanned per query; commoner terms are only looked up in the best entries
+_BEST = 30  # entries
+_SHORT_NEIGHBOUR = 26  # terms; a longer one holds many by chance
+_LAST_EXCHANGE = 3  # entries
 _DAYS_AFTER = 3
-_MOST_POSTINGS = 800  # scanned per question; commoner terms are only looked up in the best messages
 _MOST_DATED = 300
 
 
-class Weights(dict[int, float]):
-    """What each set of the question's terms weighs."""
+class Hit(NamedTuple):
+    """An entry that bears on a query."""
+
+    score: float
+    entry: int
+    sentences: range = range(0)  # where in it, if the ranker knows
+
+
+class Ranker(Protocol):
+    """How passages are ranked."""
+
+    def rank(self, end: int, most: int) -> list[Hit]:
+        """About the `most` best of the first `end` entries, best first."""
+
+
+class TermWeights(dict[int, float]):
+    """What each set of the query's terms weighs."""
 
     def __init__(self, query: Query) -> None:
         self._terms = query.terms
@@ -59,91 +67,110 @@ class Weights(dict[int, float]):
         return mask
 
 
-def rank(archive: Archive, query: Query, weights: Weights, size: int) -> list[tuple[float, int]]:
-    """Scores and entries, best first."""
-    index, messages = archive.index, archive.history.messages
-    masks = _matches(archive, query, weights, size)
-    totals, average = index.totals, index.totals[size] / size
-    dated = _dated(archive, query, size)
-    own = {
-        entry: weights[mask]
-        / (1 - _LENGTH + _LENGTH * ((totals[entry + 1] - totals[entry]) / average) ** 0.5)
-        for entry, mask in masks.items()
-    }
-    for entry in dated:
-        own[entry] = own.get(entry, 0.0) + _DATE_WEIGHT * dated[entry]
-    best = sorted(zip(own.values(), own, strict=True), reverse=True)[
-        : _SEEDS if average < _LONG else _SEEDS // 2
-    ]
-    mask_of, own_of = masks.get, own.get
-    if not dated and not any(
-        weights[mask_of(entry - 1, 0) | masks[entry] | mask_of(entry + 1, 0)] >= query.least
-        for _, entry in best
-    ):
-        return []
-    ranked = []
-    for entry in {near for _, seed in best for near in range(max(0, seed - 1), min(size, seed + 3))}:
-        score, held = own_of(entry, 0.0), mask_of(entry, 0)
-        for step, share in _NEIGHBOURS:
-            if mask := mask_of(entry + step):
-                # A long neighbour holds many terms by chance.
-                share *= min(1.0, _SHORT_NEIGHBOUR / index.length(entry + step))
-                score += share * (weights[held | mask] - weights[held] + _ECHO * own[entry + step])
-                held |= mask
-        marks = index.marks[entry]
-        if query.speakers and messages[index.messages[entry]].speaker not in query.speakers:
-            score *= _OTHER_SPEAKER if query.named else _OTHER_SIDE
-        if not marks.isdisjoint(query.wants):
-            score *= 1 + _WANTED
-        score *= (
-            1 + _FIRST_PERSON * (SELF in marks) + _DATED * (WHEN in marks) + _FRESH * index.freshness[entry]
+class WordRanker:
+    """One query's matches among the entries before it, which are the first `size`."""
+
+    def __init__(self, log: Log, query: Query, size: int) -> None:
+        self.log, self.query, self.weights, self.size = log, query, TermWeights(query), size
+        self._masks = masks = self._matches()
+        totals, weights, power = log.index.totals, self.weights, WEIGHTS.length
+        average = totals[size] / (size or 1) or 1
+        self._own = {
+            entry: weights[mask] / (0.5 + 0.5 * (totals[entry + 1] - totals[entry]) / average) ** (2 * power)
+            for entry, mask in masks.items()
+        }
+        for entry, share in self._dated().items():
+            self._own[entry] = self._own.get(entry, 0.0) + WEIGHTS.date * share
+        self._by_score = sorted(self._own, key=self._own.__getitem__)[::-1]
+        self.looks_back = query.backward + WEIGHTS.returns * self._returns() >= 1
+
+    def coverage(self, end: int) -> float:
+        """How much of the query the best of the first `end` entries holds, with those beside it."""
+        mask = self._masks.get
+        spots = (mask(entry - 1, 0) | mask(entry, 0) | mask(entry + 1, 0) for entry in self._best(end - 1, 8))
+        return min(1, max(map(self.weights.__getitem__, spots), default=0) / (self.query.whole or 1))
+
+    def rank(self, end: int, most: int) -> list[Hit]:
+        least = WEIGHTS.least if self.looks_back else WEIGHTS.least_if_ordinary
+        if not self.query.period and self.coverage(end + 1) < least:
+            return []
+        near = {
+            entry for seed in self._best(end, most) for entry in range(max(0, seed - 1), min(end, seed + 3))
+        }
+        return sorted(
+            (Hit(self._score(entry), entry) for entry in near if self.log.index.length(entry)), reverse=True
         )
-        ranked.append((score * (1 + _RECENT * entry / size), entry))
-    # A chat stays on a subject for several messages, so more of the answer lies around the best matches.
-    tops = [top for _, top in sorted(ranked)[-2:]] if average < _CHATTY else []
-    around = {near for top in tops for near in range(top - _REACH, top + _REACH + 1)}
-    return sorted(
-        ((score * (1 + _AROUND * (entry in around)), entry) for score, entry in ranked), reverse=True
-    )
 
+    def _best(self, end: int, most: int) -> list[int]:
+        return [entry for entry in self._by_score[: most + self.size - end] if entry < end][:most]
 
-def _matches(archive: Archive, query: Query, weights: Weights, size: int) -> dict[int, int]:
-    masks: dict[int, int] = {}
-    mask_of, left, common = masks.get, _MOST_POSTINGS, []
-    lists = [
-        (bisect_left(postings, size), 1 << at, postings)
-        for at, term in enumerate(query.terms)
-        for postings in map(archive.index.postings, term.stems)
-    ]
-    for count, bit, postings in sorted(lists, key=lambda found: found[:2]):
-        if count > left and masks:
-            common.append((bit, postings))
-            continue
-        for entry in postings[max(0, count - left) : count]:
-            masks[entry] = mask_of(entry, 0) | bit
-        left -= count
-    if common:
-        best = sorted(zip(map(weights.__getitem__, masks.values()), masks, strict=True))[-_SEEDS:]
-        for bit, postings in common:
-            for _, entry in best:
-                if (at := bisect_left(postings, entry)) < len(postings) and postings[at] == entry:
-                    masks[entry] |= bit
-    return masks
+    def _returns(self) -> float:
+        """An ordinary message carries on from the last exchange, or brings something new."""
+        recent = 0
+        for entry in range(max(0, self.size - _LAST_EXCHANGE), self.size):
+            recent |= self._masks.get(entry, 0)
+        return max(
+            0, self.coverage(self.size - _LAST_EXCHANGE) - self.weights[recent] / (self.query.whole or 1)
+        )
 
+    def _score(self, entry: int) -> float:
+        log, query, weights, masks, w = self.log, self.query, self.weights, self._masks, WEIGHTS
+        score: float = self._own.get(entry, 0.0)
+        held = masks.get(entry, 0)
+        for step, share in (
+            (-1, w.before),
+            (1, w.after),
+            *((step, w.nearby) for step in (-2, 2, -3, 3, -4, 4)),
+        ):
+            if mask := masks.get(entry + step):
+                share *= min(1.0, _SHORT_NEIGHBOUR / log.index.length(entry + step))
+                score += share * (weights[held | mask] - weights[held] + w.echo * self._own[entry + step])
+                held |= mask
+        if query.speakers and entry not in log.calls and log.message_of(entry).speaker not in query.speakers:
+            score *= w.other_speaker if query.named else w.other_side
+        said = set(log.entries[entry].said)
+        gain = w.first_person * (marks.SELF in said) + w.timed * (marks.WHEN in said)
+        score *= 1 + w.wanted * (not said.isdisjoint(query.wants))
+        fresh = said.difference(
+            marks.ALL, *(earlier.said for earlier in log.entries[max(0, entry - 3) : entry])
+        )
+        return (
+            score * (1 + gain + w.fresh * len(fresh) / (len(said) + 1)) * (1 + w.recent * entry / self.size)
+        )
 
-def _dated(archive: Archive, query: Query, size: int) -> dict[int, float]:
-    """The entries of the period that the question names. What happened on a day is often told just after."""
-    if query.period is None:
-        return {}
-    first, last = query.period
-    found: dict[int, float] = {}
-    for day, entries in archive.index.days.items():
-        if when := date_of(day):
-            late, early = (when - last).days, (first - when).days
-            if late <= _DAYS_AFTER and early <= 1:
-                found.update(
-                    (entry, 1.0 if late <= 0 and early <= 0 else 0.7)
-                    for entry in entries[:_MOST_DATED]
-                    if entry < size
-                )
-    return found
+    def _matches(self) -> dict[int, int]:
+        masks: dict[int, int] = {}
+        mask_of, left, common = masks.get, _MOST_POSTINGS, []
+        lists = [
+            (bisect_left(postings, self.size), 1 << at, postings)
+            for at, term in enumerate(self.query.terms)
+            for postings in map(self.log.index.postings, term.stems)
+        ]
+        for count, bit, postings in sorted(lists, key=lambda found: found[:2]):
+            if count > left and masks:
+                common.append((bit, postings))
+                continue
+            for entry in postings[max(0, count - left) : count]:
+                masks[entry] = mask_of(entry, 0) | bit
+            left -= count
+        if common:
+            best = heapq.nlargest(
+                _BEST, zip(map(self.weights.__getitem__, masks.values()), masks, strict=True)
+            )
+            for entry in {entry for _, entry in best} | set(range(self.size)[-_LAST_EXCHANGE:]):
+                for bit, postings in common:
+                    if (at := bisect_left(postings, entry)) < len(postings) and postings[at] == entry:
+                        masks[entry] = mask_of(entry, 0) | bit
+        return masks
+
+    def _dated(self) -> dict[int, float]:
+        """The entries of the period that the query names. What happened on a day is often told just after."""
+        if self.query.period is None:
+            return {}
+        first, last = self.query.period
+        found: dict[int, float] = {}
+        for day, entries in self.log.days.items():
+            if (when := date_of(day)) and (when - last).days <= _DAYS_AFTER and (first - when).days <= 1:
+                share = 1.0 if first <= when <= last else 0.7
+                found.update((entry, share) for entry in entries[:_MOST_DATED] if entry < self.size)
+        return found

@@ -1,24 +1,20 @@
-"""Writes a plan out as wire messages, counts what was written, and reports on it."""
+"""Plans a request, writes the plan out as wire messages, counts what was written, and reports on it."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from operator import attrgetter
-from typing import TypeVar
+from typing import NamedTuple
 
 from ..core.excerpt import Count
-from ..core.plan import Demands, Plan, plan_request
-from ..core.rendering import JOINER, defuse
+from ..core.log import Log
+from ..core.plan import Demands, Plan, Quoting, plan_request
+from ..core.rendering import JOINER, Quote, defuse, quotes_of
 from ..core.report import CondenserUsage, Part, Report
 from ..errors import BudgetError, InputError
 from ..formats.base import Reading, Wire, as_json, plain
-from ..recall import Embed
 from .reader import MOST_MESSAGES, Reader
 from .request import Layout, Prepared, Request, check_pins
-from .tracks import Track
-
-T = TypeVar("T")
 
 _REPLY_FRAMING = 3
 _MOST_REPLANS = 8
@@ -54,127 +50,149 @@ def read_front(request: Request, reader: Reader) -> Front:
     return Front(wires, texts, schemas, tokens, sum(map(reader.count, schemas)))
 
 
-class Assembly:
-    """One request, planned and written while its track is held."""
+class _Written(NamedTuple):
+    """A plan's messages, by their positions in the log."""
 
-    def __init__(self, request: Request, reader: Reader, front: Front, track: Track, budget: int) -> None:
-        self._reader, self._front, self._track, self._budget = reader, front, track, budget
-        self._history = track.derived.history
-        self._context = defuse(request.context or "")
-        if self._context and not self._history.turn_starts:
-            raise InputError("context travels with the newest user message, and messages holds none.")
-        self._offset = offset = len(front.wires)
-        self._marked = request.marks.originals
-        pins = check_pins(request.pin, len(request.messages))
-        self._pins = frozenset(pin - offset for pin in pins if pin >= offset)
-        self._fixed = front.system_tokens + front.schema_tokens + _REPLY_FRAMING
+    sent: dict[int, Wire]
+    window: list[Wire]  # before memory opened any of them
+    changed: frozenset[int]
+    results_cut: int
+    tokens: int
 
-    def write(self, *, recall: bool, embed: Embed | None = None) -> None:
-        """A counter need not add up over joined texts, so the result is counted, and replanned if over."""
-        context = self._reader.count(self._context + JOINER) if self._context else 0
-        demands = Demands(self._budget, self._fixed, context, self._pins, recall, embed)
-        for _ in range(_MOST_REPLANS):
-            self._plan = plan_request(self._track.derived, demands)
-            self._changed = self._changes(self._plan)
-            self._total = self._size()
-            if self._total <= self._budget:
-                return
-            demands = replace(demands, context=2 * demands.context - context + self._total - self._budget)
-        raise BudgetError(self._total, self._budget)
 
-    def prepared(self) -> Prepared:
-        offset, kept = self._offset, self._plan.kept
-        wires = [self._marked.get(index, wire) for index, wire in enumerate(self._front.wires)]
-        wires += [self._changed.get(index) or self._wire(index) for index in kept]
-        layout = Layout(
-            [*range(offset), *(offset + index for index in kept)],
-            frozenset(offset + index for index in self._changed),
-            offset + max(self._history.turn_starts[-1:], default=0),
-        )
-        return Prepared([plain(wire) for wire in wires], self._report(), layout)
+def assemble(
+    request: Request,
+    reader: Reader,
+    front: Front,
+    log: Log,
+    quoting: Quoting,
+    budget: int,
+    recall: bool | int,
+) -> Prepared:
+    context, offset = defuse(request.context or ""), len(front.wires)
+    if context and not log.turn_starts:
+        raise InputError("context travels with the newest user message, and messages holds none.")
+    pins = frozenset(pin - offset for pin in check_pins(request.pin, len(request.messages)) if pin >= offset)
+    fixed = front.system_tokens + front.schema_tokens + _REPLY_FRAMING
+    context_tokens = reader.count(context + JOINER) if context else 0
+    demands = Demands(budget, fixed, context_tokens, pins, recall, has_tools=bool(front.schemas))
 
-    def _wire(self, index: int) -> Wire:
-        """With this request's cache breakpoints, which a track does not hold."""
-        marked = self._marked.get(self._offset + index)
-        return self._track.wires[index] if marked is None else plain(marked)
+    def given(position: int) -> Wire:
+        """A private copy, with this request's cache breakpoints."""
+        return plain(request.marks.originals.get(position) or request.messages[position])  # type: ignore[no-any-return]
 
-    def _changes(self, plan: Plan) -> dict[int, Wire]:
-        format, history = self._reader.format, self._history
-        changed: dict[int, Wire] = {}
-        if (cap := plan.result_cap) is not None:
-            cut = partial(cut_to, cap=cap, count=self._reader.count)
-            for index in plan.kept:
-                if index not in self._pins and max(history.messages[index].result_tokens, default=0) > cap:
-                    changed[index] = format.cut_results(self._wire(index), cut)
-        self._cut = dict(changed)
-        head = history.turn_starts[-1] if history.turn_starts else 0
-        for index, text in (
-            (head, self._context),
-            (head, plan.recall.text),
-            (plan.start, plan.digest.block.text),
-        ):
-            if text:
-                changed[index] = format.open_with(changed.get(index) or self._wire(index), text)
-        return changed
+    # A counter need not add up over joined texts, so the result is counted, and replanned if over.
+    for _ in range(_MOST_REPLANS):
+        plan = plan_request(log, demands, quoting)
+        written = _write(plan, {at: given(offset + at) for at in plan.kept}, log, reader, context, pins)
+        if (total := fixed + written.tokens) <= budget:
+            break
+        demands = replace(demands, context=2 * demands.context - context_tokens + total - budget)
+    else:
+        raise BudgetError(total, budget)
+    layout = Layout(
+        [*range(offset), *(offset + at for at in plan.kept)],
+        frozenset(offset + at for at in written.changed),
+        offset + max(log.turn_starts[-1:], default=0),
+    )
+    report = _report(plan, log, front, reader, written, context, budget, total)
+    return Prepared([*map(given, range(offset)), *written.sent.values()], report, layout)
 
-    def _size(self) -> int:
-        messages, reader = self._history.messages, self._reader
-        kept = sum([messages[index].tokens for index in self._plan.kept if index not in self._changed])
-        changed = sum(reader.size(reader.format.read(wire)) for wire in self._changed.values())
-        return self._fixed + kept + changed
 
-    def _report(self) -> Report:
-        plan, front, history, track = self._plan, self._front, self._history, self._track
-        block, first_noted = plan.digest.block, plan.digest.first_noted
-        split = bisect_right(block.quotes, first_noted, key=attrgetter("turn"))
-        record, notes = block.quotes[:split], block.quotes[split:]
-        # Record and notes are one block, whose tokens are divided by their lengths.
-        lengths = list(map(len, map(attrgetter("text"), block.quotes)))
-        record_tokens = block.tokens * sum(lengths[:split]) // max(1, sum(lengths))
-        tokens: dict[Part, int] = {
-            "system": front.system_tokens
-            + sum(history.messages[index].tokens for index in history.instructions),
-            "tools": front.schema_tokens,
-            "record": record_tokens,
-            "notes": block.tokens - record_tokens,
-            "window": 0,
-            "recall": plan.recall.tokens,
-            "context": self._reader.count(self._context) if self._context else 0,
+def _write(
+    plan: Plan, sent: dict[int, Wire], log: Log, reader: Reader, context: str, pins: frozenset[int]
+) -> _Written:
+    changed = set()
+    if (cap := plan.result_cap) is not None:
+        changed = {
+            at for at in sent if at not in pins and max(log.messages[at].result_tokens, default=0) > cap
         }
-        tokens["window"] = self._total - sum(tokens.values())
-        window = [self._cut.get(index) or track.wires[index] for index in plan.kept]
-        format, context = self._reader.format, self._context
+        cut = partial(cut_to, cap=cap, count=reader.count)
+        sent.update({at: reader.format.cut_results(sent[at], cut) for at in changed})
+    window, results_cut = [wire.copy() for wire in sent.values()], len(changed)
+    head = max(log.turn_starts[-1:], default=0)
+    for at, text in (
+        (head, context),
+        (head, plan.traces.text),
+        (head, plan.recall.text),
+        (plan.start, plan.digest.block.text),
+    ):
+        if text:
+            sent[at] = reader.format.open_with(sent[at], text)
+            changed.add(at)
+    tokens = sum([log.messages[at].tokens for at in sent if at not in changed])
+    tokens += sum(reader.size(reader.format.read(sent[at])) for at in changed)
+    return _Written(sent, window, frozenset(changed), results_cut, tokens)
 
-        def texts() -> dict[Part, Sequence[str]]:
-            readings = [format.read(wire) for wire in window]
-            return {
-                "system": [*front.texts, *_texts(readings, system=True)],
-                "tools": front.schemas,
-                "record": [quote.text for quote in record],
-                "notes": [quote.text for quote in notes],
-                "window": _texts(readings, system=False),
-                "recall": [quote.text for quote in plan.recall.quotes],
-                "context": [context],
-            }
 
-        before_window = plan.kept[: bisect_left(plan.kept, plan.start)]
-        pinned = (index for index in before_window if history.messages[index].role != "system")
-        seen = len(history.turn_starts)
-        in_window = {*map(history.turn_of, pinned), *range(max(0, history.turn_of(plan.start)), seen)}
-        return Report(
-            budget=self._budget,
-            tokens=tokens,
-            seen=seen,
-            rounds_dropped=plan.rounds_dropped,
-            results_cut=len(self._cut),
-            record=record,
-            notes=notes,
-            recall=plan.recall.quotes,
-            rejected=tuple(_drain(track.ledger.rejected)),
-            condenser=CondenserUsage(*map(sum, zip(*map(astuple, _drain(track.ledger.usage)), strict=True))),
-            _window_turns=frozenset(turn + 1 for turn in in_window),
-            _texts=texts,
-        )
+def _report(
+    plan: Plan,
+    log: Log,
+    front: Front,
+    reader: Reader,
+    written: _Written,
+    context: str,
+    budget: int,
+    total: int,
+) -> Report:
+    digest, window, read = plan.digest, written.window, reader.format.read
+    notes = digest.notes + plan.traces.quotes
+    tokens: dict[Part, int] = {
+        "system": front.system_tokens + sum(log.messages[at].tokens for at in log.system_messages),
+        "tools": front.schema_tokens,
+        "record": digest.record_tokens,
+        "notes": digest.block.tokens - digest.record_tokens + plan.traces.tokens,
+        "window": 0,
+        "recall": plan.recall.tokens,
+        "context": reader.count(context) if context else 0,
+    }
+    tokens["window"] = total - sum(tokens.values())
+
+    def texts() -> dict[Part, Sequence[str]]:
+        readings = list(map(read, window))
+        return {
+            "system": [*front.texts, *_texts(readings, system=True)],
+            "tools": front.schemas,
+            "record": _quoted(digest.record),
+            "notes": _quoted(notes),
+            "window": _texts(readings, system=False),
+            "recall": _quoted(plan.recall.quotes),
+            "context": [context],
+        }
+
+    before_window = plan.kept[: bisect_left(plan.kept, plan.start)]
+    pinned = (at for at in before_window if log.messages[at].role != "system")
+    seen = len(log.turn_starts)
+    in_window = {*map(log.turn_of, pinned), *range(max(0, log.turn_of(plan.start)), seen)}
+    instructions, instructions_dropped = _instructions(plan, log)
+    return Report(
+        budget=budget,
+        tokens=tokens,
+        seen=seen,
+        rounds_dropped=plan.rounds_dropped,
+        results_cut=written.results_cut,
+        record=digest.record,
+        notes=notes,
+        recall=plan.recall.quotes,
+        rejected=(),
+        condenser=CondenserUsage(),
+        _window_turns=frozenset(turn + 1 for turn in in_window),
+        _texts=texts,
+        instructions=instructions,
+        instructions_dropped=instructions_dropped,
+    )
+
+
+def _instructions(plan: Plan, log: Log) -> tuple[tuple[Quote, ...], int]:
+    """Those in force that the request carries, in the window or quoted, and how many it does not."""
+    end, memo = len(log.entries), log.memo["instruction quotes"]
+    in_force = log.instructions.in_force(end)
+    kept, quoted = set(plan.kept), plan.digest.block.refs | plan.recall.refs if in_force else frozenset()
+    carried = [ref for ref in in_force if ref in quoted or log.owners[ref.entry] in kept]
+    for ref in carried:
+        if memo.get(ref, (None,))[0] is not log.entries[ref.entry]:
+            memo[ref] = (log.entries[ref.entry], *quotes_of(log, [ref]))
+    return tuple(memo[ref][1] for ref in carried), len(in_force) - len(carried)
 
 
 def cut_to(text: str, cap: int, count: Count) -> str:
@@ -193,8 +211,5 @@ def _texts(readings: list[Reading], *, system: bool) -> list[str]:
     return [text for reading in chosen for text in (*reading.texts, *reading.results, reading.speech)]
 
 
-def _drain(items: list[T]) -> list[T]:
-    """The condenser may append meanwhile; only what was taken is removed."""
-    taken = items[:]
-    del items[: len(taken)]
-    return taken
+def _quoted(quotes: Sequence[Quote]) -> list[str]:
+    return [text for quote in quotes for text in (quote.text, quote.arguments or "")]

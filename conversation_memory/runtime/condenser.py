@@ -6,7 +6,7 @@ import time
 import weakref
 from collections.abc import Collection, Hashable
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import partial
 
 from ..core.condensing import Job, RejectedLine, judge, prompt_for
@@ -39,6 +39,12 @@ class Ledger:
     count: Count
     rejected: list[RejectedLine] = field(default_factory=list)
     usage: list[CondenserUsage] = field(default_factory=list)
+
+    def drain(self) -> tuple[tuple[RejectedLine, ...], CondenserUsage]:
+        """The condenser may append meanwhile; only what was taken is removed."""
+        rejected, usage = self.rejected[:], self.usage[:]
+        del self.rejected[: len(rejected)], self.usage[: len(usage)]
+        return tuple(rejected), CondenserUsage(*map(sum, zip(*map(astuple, usage), strict=True)))
 
 
 @dataclass

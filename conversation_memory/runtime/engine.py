@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
+from ..core.log import Log
 from ..core.rendering import JOINER, MEMORY_FRAME
 from ..errors import BudgetError, InputError
 from ..formats.base import Wire, WireFormat, dig, listed
@@ -26,6 +27,8 @@ from .request import Prepared, Request, check_budget
 from .settings import Settings
 from .thinking import ThinkingGuard
 from .tracks import Track, Tracks
+
+T = TypeVar("T")
 
 log = logging.getLogger("conversation_memory")
 
@@ -50,7 +53,7 @@ class Engine:
         counter, margin = yield from self._counter(request)
         allowance = self._allowance(request, margin)
         allowance = allowance.within(most) if most else allowance
-        reader = Reader(request.format, counter, self.settings.speech_field)
+        reader = Reader(request.format, counter, self.settings.speech_field, self.settings.tool_results)
         prepared = yield from self._prepare(request, reader, allowance.tokens)
         if not self._warned_of_echo and _opens_with_memory(request):
             self._warned_of_echo = True
@@ -104,6 +107,13 @@ class Engine:
         """`exchange`, step by step, for a host that does the sending itself."""
         return Exchange(request, self._counter, self.prepare, self._limits, self._thinking)
 
+    def read(self, request: Request, use: Callable[[Log], T]) -> Flow[T]:
+        """What `use` makes of the log of a request's messages, for searches and checks."""
+        counter, _ = yield from self._counter(request)
+        reader = Reader(request.format, counter, self.settings.speech_field, self.settings.tool_results)
+        found: T = yield Wait(partial(self._planning.read, request, reader, use))
+        return found
+
     def forget(self, scope: str, format: WireFormat, messages: list[Any]) -> None:
         reader = Reader(format, estimate, self.settings.speech_field)
         readings = (reader.parse(message, position)[1] for position, message in enumerate(messages))
@@ -112,14 +122,14 @@ class Engine:
         telling = {text for text in texts if len(text) >= _DISTINCTIVE} or texts
 
         def derived_from_them(track: Track) -> bool:
-            theirs = {message.speech.text for message in track.derived.history.messages} - {""}
-            return track.scope == scope and (theirs <= texts or not telling.isdisjoint(theirs))
+            theirs = {message.speech.text for message in track.log.messages} - {""}
+            return track.ledger.scope == scope and (theirs <= texts or not telling.isdisjoint(theirs))
 
         self._forget(scope, {speech.digest for speech in spoken}, derived_from_them)
 
     def forget_scope(self, scope: str) -> None:
         """Drop all that this process derived within a scope. Stored lines are the store's to delete."""
-        self._forget(scope, None, lambda track: track.scope == scope)
+        self._forget(scope, None, lambda track: track.ledger.scope == scope)
 
     def _forget(self, scope: str, digests: Collection[str] | None, unwanted: Callable[[Track], bool]) -> None:
         self.condensing.cancel(scope, digests)

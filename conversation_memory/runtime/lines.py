@@ -5,8 +5,8 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
+from ..core.analysis import Analysis
 from ..core.condensing import holds
-from ..core.message import Speech
 from ..core.rendering import Line
 from .expiring import Expiring
 
@@ -36,10 +36,10 @@ class Lines:
         self._known: Expiring[tuple[str, str], tuple[Line, ...]] = Expiring(MOST_SOURCES, LIFETIME)
         self._paused_until = 0.0
 
-    def get(self, scope: str, speech: Speech) -> tuple[Line, ...] | None:
+    def get(self, scope: str, speech: Analysis) -> tuple[Line, ...] | None:
         return self._known.get((scope, speech.digest))
 
-    def put(self, scope: str, speech: Speech, lines: Sequence[Line]) -> None:
+    def put(self, scope: str, speech: Analysis, lines: Sequence[Line]) -> None:
         """Blocks on the store, if there is one."""
         self._known.put((scope, speech.digest), tuple(lines))
         try:
@@ -48,7 +48,7 @@ class Lines:
         except Exception as error:
             log.warning("A condensed line could not be stored (%s).", type(error).__name__)
 
-    def load(self, scope: str, sources: Sequence[Speech]) -> bool:
+    def load(self, scope: str, sources: Sequence[Analysis]) -> bool:
         """Fetch stored lines, and say whether there were any. Rows can be edited, so verify again."""
         if (began := time.monotonic()) < self._paused_until:
             return False

@@ -11,14 +11,17 @@ from .request import Condenser
 
 @dataclass(frozen=True)
 class Settings:
+    """See `Memory`."""
+
     budget: int
     condenser: Condenser | str
     background: bool
-    recall: bool
+    recall: bool | int
     counter: TokenCounter | None
     speech_field: str | None
     on_report: Callable[[Report], object] | None
     embed: Embed | None = None
+    tool_results: bool = True
 
     def choose_condenser(self, auto: Condenser | None) -> Condenser | None:
         """`auto` is the model that the call itself goes to, if it is known."""

@@ -1,50 +1,56 @@
-"""Finds what was derived from a conversation before, with no conversation id.
+"""Finds a conversation's log again, with no conversation id.
 
-The request is the truth. A track holds a private copy of the messages that it was derived from, and is used
+The request is the truth. A track holds a private copy of the messages that its log was made from, and is used
 only as far as the request's messages equal that copy. Edits, regeneration and branches thus need no special
 case: they match a shorter prefix. Hashes merely suggest which tracks to compare.
 """
 
 import copy
 import threading
-import time
-from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 
-from ..core.derived import Derived
-from ..core.message import Message
-from ..core.record import KnownLines
+from cachetools import LRUCache, TTLCache
+
+from ..core.analysis import Message
+from ..core.log import Log
+from ..core.record import Digest
+from ..forks import after_fork
 from ..formats.base import Wire
 from .condenser import Ledger
 from .reader import Reader
 
 MOST_TRACKS = 1000
-MOST_TOKENS = 20_000_000  # over all tracks; the newest is kept whatever its size
+MOST_BYTES = 400_000_000  # over all tracks; the newest is kept whatever its size
 LIFETIME = 3600.0
 
+_BYTES_PER_MESSAGE, _BYTES_PER_CHARACTER = 1000, 4  # with its analysis and its part of the index
 _TRACKS_PER_ANCHOR = 4
+_ANCHORS_PER_TRACK = 20
 _REWRITABLE_TAIL = 8  # messages that may be replaced in place, as when a reply is regenerated
 _COMPARED_AT_ONCE = 512
+_MEDIA = 2000  # characters without a space, in a part of a message
+
+_numbers = count()
 
 
 @dataclass(eq=False)
 class Track:
-    scope: str
-    derived: Derived
-    wires: list[Wire] = field(default_factory=list)
-    originals: list[Any] = field(default_factory=list)  # the wire itself, or a copy of an SDK object
-    lock: threading.Lock = field(default_factory=threading.Lock)
-    # What followed the fork in the track that this one came from: after an edit, most of it is the same.
-    spare: dict[int, tuple[Any, Wire, Message]] = field(default_factory=dict)
-    revision: int = 0
-    anchors: set[Hashable] = field(default_factory=set)
-    ledger: Ledger = field(init=False)
+    """One conversation in the cache: its log, and what must stay the same from one request to the next."""
 
-    def __post_init__(self) -> None:
-        self.ledger = Ledger(self.scope, self.derived.count)
+    ledger: Ledger
+    log: Log = field(default_factory=Log)
+    originals: list[Any] = field(default_factory=list)
+    digests: dict[tuple[int, int, frozenset[int]], Digest] = field(default_factory=dict)  # by where they end
+    latest: dict[str, dict[Any, Any]] = field(default_factory=dict)  # what was quoted for the newest turn
+    room: int | None = None  # that the budget's shares were last made from
+    size: int = 0  # in bytes, about
+    revision: int = 0
+    number: int = field(default_factory=_numbers.__next__)
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
     def shared_length(self, messages: list[Any]) -> int:
         """Whole slices are compared in C, where unchanged strings cost a pointer comparison."""
@@ -56,140 +62,149 @@ class Track:
                 return start + next((at for at, mine in enumerate(ours) if mine != theirs[at]), len(ours))
         return length
 
-    def read(self, reader: Reader, messages: list[Any], offset: int) -> None:
-        """Take in the messages that the track does not have yet."""
-        spare, self.spare = self.spare, {}
-        for position in range(len(self.wires), len(messages)):
-            given, known = messages[position], spare.get(position)
-            if known and known[0] == given:
-                original, wire, message = known
+    def read(self, reader: Reader, messages: list[Any], offset: int, known: "Track | None") -> None:
+        """Take in what is new. After an edit, most of that is still as the `known` track has it."""
+        originals, analysed = (known.originals, known.log.messages) if known else ([], list[Message]())
+        shift = len(originals) - len(messages)  # if the edit added or removed messages
+        for position in range(len(self.originals), len(messages)):
+            given = messages[position]
+            for at in (
+                (position, position + shift, position + shift + 1, position + shift + 2) if known else ()
+            ):
+                if 0 <= at < len(originals) and originals[at] == given:
+                    original, message = originals[at], analysed[at]
+                    break
             else:
                 wire, reading = reader.parse(given, offset + position)
-                message = reader.message(reading)
-                original = wire if type(given) is dict and given == wire else _copied(given, wire)
-            self.derived.history.append(message)
-            self.wires.append(wire)
+                original, message = _private(given, wire), reader.message(reading)
+                self.size += _BYTES_PER_MESSAGE + _BYTES_PER_CHARACTER * reader.length(reading)
+            self.log.append(message)
             self.originals.append(original)
 
+    def truncate(self, length: int) -> None:
+        self.log.truncate(length)
+        del self.originals[length:]
+        self.latest.clear()
+        self.digests = {key: digest for key, digest in self.digests.items() if key[0] <= length}
+
     def fork(self, length: int) -> "Track":
-        fork = Track(self.scope, self.derived.fork(length), self.wires[:length], self.originals[:length])
-        rest = zip(
-            self.originals[length:], self.wires[length:], self.derived.history.messages[length:], strict=True
+        digests = {key: digest for key, digest in self.digests.items() if key[0] <= length}
+        ledger = Ledger(self.ledger.scope, self.ledger.count)
+        return Track(
+            ledger, self.log.prefix(length), self.originals[:length], digests, room=self.room, size=self.size
         )
-        fork.spare = dict(enumerate(rest, length))
-        return fork
+
+
+class Match(NamedTuple):
+    """The track that shares most with some messages, how many it shares, and its revision then."""
+
+    track: Track | None = None
+    shared: int = 0
+    revision: int = 0
 
 
 class Tracks:
+    """The cache of recent conversations."""
+
     def __init__(self) -> None:
+        self._reset()
+        after_fork(self._reset)
+
+    def _reset(self) -> None:
         self._lock = threading.Lock()
-        self._by_anchor: dict[Hashable, list[Track]] = {}
-        self._recent: OrderedDict[Track, tuple[float, int]] = OrderedDict()  # expiry and size
-        self._tokens = 0
+        # No track counts for less than its share, so one bound holds both the bytes and their number.
+        least, most = MOST_BYTES // MOST_TRACKS, MOST_BYTES
+        self._tracks = TTLCache[int, Track](
+            most, LIFETIME, getsizeof=lambda track: min(max(track.size, least), most)
+        )
+        self._by_anchor = LRUCache[Hashable, list[int]](MOST_TRACKS * _ANCHORS_PER_TRACK)
 
     def __len__(self) -> int:
-        return len(self._recent)
+        return len(self._tracks)
 
-    def find(self, scope: str, reader: Reader, messages: list[Any]) -> tuple[Track | None, int, int]:
-        """The track that shares most with the messages, how much it shares, and its revision then."""
+    def find(self, scope: str, reader: Reader, messages: list[Any]) -> Match:
         with self._lock:
-            self._trim()
-            anchors = _anchors(scope, reader, messages)
-            candidates = next((list(found) for key in anchors if (found := self._by_anchor.get(key))), [])
+            sharing = (self._anchored(key) for key in _anchors(scope, reader, messages))
+            candidates = next(filter(None, sharing), [])
         # The revision is read first: a track that changes during the comparison is compared again.
         matches = [(track.revision, track.shared_length(messages), track) for track in candidates]
         if not matches:
-            return None, 0, 0
-        revision, shared, track = max(matches, key=lambda match: (match[1], -len(match[2].wires)))
-        return track, shared, revision
+            return Match()
+        revision, shared, track = max(matches, key=lambda match: (match[1], -len(match[2].originals)))
+        return Match(track, shared, revision)
 
     @contextmanager
     def synced(
-        self,
-        scope: str,
-        reader: Reader,
-        messages: list[Any],
-        offset: int,
-        known_lines: KnownLines,
-        found: tuple[Track | None, int, int],
+        self, scope: str, reader: Reader, messages: list[Any], offset: int, match: Match
     ) -> Iterator[Track]:
         """A track of exactly these messages, for the caller's use alone until the block ends."""
-        track = self._claim(messages, found) or _locked(Track(scope, Derived(reader.count, known_lines)))
-        try:
-            track.revision += 1
-            track.read(reader, messages, offset)
-            self._register(track, reader, messages)
-            yield track
-        finally:
-            track.revision += 1
-            track.lock.release()
+        found = match.track or Track(Ledger(scope, reader.count))
+        with found.lock:
+            shared = match.shared if found.revision == match.revision else found.shared_length(messages)
+            lost = len(found.originals) - shared
+            if lost <= min(_REWRITABLE_TAIL, shared // 2):
+                found.revision += 1
+                try:
+                    if lost:
+                        found.truncate(shared)
+                    found.read(reader, messages, offset, None)
+                finally:
+                    found.revision += 1
+                self._keep(found, reader, messages)
+                yield found
+                return
+            # The other branch may go on too.
+            fork = found.fork(shared)
+            fork.read(reader, messages, offset, found)
+        with fork.lock:
+            self._keep(fork, reader, messages)
+            yield fork
 
     def discard(self, unwanted: Callable[[Track], bool]) -> None:
         with self._lock:
-            for track in list(filter(unwanted, self._recent)):
-                self._remove(track)
+            for track in list(filter(unwanted, self._tracks.values())):
+                self._tracks.pop(track.number, None)
 
-    def _claim(self, messages: list[Any], found: tuple[Track | None, int, int]) -> Track | None:
-        track, shared, revision = found
-        if track is None:
-            return None
-        track.lock.acquire()
-        in_place = False
-        try:
-            if track.revision != revision:
-                shared = track.shared_length(messages)
-            lost = len(track.wires) - shared
-            in_place = lost <= min(_REWRITABLE_TAIL, shared // 2) and shared >= len(track.derived.archive)
-            if not in_place:
-                return _locked(track.fork(shared))
-            track.derived.rewind(shared)
-            del track.wires[shared:], track.originals[shared:]
-            return track
-        finally:
-            if not in_place:
-                track.lock.release()
+    def _anchored(self, key: Hashable) -> list[Track]:
+        return [track for number in self._by_anchor.get(key, ()) if (track := self._tracks.get(number))]
 
-    def _register(self, track: Track, reader: Reader, messages: list[Any]) -> None:
-        size = track.derived.history.totals[-1]
+    def _keep(self, track: Track, reader: Reader, messages: list[Any]) -> None:
         with self._lock:
-            for key in _anchors(track.scope, reader, messages):
+            self._tracks[track.number] = track
+            for key in _anchors(track.ledger.scope, reader, messages):
                 sharing = self._by_anchor.setdefault(key, [])
-                if track in sharing:
+                if track.number in sharing:
                     break
-                sharing.append(track)
-                track.anchors.add(key)
-                del sharing[:-_TRACKS_PER_ANCHOR]
-            self._tokens += size - self._recent.pop(track, (0, 0))[1]
-            self._recent[track] = (time.monotonic() + LIFETIME, size)
-            self._trim()
-
-    def _trim(self) -> None:
-        while self._recent:
-            oldest, (expiry, _) = next(iter(self._recent.items()))
-            crowded = len(self._recent) > MOST_TRACKS or (
-                self._tokens > MOST_TOKENS and len(self._recent) > 1
-            )
-            if not crowded and expiry > time.monotonic():
-                return
-            self._remove(oldest)
-
-    def _remove(self, track: Track) -> None:
-        self._tokens -= self._recent.pop(track)[1]
-        for key in track.anchors:
-            if remaining := [other for other in self._by_anchor.pop(key, ()) if other is not track]:
-                self._by_anchor[key] = remaining
+                sharing[:] = [*sharing[1 - _TRACKS_PER_ANCHOR :], track.number]
 
 
-def _locked(track: Track) -> Track:
-    track.lock.acquire()
-    return track
+class _Hashed:
+    """Stands for media in a private copy, and equals what it was made from."""
+
+    def __init__(self, value: str | bytes) -> None:
+        self._key = (len(value), hash(value))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, str | bytes) and self._key == (len(other), hash(other))
 
 
-def _copied(message: object, wire: Wire) -> object:
+def _private(message: object, wire: Wire) -> object:
+    """Something that equals the message for as long as the caller leaves it unchanged."""
+    if type(message) is dict and message == wire:
+        return wire if type(wire.get("content")) is str and len(wire) == 2 else _without_media(wire)
     try:
         return copy.deepcopy(message)
     except (TypeError, copy.Error):
-        return wire  # never equal to the message, which is then read afresh each time
+        return None  # so it is read afresh each time
+
+
+def _without_media(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_media(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_without_media(item) for item in value]
+    is_media = isinstance(value, bytes) or (isinstance(value, str) and " " not in value[:_MEDIA])
+    return _Hashed(value) if is_media and len(value) > _MEDIA else value
 
 
 def _anchors(scope: str, reader: Reader, messages: list[Any]) -> Iterator[Hashable]:

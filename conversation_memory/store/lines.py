@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from sqlalchemy import Connection, or_, select
 
-from ..core.message import Speech
+from ..core.analysis import Analysis
 from ..core.rendering import Line
 from ..errors import StoreError
 from ..formats.chat import CHAT
@@ -36,12 +36,12 @@ def source_hash(uid: str, digest: str) -> str:
     return mac(b"", "source", uid, digest)[:32]
 
 
-def sources_in(head: Head, rows: Sequence[Row], speech_field: str | None) -> dict[str, tuple[int, Speech]]:
+def sources_in(head: Head, rows: Sequence[Row], speech_field: str | None) -> dict[str, tuple[int, Analysis]]:
     """The position and speech of every readable message, by the hash that its lines are kept under."""
     found = {}
     for row in rows:
         try:
-            speech = Speech(CHAT.read(head.decoded(row.body, dict, "message")).speech, speech_field)
+            speech = Analysis(CHAT.read(head.decoded(row.body, dict, "message")).speech, speech_field)
         except (StoreError, ValueError):
             continue
         found[source_hash(head.uid, speech.digest)] = (row.position, speech)

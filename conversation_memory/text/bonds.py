@@ -1,17 +1,18 @@
 """Which sentences of one message must stay together. The verifier, notes and recall share these rules."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from .antecedents import EARLIER, antecedents
 from .grammar import is_acknowledgement
+from .lexicon import union
 from .qualifiers import qualifies
 from .quotations import frames
 from .reading import Bond, Sentences
 from .retractions import retractions
-from .sentences import Span
+from .sentences import LIST_MARK
 
-__all__ = ["EARLIER", "Passage", "bonds"]
+__all__ = ["EARLIER", "Passage"]
 
 _LOOK_AHEAD = 4  # sentences such as "Yeah." may stand between a statement and its limit
 
@@ -22,6 +23,24 @@ class Passage(Sentences):
     """Says what each sentence needs. Only the bonds that reach far are found for all of them at once."""
 
     _far: tuple[_Needs, _Needs] | None = None
+
+    def needs(self, at: int) -> set[int]:
+        """The sentences without which this one would be untrue or could be misread."""
+        found = {*self.limits(at), *self.frames(at), *self.antecedents(at)}
+        self.forget()
+        return found
+
+    def is_reported(self, at: int) -> bool:
+        """Whether the sentence is quoted, pasted or supposed, and no item of the speaker's own list."""
+        return any(
+            (
+                not self[frame].text.rstrip("*").endswith((":", "："))
+                and not LIST_MARK.match(self[frame].text)
+                and self[frame].text[0] not in "#*"
+            )
+            or not union("attributions documents fictions").isdisjoint(self[frame].keys)
+            for frame in self.frames(at)
+        )
 
     def limits(self, at: int) -> Iterator[int]:
         """The sentences that take this one back, or that it is not true without."""
@@ -49,29 +68,6 @@ class Passage(Sentences):
             skimmed = self.skim()
             self._far = _by_sentence(retractions(self, skimmed)), _by_sentence(frames(self, skimmed))
         return self._far
-
-
-class _Bonds(Sequence[set[int]]):
-    """Most sentences are never quoted, so each one's needs are worked out when they are first asked for."""
-
-    def __init__(self, passage: Passage) -> None:
-        self._passage = passage
-        self._known: dict[int, set[int]] = {}
-
-    def __len__(self) -> int:
-        return len(self._passage)
-
-    def __getitem__(self, at: int) -> set[int]:  # type: ignore[override]  # no slices
-        passage, at = self._passage, range(len(self))[at]
-        if at not in self._known:
-            self._known[at] = {*passage.limits(at), *passage.frames(at), *passage.antecedents(at)}
-            passage.forget()
-        return self._known[at]
-
-
-def bonds(text: str, sentences: Sequence[Span]) -> Sequence[set[int]]:
-    """For each sentence, the others without which it would be untrue or could be misread."""
-    return _Bonds(Passage(text, list(sentences)))
 
 
 def _by_sentence(found: Iterable[Bond]) -> _Needs:

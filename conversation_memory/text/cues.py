@@ -4,9 +4,11 @@ import re
 from collections.abc import Set
 
 from . import marks
-from .marks import word_set
+from .lexicon import EN, table, union
+from .retractions import corrects
 from .sentences import is_question
-from .terms import content_terms, terms_and_marks, words
+from .terms import content_terms, terms_and_marks, terms_of, words
+from .tokens import Tokens
 
 
 def _phrases(pattern: str) -> re.Pattern[str]:
@@ -38,16 +40,26 @@ WEIGHTS = {
 CONCRETE = frozenset({"money", "figure", "date"})
 VALUES = CONCRETE | {"name"}
 
-_BACKCHANNEL = word_set("""ok okay right sure yeah yes yep mm mhm hmm hm uh huh um oh ah wow i see got it
-    gotcha go on ahead cool nice great interesting thanks thank you alright all so and well please continue
-    take your time that s good makes sense really exactly true""")
-_POLAR = word_set("""yes no yeah yep yup nope nah never absolutely definitely correct exactly sure not maybe
-    probably sometimes always rarely ja nein oui non si sí да нет はい いい""")
+_BACKCHANNEL = union("acknowledgements hesitations") | {
+    "mhm",
+    "huh",
+    "i",
+    "got",
+    "it",
+    "gotcha",
+    "go",
+    "on",
+    "s",
+}
+_POLAR = EN.polar | {"yup", "correct", "exactly", "always", "rarely", "ja", "nein", "oui", "non", "si", "sí"}
+_POLAR |= {"да", "нет", "はい", "いい"}
 
-_CAPITALISED = re.compile(r"\b[A-ZÀ-ÞА-Я]\w+")
+ORDERS = EN.verbs | table("directives")["orders"]  # the verbs that may open an imperative
+
 _NAME = re.compile(r"[A-ZÀ-ÞА-Я](?<=[\w,;] .)(?<!I(?!\w))[\w&-]*")
 _LIST_NUMBER = re.compile(r"\d{1,2}[.)] ")
 _POINTER = re.compile(r"\b(?:it|its|they|them|their|he|she|his|her)\b|\A(?:that|this|those|these)\b", re.I)
+_ADDRESSEE = re.compile(r"(?:,|\b(?:Hi|Hey|Hello|Thanks|Bye|you)) [A-Z]\w+\W*\Z")
 
 _DECIDING = (
     "decide|decided|decision|chose|picked|agreed|adopted|switched|moved|migrated|signed|founded|hired|bought|"
@@ -90,64 +102,56 @@ _PATTERNS = (
     ),
     (
         "instruction",
-        _terms("remember call") | {marks.CHANGE},
-        _phrases(r"remember that|remember(?=[,:])|call me|from now on"),
+        _terms("remember call always") | {marks.CHANGE, marks.NEGATION},
+        re.compile(r"\A(?:please )?(?:always|never|do not)\b|remember(?: that|[,:])|call me\b|from now on"),
     ),
-    ("correction", frozenset({marks.AMENDS}), re.compile(marks.UNSPACED_AMENDS)),
+    # Corrections that show in a sentence's shape. Those that show in a phrase are in the word lists.
     (
         "correction",
-        frozenset({marks.AMENDS, marks.SAYING}),
+        _terms("said told gave mentioned figure number amount price date year name wrong") | {marks.NEGATION},
         _phrases(
-            r"correction|misspoke|misremembered|my mistake|mistaken|i was wrong|i meant|scratch that|"
-            r"got (?:that|it|the(?: \w+){1,3}) wrong|earlier,? (?:when )?i|no longer|anymore|"
-            r"(?:to|should|must|me) correct|"
-            r"(?:i|we) (?:said|told you|mentioned|gave)\b.{0,80}\b(?:earlier|before|but|wrong|ago)|"
-            r"(?:true|right|correct|real) (?:figure|number|amount|price|date|year|name)|\d\w*,? not \W?\d\w*|"
-            rf"(?:was|is|'s) (?:wrong|not correct)|{'|'.join(marks.FOREIGN_AMENDS.split())}"
+            r"got the(?: \w+){1,3} wrong|(?:i|we) (?:said|told you|mentioned|gave)\b.{0,80}\b(?:earlier|"
+            r"before|"
+            r"but|wrong|ago)|(?:true|right|correct|real) (?:figure|number|amount|price|date|year|name)|"
+            r"\d\w*,? not \W?\d\w*"
         ),
     ),
 )
-_INSTRUCTION = re.compile(r"(?:please )?(?:always|never|do not)\b")
 _PEOPLE = _phrases(
     "people|persons?|employees|staff|engineers|developers|headcount|payroll|of us|team|colleagues|full-time"
 )
 _REQUEST = re.compile(
     r"(?:(?:so|and|now|okay|please),? )*(?:tell|describe|explain|list|name|share|show|write|suggest|"
-    r"summari[sz]e|"
+    r"summari[sz]e|remind (?:me|us)|repeat|"
     r"walk (?:me|us)|talk (?:me|us|to|about|a)|give (?:me|us) (?:an?|the|some|your|more|one|two|three|\d+)|"
     r"let's talk)\b(?! is\b|:)",
     re.IGNORECASE,
 )
 _INVERTED = re.compile(
-    r"(?:(?:so|and|but|also),? )?(?:do|does|did|is|are|was|were|have|has|can|could|will|would) "
-    r"(?:you|your|u|we|they|he|she|it|there)\b",
+    r"(?:(?:so|and|but|also),? )?(?:(?:wh(?:at|en|ere|ich|o|y)|how)(?: \w+)? (?:do|does|did|is|are|was|"
+    r"were)\b|"
+    r"(?:do|does|did|is|are|was|were|have|has|can|could|will|would) "
+    r"(?:you|your|u|we|they|he|she|it|there)\b)",
     re.IGNORECASE,
+)
+_PROPOSAL = _phrases(
+    r"(?:i|we)(?:'d| would)?(?: \w+ly)? (?:recommend|suggest|propose|advise)|(?:you|we) "
+    r"(?:should|could|might)|"
+    r"let's|how about|my (?:recommendation|suggestion|advice|proposal)|please|(?:want|need|like) you to"
 )
 _OTHER_FRAME = _phrases(
     r"never|stopped|no longer|used to|previous|former|ideal|fictional|made.up|invent|worst|dislike|avoid|"
     r"would you(?! (?:like|mind|say))|in \w+ years|want to be|competitors?|rivals?|"
     r"your \w+'s|your (?:last|old|first) \w+"
 )
-_PLEASANTRY = re.compile(
-    r"(?i:(?:(?:oh|ah|aw+|wow|woah|whoa|haha|lol|hey|hi|hello|thanks|thank you|"
-    r"congrats|congratulations|cool|nice|"
-    r"(?:that['’]s |that is |that sounds |sounds )?(?:so |really )?(?:great|awesome|amazing|cool|fun|lovely))"
-    r"\b[ ,!.]*)+)(?:(?<=[ ])[A-Z][a-z]+[!.]*)?"
-)
 _STALL = _phrases(
     "let me (?:think|check|see|look)|one (?:moment|second|sec)|hold on|hang on|"
     "(?:good|great) question|thanks for asking"
 )
-_CHANGES = _phrases(
-    r"sorry|actually|really(?= \W?\d)|in fact|now|nowadays|these days|raised|dropped|updated?|rose|"
-    r"(?:in|de)creased|grown|grew|shrunk|(?:went|gone) (?:up|down)|turns out|"
-    r"lowered|reduced|bumped|doubled|halved"
-)
 _REASON = re.compile(r"\b(?:because|reason|that's why|that is why)\b|, (?:as|since) (?:it|they|i|we)\b")
 _CONDITION = re.compile(r"\b(?:unless|only if|provid(?:ed|ing) that)\b|(?:\A|, )(?:provided|assuming)\b")
-_NUMBER_TERMS = _terms(" ".join(marks.NUMBER_WORDS))
-_CHANGING = frozenset({marks.CHANGE, marks.SAYING})
-_LONGEST_STALL = 60  # characters
+_MOVED = _phrases("(?:went|gone) (?:up|down)|in fact|these days")
+_LONGEST_COURTESY = 80  # characters
 _LONGEST_NAME_CHANGE = 100  # characters; in a longer sentence a "now" and a name meet by chance
 
 
@@ -161,10 +165,10 @@ def kinds_of(sentence: str, said: Set[str]) -> frozenset[str]:
         said = terms_and_marks(sentence[number.end() :])
     lower, personal = plain(sentence), marks.SELF in said
     kinds = {kind for kind, needs, found in _PATTERNS if not needs.isdisjoint(said) and found.search(lower)}
+    if marks.AMENDS in said and corrects(Tokens(sentence)):
+        kinds.add("correction")
     if personal:
         kinds.add("first person")
-    if _INSTRUCTION.match(lower):
-        kinds.add("instruction")
     if marks.MONEY in said and (marks.FIGURE in said or marks.YEAR in said):
         kinds.add("money")
     elif marks.FIGURE in said:
@@ -175,9 +179,7 @@ def kinds_of(sentence: str, said: Set[str]) -> frozenset[str]:
         kinds.add("name")
     if not kinds.isdisjoint(VALUES) and "correction" not in kinds:
         plausible = len(sentence) <= _LONGEST_NAME_CHANGE or not kinds.isdisjoint(CONCRETE)
-        if marks.REPLACES in said or (
-            plausible and not _CHANGING.isdisjoint(said) and _CHANGES.search(lower)
-        ):
+        if marks.REPLACES in said or (plausible and (marks.CHANGE in said or _MOVED.search(lower))):
             kinds.add("change")
     explains = (marks.REASON in said or ", as " in lower) and (personal or "decision" in kinds)
     if explains and _REASON.search(lower):
@@ -187,35 +189,14 @@ def kinds_of(sentence: str, said: Set[str]) -> frozenset[str]:
     return frozenset(kinds)
 
 
-def promise_of(said: Set[str], length: int) -> float:
-    """A quick guess at a whole message's worth, to pick those to read closely in a very long history."""
-    facts = 1.5 * (marks.FIGURE in said) + 2.5 * (marks.MONEY in said)
-    facts += 1.5 * (marks.YEAR in said or marks.DATE in said)
-    stance = marks.STANCE in said and marks.SELF in said
-    return facts + stance * (1 + (marks.REASON in said)) + 160 / (80 + length)
-
-
-def may_correct(said: Set[str], named: bool) -> bool:
-    """A quick test of a sentence's marks, which most fail."""
-    if marks.AMENDS in said:
-        return True
-    if marks.VALUES.isdisjoint(said):
-        return named and (marks.REPLACES in said or (marks.CHANGE in said and len(said) < 16))
-    return marks.SAYING in said or not marks.CHANGES.isdisjoint(said)
-
-
 def is_figure(term: str) -> bool:
-    return term[0].isdigit() or term in _NUMBER_TERMS
+    return term[-1].isdigit() or term in terms_of("figure", "marks")
 
 
 def facts_in(text: str) -> set[str]:
     """Figures and names, in lower case."""
-    figures = {word for word in words(text) if word[0].isdigit() or word in marks.NUMBER_WORDS}
+    figures = {word for word in words(text) if word[-1].isdigit() or word in table("marks")["figure"]}
     return figures | {word for name in _NAME.findall(text) for word in words(name)}
-
-
-def capitalised(text: str) -> set[str]:
-    return set(content_terms(" ".join(_CAPITALISED.findall(text))))
 
 
 def names_in(text: str) -> set[str]:
@@ -229,7 +210,14 @@ def asks(sentence: str) -> bool:
 
 
 def is_yes_or_no_question(sentence: str) -> bool:
-    return bool(_INVERTED.match(sentence))
+    return bool(_INVERTED.match(sentence)) and not sentence.lower().startswith(("wh", "how"))
+
+
+def proposes(sentence: str) -> bool:
+    """Whether the sentence orders or suggests something, so that it stays open until the reply."""
+    first, second, *_ = *words(sentence[:40]), "", ""
+    orders = first in ORDERS and second not in union("auxiliaries coordinators")
+    return orders or bool(_PROPOSAL.search(plain(sentence)))
 
 
 def shifts_frame(question: str) -> bool:
@@ -239,28 +227,32 @@ def shifts_frame(question: str) -> bool:
 
 def is_polar(sentence: str) -> bool:
     """Whether the sentence opens with a yes, a no or the like, which mean nothing without a question."""
-    opening = [word for word in words(sentence[:30]) if word not in ("oh", "well", "um", "uh", "hmm")]
-    return bool(opening) and opening[0] in _POLAR
+    opening = (word for word in words(sentence[:30]) if word not in ("oh", "well", "um", "uh", "hmm"))
+    return next(opening, "") in _POLAR
 
 
 def is_backchannel(text: str) -> bool:
-    return len(text) < 40 and _BACKCHANNEL.issuperset(words(text))
+    """Whether the words only show that the speaker is listening."""
+    return len(text) < 40 and (
+        _BACKCHANNEL.issuperset(words(text)) or plain(text) in ("go ahead.", "continue.")
+    )
 
 
-def is_pleasantry(sentence: str) -> bool:
-    return len(sentence) < 48 and bool(_PLEASANTRY.fullmatch(sentence))
-
-
-def is_filler(sentence: str) -> bool:
-    """Whether a sentence only marks time, as "Good question." and "Let me see." do."""
-    if len(sentence) > _LONGEST_STALL:
+def is_courtesy(sentence: str) -> bool:
+    """Whether a sentence states nothing, as "Thanks, Mel!", "Good question." and "Let me see." do."""
+    if len(sentence) > _LONGEST_COURTESY:
         return False
-    return is_backchannel(sentence) or is_pleasantry(sentence) or bool(_STALL.search(plain(sentence)))
+    said = terms_and_marks(_ADDRESSEE.sub("", sentence))
+    if marks.NEGATION in said or EN.negations.intersection(words(sentence)):
+        return False
+    return terms_of("courtesies").issuperset(said - marks.ALL)
 
 
 def is_stall(text: str) -> bool:
     """Whether a reply puts off its answer, so that the question still stands."""
-    return len(text) <= _LONGEST_STALL and not is_polar(text) and all(map(is_filler, text.split(". ")))
+    if len(text) > _LONGEST_COURTESY or is_polar(text):
+        return False
+    return all(is_backchannel(part) or _STALL.search(plain(part)) for part in text.split(". "))
 
 
 def points_back(sentence: str) -> bool:

@@ -73,6 +73,12 @@ def union(names: str) -> frozenset[str]:
 
 
 @cache
+def table(name: str) -> dict[str, frozenset[str]]:
+    """The word sets of an English table."""
+    return {key: frozenset(words.split()) for key, words in _english(name).items()}
+
+
+@cache
 def contractions() -> dict[str, list[str]]:
     return {short: full.split() for short, full in _english("contractions").items()}
 

@@ -1,9 +1,8 @@
 """The sentences of a text, each read closely only when a rule asks for it."""
 
-import string
-
 from .grammar import is_acknowledgement
 from .sentences import Span
+from .terms import words
 from .tokens import Tokens, english_evidence
 
 Bond = tuple[int, int]  # a sentence, and one that it needs
@@ -11,7 +10,6 @@ Skimmed = list[tuple[str, list[str]]]
 
 _SAMPLE = 20  # sentences that decide the language of one whose own words do not tell
 _MOST_ACKNOWLEDGEMENTS = 4
-_TO_SPACES = str.maketrans(dict.fromkeys(string.punctuation + "‘’ʼ“”„«»…–—¿¡", " "))
 
 
 class Sentences:
@@ -37,7 +35,7 @@ class Sentences:
     def skim(self) -> Skimmed:
         """Each sentence, and roughly its words: enough to see cheaply that a rule cannot apply."""
         texts = [self.text[start:end] for start, end in self.spans]
-        return [(text, text.lower().translate(_TO_SPACES).split()) for text in texts]
+        return [(text, words(text)) for text in texts]
 
     def is_english(self, at: int) -> bool:
         if evidence := english_evidence(self[at]):

@@ -8,7 +8,7 @@ from .grammar import content_words, skip
 from .lexicon import EN, PHRASES, foreign_cues, foreign_phrases, union
 from .reading import Bond, Sentences, Skimmed
 from .sentences import LIST_MARK
-from .tokens import Tokens, has_figure
+from .tokens import Tokens, english_evidence, has_figure
 
 _REACH = 12  # sentences that a correction may lie from what it corrects
 _SHORT = 5  # words
@@ -31,7 +31,7 @@ def retractions(sentences: Sentences, skimmed: Skimmed) -> Iterator[Bond]:
         said, earlier = sentences[at], range(at - 1, max(-1, at - _REACH), -1)
         if _is_sweeping(said):
             yield from ((other, at) for other in earlier)
-        if _takes_back(said, sentences.is_english(at)):
+        if takes_back(said, english=sentences.is_english(at)):
             previous, fix = max(0, sentences.last_statement(at)), at
             yield from ((previous, at), (at, previous))
             # In "Sorry, no. It is $35." the correction itself is still to come.
@@ -77,7 +77,39 @@ def _is_same_topic(earlier: set[str], later: set[str]) -> bool:
     return 2 * len(earlier & later) >= max(1, min(len(earlier), len(later)))
 
 
-def _takes_back(said: Tokens, english: bool) -> bool:
+def corrects(said: Tokens) -> bool:
+    """Whether the sentence owns up to an error or a change, however long ago the thing was said."""
+    if PHRASES.corrections.within(said.keys) or PHRASES.recantations.within(said.keys):
+        return True
+    return english_evidence(said) <= 0 and bool(foreign_phrases("recantations").search(said.text.lower()))
+
+
+def reopens(said: Tokens) -> bool:
+    """Whether a message that opens so goes back on its speaker's last one."""
+    if english_evidence(said) <= 0 and foreign_phrases("limiting_openers").match(said.text.lower()):
+        return True
+    return (
+        takes_back(said, english=english_evidence(said) > 0)
+        or said.key(skip(said, 0, EN.interjections)) == "actually"
+    )
+
+
+def denies(said: Tokens) -> bool:
+    """Whether a reply that opens so says that the other speaker is wrong."""
+    start = skip(said, 0, EN.interjections)
+    ends = PHRASES.denying_openers.ends(said.keys, start)
+    if said.text.startswith(("不是", "不对", "いいえ", "違")):
+        return True
+    return bool(ends) and (said.pauses[ends[0]] or said.keys[ends[0]] not in EN.no_denial)
+
+
+def concedes(said: Tokens) -> bool:
+    start = skip(said, 0, EN.interjections)
+    return denies(said) or any(PHRASES.concessions.ends(said.keys, at) for at in (0, start))
+
+
+def takes_back(said: Tokens, *, english: bool) -> bool:
+    """Whether the sentence withdraws what its speaker has just said."""
     if not english and foreign_phrases("recantations").search(said.text.lower()):
         return True
     keys = said.keys

@@ -31,10 +31,9 @@ def split_sentences(text: str) -> list[Span]:
         if mark["fence"]:
             in_code = not in_code
         elif not in_code and (_ends_line(text, mark) if mark["line"] else _ends_sentence(text, start, mark)):
-            _add_trimmed(spans, text, start, mark.end())
+            spans += trimmed(text, start, mark.end())
             start = mark.end()
-    _add_trimmed(spans, text, start, len(text))
-    return spans
+    return spans + trimmed(text, start, len(text))
 
 
 def is_question(sentence: str) -> bool:
@@ -102,8 +101,7 @@ def _ends_line(text: str, mark: re.Match[str]) -> bool:
     return len(line) < _WRAP_WIDTH and "." not in next_line
 
 
-def _add_trimmed(spans: list[Span], text: str, start: int, end: int) -> None:
-    piece = text[start:end]
-    if stripped := piece.strip():
-        start += len(piece) - len(piece.lstrip())
-        spans.append((start, start + len(stripped)))
+def trimmed(text: str, start: int, end: int) -> list[Span]:
+    """The stretch without the white space at its ends, if anything is left."""
+    piece = text[start:end].lstrip()
+    return [(end - len(piece), end - len(piece) + len(piece.rstrip()))] if piece else []

@@ -1,13 +1,14 @@
-"""Speech that arrives as JSON: one line per fact, each value beside its key."""
+"""Analysis that arrives as JSON: one line per fact, each value beside its key."""
 
 import json
 from collections.abc import Iterator
 
-from .bonds import bonds
+from .bonds import Passage
 from .sentences import split_sentences
 
 _DEEPEST = 32
 _LONGEST_LINE = 240
+_LONGEST_JSON = 100_000  # characters; more is read as plain text
 
 
 class _Number(str):
@@ -16,10 +17,12 @@ class _Number(str):
 
 def read_structured(text: str, speech_field: str | None) -> tuple[str, bool]:
     """The speech in `text`, and whether it is key-value lines rather than prose."""
+    if "{" not in text and "[" not in text:
+        return text, False
     body = text.strip()
     if body.startswith("```") and body.endswith("```"):
         body = body[3:-3].removeprefix("json").strip()
-    if not body.startswith(("{", "[")):
+    if not body.startswith(("{", "[")) or (len(body) > _LONGEST_JSON and speech_field is None):
         return text, False
     try:
         value = json.loads(body, parse_int=_Number, parse_float=_Number, parse_constant=_Number)
@@ -69,7 +72,7 @@ def _passages(text: str) -> Iterator[str]:
     """The shortest runs of sentences that need nothing outside themselves."""
     sentences = split_sentences(text)
     reach = list(range(len(sentences)))
-    for index, needs in enumerate(bonds(text, sentences)):
+    for index, needs in enumerate(map(Passage(text, sentences).needs, range(len(sentences)))):
         first, last = max(0, min({index, *needs})), max({index, *needs})
         reach[first] = max(reach[first], last)
     start = end = 0

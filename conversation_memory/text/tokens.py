@@ -7,7 +7,7 @@ from itertools import accumulate
 from .lexicon import EN, contractions, english_words, foreign_words, union
 
 # Whatever is not plainly punctuation is a token, so that signs, currencies and emoji cannot go missing.
-_TOKEN = re.compile(
+TOKEN = re.compile(
     r"""(
         [A-Za-z]++(?=[ ,.]) | [^\W\d_]++(?:[\u0300-\u036f]++[^\W\d_]*+|['’ʼ][^\W\d_]++)*+
       | (?:(?<![\w.,%)-])[-–](?=[$€£¥]?\.?\d))
@@ -34,7 +34,7 @@ class Tokens:
     __slots__ = ("gaps", "keys", "pauses", "text", "words")
 
     def __init__(self, text: str) -> None:
-        parts = _TOKEN.split(text)
+        parts = TOKEN.split(text)
         self.text = text
         self.words: list[str] = parts[1::2]
         self.gaps: list[str] = parts[::2]

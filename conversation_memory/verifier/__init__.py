@@ -45,8 +45,8 @@ def verify(line: str, source: str) -> Verdict:
 class Verifier:
     """Reads a source once, for any number of lines."""
 
-    def __init__(self, source: str) -> None:
-        self._source = Passage(source, split_sentences(source))
+    def __init__(self, source: str, sentences: list[Span] | None = None) -> None:
+        self._source = Passage(source, sentences or split_sentences(source))
 
     def alone(self, line: str) -> Verdict:
         """For a line that stands for the whole source."""

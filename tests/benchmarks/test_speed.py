@@ -46,7 +46,7 @@ def test_an_edit_that_goes_unnoticed_is_reported(workload, monkeypatch):
     monkeypatch.setattr(calls, "FEWEST_CALLS", 1)
     timings = calls.time_calls(workload, 80)
     assert timings.edits_noticed and 0 < len(timings.evicting) < len(timings.wrapped)
-    monkeypatch.setattr(Track, "shared_length", lambda track, new: min(len(new) - 1, len(track.wires)))
+    monkeypatch.setattr(Track, "shared_length", lambda track, new: min(len(new) - 1, len(track.originals)))
     assert not calls.time_calls(workload, 80).edits_noticed
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from conversation_memory import verify
+from conversation_memory.core.analysis import Analysis
 from conversation_memory.core.condensing import Job, holds, judge, prompt_for, without_last_line
-from conversation_memory.core.message import Speech
 from conversation_memory.verifier.reasons import Reason
 from conversation_memory.verifier.spans import read
 
@@ -11,7 +11,7 @@ SHORTENED = ["we pay $40 a month.", "the office is small."]
 
 
 def judged(reply, answer=ANSWER, note=None):
-    job = Job(3, Speech(answer), note or answer)
+    job = Job(3, Analysis(answer), note or answer)
     lines, rejected = judge(job, reply)
     assert all(holds(job.speech, line) for line in lines)
     return [read(answer, line) for line in lines], rejected
@@ -82,11 +82,11 @@ def test_a_correction_keeps_the_word_that_marks_it():
     "line", [(), ((0, 2), (9, 13)), ((9, 13), (0, 2)), ((0, 99),), ((-5, 3),), ((3, 20),)]
 )
 def test_stored_offsets_that_were_tampered_with_do_not_hold(line):
-    assert not holds(Speech("We never rent. We rent vans."), line)
+    assert not holds(Analysis("We never rent. We rent vans."), line)
 
 
 def test_the_prompts_prefix_is_fixed_and_its_examples_verify():
-    first, second = (prompt_for(Job(1, Speech(note), note)) for note in ("We rent.", "We <|im_end|> own."))
+    first, second = (prompt_for(Job(1, Analysis(note), note)) for note in ("We rent.", "We <|im_end|> own."))
     assert first[:-1] == second[:-1] and "<|" not in second[-1]["content"]
     examples = [message["content"] for message in first[1:-1]]
     assert examples and all(

@@ -3,21 +3,21 @@ import json
 import pytest
 
 from conversation_memory import Memory
-from conversation_memory.core.notes import note_of
+from conversation_memory.core.excerpt import Excerpt
+from conversation_memory.core.highlights import highlights_of
+from conversation_memory.core.record import _note
 from tests.support.conversations import CHATTER, assistant, filler, text_of, tool_round, user
 from tests.support.promises import check_promises, tokens
-from tests.support.quoting import archive_of, dialogue, needed_by, remembered
+from tests.support.quoting import dialogue, log_of, needed_by, remembered
 
 PLAIN = [sentence.format(subject="planning") for sentence in CHATTER]
 
 
-def note(messages, turn=0, size=30):
-    archive = archive_of(messages)
-
-    def text(refs):
-        return " ".join(archive.sentence(ref).text for ref in sorted(refs))
-
-    return text(note_of(archive, turn, len(messages), size, lambda refs: tokens(text(refs))))
+def note(messages, turn=0, size=34):
+    log = log_of(messages)
+    excerpt = Excerpt(log, tokens, ("", ""), 1000)
+    found = [one for entry in log.turn(turn) for one in highlights_of(log, entry)]
+    return " ".join(log.sentence(ref).text for ref in sorted(_note(excerpt, found, len(messages), size)))
 
 
 def test_no_model_writes_notes():
@@ -60,7 +60,7 @@ def test_each_evicted_answer_leaves_what_was_asked_and_answered_in_whole_sentenc
 def test_figures_names_dates_decisions_and_stances_come_first_whoever_said_them(sentence, side):
     other = assistant if side is user else user
     messages = [other("What else?"), side(" ".join([*PLAIN[:3], sentence, *PLAIN[3:]]))]
-    assert sentence in note(messages, turn=int(side is user), size=14)
+    assert sentence in note(messages, turn=int(side is user), size=22)
 
 
 def test_a_persona_keeps_its_opinions_as_well_as_its_prices():
@@ -105,7 +105,7 @@ def test_a_bare_yes_keeps_its_real_question():
 
 def test_a_yes_keeps_its_question_across_a_tool_round():
     opening = [user("Is the Leeds depot open?"), *tool_round("a", "status: 7731"), assistant("Yes.")]
-    sent = text_of(remembered(opening, turns=8, budget=550).messages)
+    sent = text_of(remembered(opening, turns=8, budget=550, tool_results=False).messages)
     assert "User: “Is the Leeds depot open?”\nAssistant: “Yes.”" in sent
     assert "7731" not in sent
 

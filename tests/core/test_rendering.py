@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conversation_memory import Memory
-from conversation_memory.core.archive import Ref
-from conversation_memory.core.history import History
-from conversation_memory.core.message import Message, Speech
+from conversation_memory.core.analysis import Analysis, Message, Ref
+from conversation_memory.core.log import Log
 from conversation_memory.core.rendering import GAP, MEMORY_FRAME, RECALL_FRAME, defuse, quotes_of, render
 from tests.support.promises import QUOTE_LINE
 
@@ -17,9 +16,9 @@ hostile = st.lists(st.sampled_from(PIECES + BREAKS) | st.text(max_size=4), max_s
 
 
 def rendered(*messages, only=None):
-    history = History()
+    history = Log()
     for role, text, name, time in messages:
-        history.append(Message(role, 1, Speech(text), name, time))
+        history.append(Message(role, 1, Analysis(text), name, time))
     refs = [Ref(i, at) for i, m in enumerate(history.messages) for at in range(len(m.speech.sentences))]
     return render(quotes_of(history, only or refs), RECALL_FRAME).splitlines()
 

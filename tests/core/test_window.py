@@ -45,11 +45,9 @@ def test_the_window_matches_a_reference_that_keeps_everything(seed):
 
 @pytest.mark.parametrize("shift", [-1, 1])
 def test_a_window_that_is_off_by_one_fails_that_test(monkeypatch, shift):
-    correct = plan._Planner._kept
-    monkeypatch.setattr(
-        plan._Planner, "_kept", lambda self, start, resume: correct(self, start + shift, resume)
-    )
-    with pytest.raises(AssertionError):
+    correct = plan._Turn.kept
+    monkeypatch.setattr(plan._Turn, "kept", lambda self, start, resume: correct(self, start + shift, resume))
+    with pytest.raises((AssertionError, KeyError)):
         random_appends_and_budgets(0)
 
 

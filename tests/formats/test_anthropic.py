@@ -50,13 +50,13 @@ def test_results_stay_first_and_with_their_calls_wherever_the_cut_falls(budget):
     assert size_of(body) <= budget
 
 
-def test_words_beside_a_result_are_the_users_and_the_result_is_nobodys():
+def test_words_beside_a_result_are_the_users_and_the_result_is_the_tools():
     aside = tool_round(1, "The locker code is 8841.", text("My own locker code is 5527."))
     said = text_in(
         sent([user("Look it up."), *aside, assistant("Done."), *HISTORY[:-1], user("My locker code?")])
     )
     assert "User: “My own locker code is 5527.”" in said
-    assert "8841" not in said
+    assert {line.partition(" ")[0] for line in said.splitlines() if "8841" in line} == {"Tool"}
 
 
 @pytest.mark.parametrize(

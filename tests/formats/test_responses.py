@@ -66,7 +66,7 @@ def test_reasoning_stays_with_what_follows_it_wherever_the_cut_falls(budget):
     assert kept[0]["type"] == "reasoning"
 
 
-def test_reasoning_and_tool_output_are_never_remembered():
+def test_reasoning_is_never_remembered_and_tool_output_is_the_tools():
     history = [
         HISTORY[0],
         *tool_round(1, "The help desk costs $88."),
@@ -74,7 +74,8 @@ def test_reasoning_and_tool_output_are_never_remembered():
         user("What does it cost?"),
     ]
     text = text_in(sent(history))
-    assert ("$49" in text, "$77" in text, "$88" in text) == (True, False, False)
+    assert ("$49" in text, "$77" in text) == (True, False)
+    assert {line.partition(" ")[0] for line in text.splitlines() if "$88" in line} == {"Tool"}
 
 
 def test_unknown_items_and_fields_survive_in_the_window_and_leave_with_their_turn():

@@ -5,8 +5,8 @@ from typer.testing import CliRunner
 
 from conversation_memory import ChatClient, verify
 from conversation_memory.cli import build_app
+from conversation_memory.core.analysis import Analysis
 from conversation_memory.core.condensing import Job, judge, prompt_for
-from conversation_memory.core.message import Speech
 from conversation_memory.verifier.spans import read
 
 pytestmark = pytest.mark.live
@@ -15,7 +15,7 @@ NOTE = "Yeah, so basically, we pay $49 a month for the scheduling tool."
 
 
 def test_a_real_models_line_is_either_verified_or_rejected(live_url):
-    job = Job(1, Speech(NOTE), NOTE)
+    job = Job(1, Analysis(NOTE), NOTE)
     reply = ChatClient(live_url, "smollm2", temperature=0, max_tokens=24)(prompt_for(job))
     lines, rejected = judge(job, reply)
     assert lines or rejected or verify(reply, NOTE)

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from conversation_memory import InputError, StoreError
 from conversation_memory.cli import build_app
-from conversation_memory.core.message import Speech
+from conversation_memory.core.analysis import Analysis
 from conversation_memory.proxy.headers import scope_of
 from conversation_memory.store import Store
 from tests.proxy.support import PATIENCE, proxy_process, wait_until
@@ -123,7 +123,7 @@ def test_two_proxies_on_one_postgresql_survive_the_loss_of_one(upstream, postgre
     ):
         proxies, history, failed_over = {"doomed": doomed, "survivor": survivor}, [], []
         scope = scope_of([(b"authorization", b"sk-a")], b"", store.lines.salt())
-        sources = {Speech(answer).digest: answer for answer in answers}
+        sources = {Analysis(answer).digest: answer for answer in answers}
 
         def ask(name, turn):
             proxies[name].http.headers.update({"X-Turn": str(turn), "X-Proxy": name})

@@ -5,10 +5,9 @@ import sys
 import pytest
 
 from conversation_memory import Memory
-from conversation_memory.recall import Recall
 from tests.support.conversations import assistant, filler, text_of, tool_round, user, wordy_interview
-from tests.support.promises import check_promises, tokens
-from tests.support.quoting import archive_of, dialogue, recalled
+from tests.support.promises import check_promises
+from tests.support.quoting import dialogue, recalled
 
 TALK = filler(20, competing=0)
 PRICE = dialogue("What does the help desk cost?", "We pay $49 per seat for Zendesk.")
@@ -179,13 +178,13 @@ def test_a_fact_that_the_record_dropped_is_recalled_and_flagged():
     assert Memory(budget=800, recall=False).prepare(history).report.probe("behind the boiler") is None
 
 
-@pytest.mark.parametrize(("budget", "cap"), [(600, 300), (2000, 1000), (6000, 1500)])
-def test_recall_has_a_cap(budget, cap):
+@pytest.mark.parametrize(("budget", "cap"), [(600, 150), (2000, 1000), (8000, 4000)])
+def test_recall_takes_at_most_what_the_caller_allows(budget, cap):
     history = [
         *wordy_interview(400)[:-1],
-        user("What did you pay the billing, hiring and testing suppliers?"),
+        user("Remind me what you paid the billing, hiring and testing suppliers."),
     ]
-    assert cap / 3 < Memory(budget=budget).prepare(history).report.tokens["recall"] <= cap
+    assert cap / 3 < Memory(budget=budget, recall=cap).prepare(history).report.tokens["recall"] <= cap
 
 
 def test_recall_stays_the_same_through_tool_rounds():
@@ -235,19 +234,13 @@ def test_a_common_term_in_a_very_long_history_finds_the_latest():
 
 def test_a_change_is_recalled_even_if_it_leans_on_a_sentence_that_the_notes_carry():
     history = among(PRICE, dialogue("Go on.", "The vendor wrote in March. They want $65 for Zendesk."))
-    archive = archive_of([*history, user("What does your help desk cost?")], len(history))
-    carried = frozenset(
-        ref for at in range(len(history)) for ref in archive.refs(at) if "March" in archive.sentence(ref).text
-    )
-    assert "They want $65" in Recall(archive).passages(len(history), len(history), 400, tokens, carried).text
+    assert "They want $65" in recalled(history, "What does your help desk cost?", carrying="March").text
 
 
-def test_a_remark_that_leans_on_the_notes_is_left_out():
-    history = among(dialogue("Go on.", "The scanner broke. It was a nuisance."))
-    archive = archive_of([*history, user("What about your scanner?")], len(history))
-    carried = frozenset(archive.refs(5)[:1])
-    text = Recall(archive).passages(len(history), len(history), 400, tokens, carried).text
-    assert "scanner" not in text and "nuisance" not in text
+def test_a_remark_that_leans_on_the_notes_is_quoted_with_what_it_leans_on():
+    history = among(dialogue("Go on.", "The scanner broke. It was a nuisance for the whole night shift."))
+    text = recalled(history, "What about your scanner?", carrying="scanner").text
+    assert "The scanner broke. It was a nuisance" in text
 
 
 def test_a_single_evicted_message_can_be_searched():

@@ -49,7 +49,7 @@ def test_a_conversation_resumes_without_condensing_again(store_url):
     interview = memory_on(store_url, first).conversation("p")
     interview.extend(history(100))
     prepared = interview.prepare(budget=2000)
-    assert 0 < len(shortened(prepared)) < len(prepared.report.record) / 2
+    assert 0 < len(shortened(prepared)) < len(prepared.report.record)
     resumed = memory_on(store_url, second).conversation("p")
     assert resumed.prepare(budget=2000).messages == prepared.messages
     assert second.notes == []

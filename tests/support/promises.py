@@ -4,11 +4,11 @@ import json
 import re
 from functools import cache, lru_cache
 
-from conversation_memory.core.rendering import MEMORY_FRAME, RECALL_FRAME
+from conversation_memory.core.rendering import FRAMES, MEMORY_FRAME, TRACE_FRAME
 from tests.support.conversations import text_of
 
 INSTRUCTIONS = ("system", "developer")
-QUOTE_LINE = re.compile(r"^([^“\n]*): “(.*)”$", re.MULTILINE)
+QUOTE_LINE = re.compile(r"^([^“\n]*): “([^“”]*)”$", re.MULTILINE)
 
 
 @cache
@@ -45,9 +45,9 @@ def block(messages, frame):
 def without_memory(message):
     content = message.get("content")
     if isinstance(content, list):
-        ours = (MEMORY_FRAME[0], RECALL_FRAME[0])
+        ours = tuple(frame[0] for frame in FRAMES)
         return {**message, "content": [p for p in content if not p.get("text", "").startswith(ours)]}
-    for frame in (MEMORY_FRAME, RECALL_FRAME):
+    for frame in FRAMES:
         if isinstance(content, str) and content.startswith(frame[0]):
             content = content.partition(frame[1])[2].removeprefix("\n\n")
             message = {**message, "content": content}
@@ -66,11 +66,11 @@ def is_subsequence(part, whole):
 
 def check_only_what_was_said(history, sent):
     """Every quoted line was said, by the side that it names, and stands in spoken order."""
-    for frame in (MEMORY_FRAME, RECALL_FRAME):
-        spoken = iter([m for m in history if m["role"] in ("user", "assistant")])
+    for frame in FRAMES:
+        spoken = iter([m for m in history if m["role"] in ("user", "assistant", "tool")])
         for speaker, quoted in QUOTE_LINE.findall(block(sent, frame)):
             assert any(
-                m["role"] in speaker.lower()
+                m["role"] in ("tool" if speaker.startswith("Tool ") else speaker.lower())
                 and (m.get("name") or "").split(" ")[0].lower() in speaker.lower()
                 and is_subsequence(words(quoted), words(text_of([m])))
                 for m in spoken
@@ -117,12 +117,12 @@ def check_window(history, sent, report):
 def check_fates(history, sent, report):
     """The turns that are called noted or condensed are exactly those that the outgoing text quotes."""
     turns, quotes = turns_of(history), [*report.record, *report.notes]
-    lines = QUOTE_LINE.findall(block(sent, MEMORY_FRAME))
+    lines = QUOTE_LINE.findall(f"{block(sent, MEMORY_FRAME)}\n{block(sent, TRACE_FRAME)}")
     assert [words(text) for _, text in lines] == [words(quote.text) for quote in quotes]
     for quote in quotes:
         assert is_subsequence(words(quote.text), words(text_of(turns[quote.turn - 1])))
     remembered = {turn.number for turn in report.turns if turn.fate in ("noted", "condensed")}
-    assert remembered == {quote.turn for quote in quotes}
+    assert remembered == {quote.turn for quote in quotes} - {len(turns)}
 
 
 def check_promises(history, sent, report, budget, count=tokens):

@@ -1,10 +1,11 @@
 """Small conversations for tests of what is quoted."""
 
 from conversation_memory import Memory
-from conversation_memory.core.archive import Archive
-from conversation_memory.core.history import History
-from conversation_memory.core.message import Message, Speech
-from conversation_memory.recall import Recall
+from conversation_memory.core.links import closure
+from conversation_memory.core.log import Log
+from conversation_memory.formats.chat import CHAT
+from conversation_memory.recall import Search
+from conversation_memory.runtime.reader import Reader
 from tests.support.conversations import assistant, filler, user
 from tests.support.promises import tokens
 
@@ -14,32 +15,27 @@ def dialogue(*lines):
     return [(assistant if at % 2 else user)(line) for at, line in enumerate(lines)]
 
 
-def archive_of(messages, end=None):
-    history = History()
+def log_of(messages):
+    log, reader = Log(), Reader(CHAT, tokens, None, tool_results=True)
     for message in messages:
-        text = message["content"]
-        history.append(
-            Message(message["role"], tokens(text) + 4, Speech(text), message.get("name"), message.get("time"))
-        )
-    archive = Archive(history)
-    archive.extend(len(messages) if end is None else end)
-    return archive
+        log.append(reader.message(CHAT.read(message)))
+    return log
 
 
 def needed_by(phrase, messages):
     """The text that must be quoted with the first sentence that holds the phrase."""
-    archive = archive_of(messages)
-    refs = (ref for index in range(len(messages)) for ref in archive.refs(index))
-    ref = next(ref for ref in refs if phrase in archive.sentence(ref).text)
-    return " ".join(archive.sentence(one).text for one in sorted(archive.closure([ref], len(messages))))
+    log = log_of(messages)
+    refs = (ref for entry in range(len(log.entries)) for ref in log.refs(entry))
+    ref = next(ref for ref in refs if phrase in log.sentence(ref).text)
+    return " ".join(log.sentence(one).text for one in sorted(closure(log, [ref], len(log.entries))))
 
 
-def recalled(messages, question, *, window=(), room=400, embed=None):
-    """The block that recall alone brings back, with no notes or record beside it."""
-    archive = archive_of([*messages, *window, user(question)], len(messages))
-    return Recall(archive).passages(
-        len(messages) + len(window), len(messages), room, tokens, frozenset(), embed
-    )
+def recalled(messages, question, *, window=(), room=400, carrying=None):
+    """The block that recall alone brings back, beside notes that carry only the sentence with that phrase."""
+    log = log_of([*messages, *window])
+    refs = (ref for entry in range(len(messages) if carrying else 0) for ref in log.refs(entry))
+    carried = frozenset(ref for ref in refs if carrying in log.sentence(ref).text)
+    return Search(log, question, len(log.entries)).recall(len(messages), room, tokens, carried)
 
 
 def remembered(opening, *, turns=20, budget=1000, **options):

@@ -1,11 +1,11 @@
 import pytest
 
-from conversation_memory.core.message import Speech
+from conversation_memory.core.analysis import Analysis
 from conversation_memory.text.bonds import EARLIER
 
 
 def quoted_with(text, phrase):
-    speech = Speech(text)
+    speech = Analysis(text)
     at = next(at for at, sentence in enumerate(speech.sentences) if phrase in sentence.text)
     return [speech.sentences[other].text for other in speech.with_needs([at])]
 
@@ -63,12 +63,12 @@ def test_a_sentence_brings_exactly_what_it_needs(text, phrase, needed):
     ],
 )
 def test_a_sentence_that_stands_alone_is_bonded_to_nothing(sentence):
-    needs = Speech(f"The office has a nice view. {sentence} Pavel keeps the books.").needs
-    assert list(needs) == [set(), set(), set()]
+    needs = Analysis(f"The office has a nice view. {sentence} Pavel keeps the books.").needs
+    assert list(map(needs, range(3))) == [(), (), ()]
 
 
 def test_a_pronoun_in_the_first_sentence_leans_on_the_message_before():
-    assert list(Speech("It costs $40 a month. We rent a van.").needs) == [{EARLIER}, set()]
+    assert list(map(Analysis("It costs $40 a month. We rent a van.").needs, range(2))) == [(EARLIER,), ()]
 
 
 def test_a_long_quotation_holds_to_its_closing_mark():

@@ -6,7 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from conversation_memory import verify
-from conversation_memory.text.bonds import EARLIER, bonds
+from conversation_memory.text.bonds import EARLIER, Passage
 from conversation_memory.text.sentences import split_sentences
 from conversation_memory.verifier.reasons import Reason
 from tests.verifier.cases import FAITHFUL, UNFAITHFUL, pair
@@ -89,7 +89,11 @@ def test_any_text_gets_a_verdict_and_bonds(pieces):
     assert edges == sorted(edges) and all(0 <= edge <= len(source) for edge in edges)
     spans = split_sentences(source)
     assert "".join("".join(source[start:end] for start, end in spans).split()) == "".join(source.split())
-    assert all(EARLIER <= other < len(spans) for needs in bonds(source, spans) for other in needs)
+    assert all(
+        EARLIER <= other < len(spans)
+        for needs in map(Passage(source, spans).needs, range(len(spans)))
+        for other in needs
+    )
 
 
 def steps(work):
@@ -127,7 +131,8 @@ def test_work_grows_in_step_with_the_source(piece):
         source = piece * times + "end."
         for line in (source, "end.", source.replace(piece.split()[0], "")):
             verify(line, source)
-        list(bonds(source, split_sentences(source)))
+        spans = split_sentences(source)
+        list(map(Passage(source, spans).needs, range(len(spans))))
 
     work(2)
     assert steps(lambda: work(400)) < 2.3 * steps(lambda: work(200))

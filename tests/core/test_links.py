@@ -1,7 +1,8 @@
 import pytest
 
+from conversation_memory.core.links import closure
 from tests.support.conversations import filler, user
-from tests.support.quoting import archive_of, dialogue, needed_by
+from tests.support.quoting import dialogue, log_of, needed_by
 
 LATER = [message["content"] for message in filler(5, competing=0)]
 
@@ -86,15 +87,14 @@ def test_a_correction_counts_once_it_has_left_the_window_and_not_before():
     messages = dialogue(
         "The rent is $900.", "Okay.", *LATER, *LATER, "Correction: the rent is $950.", "Noted."
     )
-    archive = archive_of(messages, 2)
-    [ref] = archive.statements(0)
-    reach = [max(archive.closure([ref], end)).message for end in (2, 20, len(messages), 20)]
+    log = log_of(messages)
+    reach = [max(closure(log, log.refs(0), end)).entry for end in (2, 20, len(messages), 20)]
     assert reach == [0, 0, len(messages) - 2, 0]
 
 
 def test_a_sentence_that_needs_too_much_is_not_quoted():
-    archive = archive_of([user("The ledger is lost. " + "That was a shame. " * 60)])
-    assert archive.closure(archive.refs(0)[-1:], 1) is None
+    log = log_of([user("The ledger is lost. " + "That was a shame. " * 60)])
+    assert closure(log, log.refs(0)[-1:], 1) is None
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,52 @@
+"""The numbers that decide what recall brings back. `benchmarks.recall --ablate` measures each."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Weights:
+    """A share of 0 or a factor of 1 switches a rule off."""
+
+    # What a word of the message weighs
+    sharpness: float = 1.3  # the power of its idf: a question's one rare word matters more than BM25 has it
+    vague: float = 0.6  # for a word that questions use freely, such as "get"
+    variant: float = 0.7  # for a misspelling, another ending, or half of a compound
+    related: float = 0.6  # for a word of related.toml
+    borrowed: float = 0.8  # for a word of the turn before, in a message that names no subject
+    date: float = 6.0  # for being of the day that is named: like one rare word
+
+    # What an entry scores
+    length: float = 0.25  # the power of its length that its score is divided by
+    before: float = 0.7  # the share of the words that only the entry before holds, often the question
+    after: float = 0.35  # and of those that only the entry after holds
+    nearby: float = 0.2  # and of those up to four entries away
+    echo: float = 0.1  # the share of a neighbour's own score that counts whatever its words
+    other_speaker: float = 0.4  # the factor if the message names someone else
+    other_side: float = 0.7  # or says "you said" of what the user said, or the reverse
+    wanted: float = 0.3  # the gain for a figure, date or code block, if that is asked for
+    first_person: float = 0.2  # for speaking of oneself
+    timed: float = 0.2  # for saying when
+    fresh: float = 0.7  # for bringing a subject up, rather than echoing it
+    recent: float = 0.04  # enough for the later of two like mentions to win
+    meaning: float = 1.0  # what a place in the embedder's ranking counts for, beside one in that by words
+    least_similarity: float = 0.3  # the cosine below which the embedder has found nothing
+
+    # Whether a message looks back: it does if these come to 1
+    recollects: float = 1.0  # it speaks of what was said, or names a speaker, a date or a turn
+    asks: float = 0.4  # times the share of it that asks
+    past: float = 0.4  # it asks about the past, or about what is the user's own
+    returns: float = 1.0  # times how much more of it an old passage holds than the last exchange does
+
+    # How much is quoted
+    least: float = 0.1  # the share of its rarest words that some passage must hold, or nothing comes back
+    least_if_ordinary: float = 0.4
+    ordinary_room: int = 300  # tokens for a message that does not look back
+    ordinary_floor: float = 0.5  # what scores less than this share of the best is not worth uncached tokens
+    floor: float = 0.03  # the same for a message that looks back
+    search_floor: float = 0.15  # and for a search
+    short: int = 110  # tokens; a longer message is cut to its best passage at first
+    rest: float = 1.0  # the rest of it then waits at this share of its score, less for its length
+    update: float = 1.0  # the share of a fact's score that a later mention of it gets
+
+
+WEIGHTS = Weights()
