@@ -136,10 +136,6 @@ _FOREIGN = re.compile(
     r".{0,40}\b(?:español|inglés|français|anglais|deutsch|englisch|italiano|português|русском)|"
     r"\b(?:alérgic[oa]|allergique|allergisch|allergic[oa]|аллергия)\b|以后|从现在|请始终|过敏|今後|これからは|アレルギー"
 )
-_GENERIC = frozenset(
-    content_terms("""always never please answer reply respond response use keep give ask want need make let tell show
-    include every time go forward say sure one way fine thanks write anything something prefer remember stop""")
-)
 _QUOTED = re.compile(r'["“][^"”]{25,}["”]')
 _ROUGH_END = re.compile(r"(?<=[.!?])\s+|[\n。]")
 _EDGE = 1500  # characters read at each end of a long message; what lies between is mostly pasted
@@ -171,7 +167,7 @@ def directive_in(sentence: str) -> Directive | None:
     releases = anything or bool(_RELEASE.search(text))
     if not (strength or releases or (len(text) <= _SHORT and _AGAIN.search(text))):
         return None
-    terms = frozenset(content_terms(sentence)) - _GENERIC
+    terms = frozenset(content_terms(sentence)) - terms_of("generic", "directives")
     topics = _topics(terms)
     if not (strength or releases or topics):
         return None
