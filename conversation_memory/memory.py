@@ -10,6 +10,7 @@ from .core.log import Log
 from .core.rendering import Quote
 from .core.report import Report
 from .errors import InputError
+from .forks import after_fork
 from .formats import format_of
 from .formats.base import message_list
 from .llm.counting import custom_counter
@@ -98,7 +99,8 @@ class Memory:
         self._engine = Engine(settings)
         self._store, self._secret = store, secret
         self._repository: Repository | None = None
-        self._opening = threading.Lock()
+        self._new_lock()
+        after_fork(self._new_lock)
         if store is not None:
             self._engine.lines.store = self._stored().store.lines
 
@@ -245,6 +247,9 @@ class Memory:
 
     def _read(self, messages: Iterable[Any], use: Callable[[Log], T]) -> T:
         return run(self._engine.read(_request(messages, {}), use))
+
+    def _new_lock(self) -> None:
+        self._opening = threading.Lock()
 
     def _stored(self) -> "Repository":
         from .conversations.repository import Repository

@@ -37,7 +37,7 @@ class once(Generic[T]):
         if instance is None:
             return self  # type: ignore[return-value]
         value = self._compute(instance)
-        setattr(instance, self._compute.__name__, value)
+        object.__setattr__(instance, self._compute.__name__, value)
         return value
 
 

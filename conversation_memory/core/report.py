@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
 from ..errors import InputError
+from .analysis import once
 from .condensing import RejectedLine
 from .rendering import Quote, quotable
 
@@ -74,8 +74,12 @@ class Report:
     def dropped(self) -> int:
         return self.seen - len(self._fates)
 
-    @cached_property
+    @property
     def turns(self) -> tuple[TurnReport, ...]:
+        return self._turns
+
+    @once
+    def _turns(self) -> tuple[TurnReport, ...]:
         recalled = {quote.turn for quote in self.recall}
         numbers = range(1, self.seen + 1)
         return tuple(TurnReport(n, self._fates.get(n, "dropped"), n in recalled) for n in numbers)
@@ -90,14 +94,14 @@ class Report:
                 return part
         return None
 
-    @cached_property
+    @once
     def _fates(self) -> dict[int, Fate]:
         fates: dict[int, Fate] = {quote.turn: "condensed" for quote in self.record}
         fates.update({quote.turn: "noted" for quote in self.notes})
         fates.update(dict.fromkeys(self._window_turns, "window"))
         return fates
 
-    @cached_property
+    @once
     def _counts(self) -> Counter[Fate]:
         return Counter(self._fates.values())
 

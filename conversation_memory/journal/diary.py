@@ -15,6 +15,7 @@ from ..core.exchanges import statements_in
 from ..core.log import Log
 from ..core.rendering import Line
 from ..errors import InputError, StoreError
+from ..forks import after_fork
 from ..formats.chat import CHAT
 from ..text.sentences import is_question
 from ..verifier import verify
@@ -81,6 +82,16 @@ class Diary:
 
     def __init__(self, zone: tzinfo) -> None:
         self.zone = zone
+        self._reset()
+        after_fork(self._reset_if_held)
+
+    def _reset_if_held(self) -> None:
+        if self.lock.acquire(blocking=False):
+            self.lock.release()
+        else:
+            self._reset()
+
+    def _reset(self) -> None:
         self.lock = threading.RLock()
         self.own_notes: list[Page] = []
         self.memo: dict[object, Any] = {}  # for what is worked out from entries that are already here

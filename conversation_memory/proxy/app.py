@@ -53,6 +53,7 @@ class Proxy:
             budget=settings.budget or FALLBACK_BUDGET,
             condenser=settings.condenser,
             recall=settings.recall,
+            tool_results=settings.tool_results,
             store=settings.store,
             on_report=self._metrics.count_report,
         )

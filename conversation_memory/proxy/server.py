@@ -1,6 +1,7 @@
 """Listens, starts the workers, and lets requests finish before it stops."""
 
 import asyncio
+import gc
 import logging
 import multiprocessing
 import os
@@ -33,6 +34,9 @@ log = logging.getLogger("conversation_memory.proxy")
 _DESCRIPTORS = 10_240
 # Seconds. A request waits this long for a thread that is planning, at each of its dozens of system calls.
 _SWITCH_INTERVAL = 0.0005
+# A full collection stops every request while it goes through the cache.
+# By default, each long history that is read causes one or two.
+_COLLECT_AFTER = 10_000, 10, 50
 _KEEP_ALIVE = 75  # seconds; longer than clients and load balancers keep an idle connection
 
 
@@ -157,6 +161,7 @@ def _application(settings: ProxySettings, salt: bytes) -> ASGIApp:
     _set_up_logging()
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     sys.setswitchinterval(_SWITCH_INTERVAL)
+    gc.set_threshold(*_COLLECT_AFTER)
     return Proxy(settings, salt).app
 
 

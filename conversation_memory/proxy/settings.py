@@ -20,7 +20,8 @@ class ProxySettings:
     budget: int | None = None  # None asks the upstream for each model's window
     store: str | None = field(default=None, repr=False)
     condenser: Literal["auto", "rules"] = "auto"
-    recall: bool = True
+    recall: bool | int = True
+    tool_results: bool = True
     max_body: int = 32 * MEGABYTE
     timeout: float = 600.0
     key: str | None = field(default=None, repr=False)  # sent upstream in place of the caller's token

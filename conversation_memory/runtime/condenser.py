@@ -13,6 +13,7 @@ from ..core.condensing import Job, RejectedLine, judge, prompt_for
 from ..core.excerpt import Count
 from ..core.report import CondenserUsage
 from ..errors import InputError, StoreError
+from ..forks import after_fork
 from .expiring import Expiring
 from .flow import Ask, Flow, Wait
 from .lines import Lines
@@ -74,8 +75,12 @@ class Condensing:
 
     def __init__(self, lines: Lines) -> None:
         self._lines = lines
-        self._lock = threading.Lock()
         self._health: Expiring[Hashable, _Health] = Expiring(1000, 24 * 3600.0)
+        self._reset()
+        after_fork(self._reset)
+
+    def _reset(self) -> None:
+        self._lock = threading.Lock()
         # Weak, because a task that is cancelled before it starts runs no clean-up.
         self._running: weakref.WeakSet[_Batch] = weakref.WeakSet()
 

@@ -27,6 +27,7 @@ _DIGESTS_KEPT = 6
 _TRACES_KEPT = 8
 _DEEPEST = 8
 _LIGHT = 64, 20_000  # unseen messages, and their characters, that are read on the event loop
+_HEAVY = 400, 200_000  # and that take their turn behind other such work
 
 
 class _Draft(NamedTuple):
@@ -53,11 +54,18 @@ class Planning:
         match = self.tracks.find(request.scope, reader, history)
         plan = partial(self._draft, request, reader, budget, front, history)
         light = self.settings.embed is None and _is_light(match, history, budget)
-        draft: _Draft = plan(match) if light else (yield Wait(partial(plan, match)))
+        draft: _Draft = (
+            plan(match) if light else (yield Wait(partial(plan, match), self._is_heavy(match, history)))
+        )
         # Lines from a store or a foreground condenser go into this very request, by planning it again.
         if draft.new_digest and (yield from self._condense(request, draft.track, draft.new_digest)):
             draft = yield Wait(partial(plan, draft.match, draft.new_digest))
         return _with_condenser_news(draft.prepared, draft.track)
+
+    def _is_heavy(self, match: Match, history: list[Any]) -> bool:
+        """An embedder may be waiting for a server, which should hold up nobody."""
+        unseen = history[match.shared : match.shared + _HEAVY[0] + 1]
+        return self.settings.embed is None and (len(unseen) > _HEAVY[0] or _length(unseen) > _HEAVY[1])
 
     def read(self, request: Request, reader: Reader, use: Callable[[Log], T]) -> T:
         """What `use` makes of the log of a request's messages. It blocks."""

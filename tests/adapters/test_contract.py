@@ -11,6 +11,7 @@ from tests.support.conversations import (
     dropping_fillers,
     filler,
     planted_interview,
+    text_of,
     user,
     wordy_interview,
 )
@@ -68,6 +69,20 @@ def test_a_long_conversation_keeps_its_facts_and_a_clean_transcript(start, stric
         assert [text for text in strings_in(body) if SYSTEM in text] == [SYSTEM]
     assert "Found it." in text_in(strict.requests[1])
     assert_clean(route)
+    assert not strict.refusals
+
+
+@every_route
+def test_an_evicted_tool_result_comes_back_under_the_tools_name(start, strict):
+    route = start(HISTORY[:2])
+    route.tool_result, strict.script = "The grinder's order number is ZX-4471.", [Say(tool="look")]
+    route.ask("Look up my grinder.")
+    strict.script = [text_of(filler(6, seed)) for seed in range(5)]
+    for _ in range(5):
+        route.ask("Go on.")
+    route.ask("What was the grinder's order number?")
+    [line] = [line for line in text_in(strict.requests[-1]).splitlines() if "ZX-4471" in line]
+    assert line.startswith("Tool look(")
     assert not strict.refusals
 
 

@@ -18,7 +18,15 @@ from conversation_memory.proxy.headers import scope_of
 from conversation_memory.store import Store
 from tests.proxy.support import PATIENCE, proxy_process, wait_until
 from tests.support.chat_server import completion
-from tests.support.conversations import assistant, dropping_fillers, text_of, user, wordy_interview
+from tests.support.conversations import (
+    assistant,
+    dropping_fillers,
+    filler,
+    text_of,
+    tool_round,
+    user,
+    wordy_interview,
+)
 from tests.support.promises import check_only_what_was_said, request_tokens
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
@@ -185,3 +193,11 @@ def test_a_missing_extra_names_its_install_command(serve, monkeypatch):
     monkeypatch.delitem(sys.modules, "conversation_memory.proxy.server")
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert "[proxy]" in str(serve().exception)
+
+
+def test_the_flags_for_recall_and_tools_reach_memory(server):
+    history = [user("Look up my grinder."), *tool_round("a", "Its order number is ZX-4471."), *filler(90)]
+    with proxy_process(server.url, "--budget", 3000, "--no-tool-results", "--recall-tokens", 150) as proxy:
+        proxy.chat([*history, user("What was the order number? What did you say about billing?")])
+        assert 0 < proxy.metric("prompt_tokens_total", part="recall") <= 150
+    assert "ZX-4471" not in str(server.requests)

@@ -130,7 +130,7 @@ def as_ollama_cuts(messages, window=4096):
     return kept, {"prompt_tokens": int(request_tokens(kept) * 1.05)}
 
 
-@pytest.mark.parametrize("start", [2, 300], ids=["from the start", "resumed"])
+@pytest.mark.parametrize("start", [2, 160], ids=["from the start", "resumed"])
 def test_silent_truncation_is_noticed_once_and_the_window_fitted(server, caplog, start):
     cut = []
 

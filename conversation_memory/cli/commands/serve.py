@@ -30,6 +30,10 @@ def serve(
     recall: Annotated[
         bool, typer.Option(help="Bring back old passages that bear on the newest message.")
     ] = True,
+    recall_tokens: Annotated[
+        int | None, typer.Option(min=1, help="The most tokens that recall may take in a request.")
+    ] = None,
+    tool_results: Annotated[bool, typer.Option(help="Remember tool calls and their results.")] = True,
     max_body: Annotated[int, typer.Option(min=1, help="The largest chat request, in megabytes.")] = 32,
     timeout: Annotated[int, typer.Option(min=1, help="Seconds that the upstream may stay silent.")] = 600,
     drain: Annotated[int, typer.Option(min=0, help="Seconds that requests get to finish at shutdown.")] = 30,
@@ -48,7 +52,8 @@ def serve(
         budget=budget,
         store=store or None,
         condenser=condenser.value,
-        recall=recall,
+        recall=recall and (recall_tokens or True),
+        tool_results=tool_results,
         max_body=max_body * MEGABYTE,
         timeout=timeout,
         key=os.environ.get(KEY_VARIABLE, "").strip() or None,
