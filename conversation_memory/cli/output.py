@@ -17,3 +17,7 @@ def console(*, stderr: bool = False) -> "Console":
 
 def printable(text: str) -> str:
     return _CONTROL.sub("", text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

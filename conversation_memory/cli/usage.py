@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from .output import counted
 from .transcripts import tell
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ def tell_usage() -> None:
 def _described(usage: "Usage") -> str:
     if not usage.calls:
         return "no calls"
-    calls = f"{usage.calls:,} call{'s' * (usage.calls != 1)}"
+    calls = counted(usage.calls, "call")
     failed = f" ({usage.failures:,} failed)" if usage.failures else ""
     about = "about " if usage.estimated else ""
     return f"{calls}{failed}, {about}{usage.prompt_tokens:,} tokens in and {usage.completion_tokens:,} out"

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from ..conversations.conversation import Conversation
 from ..errors import InputError, StoreError
 from ..runtime.flow import Model
+from ..store.records import REDACTED
 from .assistance import Assistance
 from .explaining import answer_enquiry, defined, explain
 from .guide import Guide
@@ -232,7 +233,10 @@ class Interviewer:
     def _open_question(self, said: Said, progress: Progress) -> str:
         asked = [at for at, each in enumerate(said) if each["role"] == "user"]
         at, start = progress.open or (asked[-1], 0)
-        return text_of(said[at])[start:]
+        if (text := text_of(said[at])) != REDACTED:
+            return text[start:]
+        wordings = {each.key: each.text for each in self._guide.questions}
+        return wordings.get(progress.asked[-1], text)
 
     def _information(self, text: str, progress: Progress) -> str:
         enquiry = enquiry_in(text) if _intent(text) in ("answer", "enquire") else None

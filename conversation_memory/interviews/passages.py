@@ -3,14 +3,22 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..core.rendering import GAP
+from ..conversations.conversation import Conversation
 from ..core.report import Report
 from ..text.sentences import split_sentences
 from ..transcripts.exports import Spoken
+from .clauses import sentences_of
+from .searching import passages_on
+from .transfer import spoken
+
+GAP = " … "  # between sentences that were not said one after the other
+_MOST_RELEVANT = 5
 
 
 @dataclass(frozen=True)
 class Passage:
+    """Words of an interview, and where a request carried them."""
+
     turn: int
     speaker: str
     part: str  # of the request: record, notes, recall or window
@@ -18,7 +26,29 @@ class Passage:
     shortened_to: str | None = None  # what the model saw, if the condenser had deleted words
 
 
-def passages(report: Report, said: Iterable[Spoken]) -> list[Passage]:
+@dataclass(frozen=True)
+class Sources:
+    """What bears on a question, best first, and all that the model was given, with those passages first."""
+
+    relevant: list[Passage]
+    given: list[Passage]
+
+
+def sources_of(conversation: Conversation, question: str, report: Report) -> Sources:
+    given = _given(report, spoken(conversation, follow_ups=True))
+    relevant, leading = [], list[Passage]()
+    for hit in passages_on(conversation, question, _MOST_RELEVANT):
+        sentences = [each for piece in hit.quote.split(GAP) for each in sentences_of(piece)]
+        near = [each for each in given if (each.turn, each.speaker) == (hit.turn, hit.speaker)]
+        carriers = [each for each in near if any(sentence in each.text for sentence in sentences)]
+        whole = all(any(sentence in each.text for each in carriers) for sentence in sentences)
+        part = carriers[0].part if whole else "partly given" if carriers else "not given"
+        relevant.append(Passage(hit.turn, hit.speaker, part, hit.quote))
+        leading += carriers
+    return Sources(relevant, list(dict.fromkeys([*leading, *given])))
+
+
+def _given(report: Report, said: Iterable[Spoken]) -> list[Passage]:
     """In spoken order, without the question that the request asked."""
     said = list(said)
     places = {(each.turn, each.content): (at, each) for at, each in enumerate(said)}

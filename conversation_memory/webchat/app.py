@@ -1,8 +1,10 @@
 """The page's routes. It is a plain form, so it works without scripts; speech enters it only escaped."""
 
+import asyncio
 import base64
 import hashlib
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.resources import files
@@ -37,6 +39,7 @@ class InterviewSite:
         # By digest, so that the time of a look-up tells nothing about a token.
         self._links = {_digest(link.token): link for link in links}
         self._visits: dict[Link, Visit] = {}
+        self._locks: defaultdict[Link, asyncio.Lock] = defaultdict(asyncio.Lock)
         routes = [Route("/i/{token}", self._handle, methods=["GET", "POST"])]
         self.app = Starlette(routes=routes, exception_handlers={404: self._not_found})
         self.app.router.redirect_slashes = False
@@ -54,9 +57,10 @@ class InterviewSite:
         if request.method == "POST" and form is None:
             return self._page(413, notice=_TOO_LARGE)
         try:
-            if link not in self._visits:
-                self._visits.setdefault(link, await run_in_threadpool(self._open_visit, link))
-            return await run_in_threadpool(self._answer, self._visits[link], link, form)
+            async with self._locks[link]:  # waiting here holds no thread that others need
+                if link not in self._visits:
+                    self._visits[link] = await run_in_threadpool(self._open_visit, link)
+                return await run_in_threadpool(self._answer, self._visits[link], link, form)
         except (ConversationMemoryError, OSError) as error:
             log.error("%s: %s", link.participant, error)
             return self._page(503, notice=_TROUBLE, draft=(form or {}).get("text", ""))

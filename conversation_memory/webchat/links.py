@@ -46,8 +46,8 @@ class LinkFile:
             text = decode(read_bytes(self.path, _MAX_BYTES))
             # A spreadsheet may have saved it with semicolons or tabs.
             delimiter = next((each for each in ";\t" if each in text.partition("\n")[0]), ",")
-            rows = [row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if any(row)]
-            if not rows or [cell.strip() for cell in rows[0] if cell] != _COLUMNS:
+            rows = [row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if "".join(row).strip()]
+            if not rows or [cell.strip().lower() for cell in rows[0] if cell] != _COLUMNS:
                 raise InputError('a file of links has the two columns "participant" and "link".')
             links = [_link(row, number) for number, row in enumerate(rows[1:], 2)]
             names = [link.participant for link in links if link.participant]
@@ -89,6 +89,8 @@ class LinkFile:
 
 def _link(row: list[str], number: int) -> Link:
     name = row[0].strip()
+    if "".join(row[2:]).strip():  # it would be lost when the file is written again
+        raise InputError(f"row {number} has more than a participant and a link.")
     if len(row) < 2 or not name or not (found := _TOKEN.search(row[1])):
         raise InputError(f"row {number} needs a participant and a link that this command made.")
     return Link(None if name == _WITHDRAWN else name, found[1])

@@ -1,6 +1,5 @@
 """One link's interview: what its page shows, and what its form and buttons do. No HTTP."""
 
-import threading
 import time
 from collections import deque
 from collections.abc import Callable
@@ -37,57 +36,50 @@ class NotSentError(Exception):
 
 
 class Visit:
-    """One participant's requests, taken one at a time. `on_change` hears of each new status."""
+    """One participant's requests, which must come one at a time. `on_change` hears of each new status."""
 
     def __init__(
         self, interviewer: Interviewer, conversation: Conversation, on_change: Callable[[str], None]
     ) -> None:
         self._interviewer, self._conversation, self._on_change = interviewer, conversation, on_change
-        self._lock = threading.Lock()
         self._sent: deque[float] = deque(maxlen=MESSAGES_A_MINUTE)
         self._last: tuple[str, str, str] | None = None
         # A reply that the store does not hold, such as one before consent, and the step that it belongs to.
         self._unstored: tuple[str, InterviewerReply] | None = None
 
-    def view(self) -> View:
-        with self._lock:
-            return self._view()
-
     def act(self, action: str, text: str, step: str) -> None:
-        with self._lock:
-            before, interviewer = self._view(), self._interviewer
-            # Leaving is never refused: not for its rate, nor from a page that is out of date.
-            if action == "stop":
-                reply = interviewer.stop(confirm=True)
-            elif action == "withdraw":
-                reply = interviewer.withdraw(confirm=True)
-            elif step != before.step:
-                if text.strip() and self._last != (action, text, step):
-                    raise NotSentError(_STALE, 409)
-                return
-            elif action in ("yes", "no") and before.reply.status == "consent":
-                reply = interviewer.respond(action.capitalize())
-            elif action in ("delete", "end", "continue") and before.reply.status.startswith("confirm"):
-                reply = interviewer.respond("stop" if action == "end" else action)
-            elif action == "skip":
-                self._admit()
-                reply = interviewer.skip()
-            else:
-                if not text.strip() or len(text) > LONGEST_MESSAGE:
-                    raise NotSentError(_TOO_LONG, 413) if text.strip() else NotSentError(_EMPTY, 400)
-                self._admit()
-                reply = interviewer.respond(text.strip())
-            self._last, self._unstored = (action, text, step), None
-            self._unstored = self._view().step, reply
-            if reply.status != before.reply.status:
-                self._on_change(reply.status)
+        before, interviewer = self.view(), self._interviewer
+        # Leaving is never refused: not for its rate, nor from a page that is out of date.
+        if action == "stop":
+            reply = interviewer.stop(confirm=True)
+        elif action == "withdraw":
+            reply = interviewer.withdraw(confirm=True)
+        elif step != before.step:
+            if text.strip() and self._last != (action, text, step):
+                raise NotSentError(_STALE, 409)
+            return
+        elif action in ("yes", "no") and before.reply.status == "consent":
+            reply = interviewer.respond(action.capitalize())
+        elif action in ("delete", "end", "continue") and before.reply.status.startswith("confirm"):
+            reply = interviewer.respond("stop" if action == "end" else action)
+        elif action == "skip":
+            self._admit()
+            reply = interviewer.skip()
+        else:
+            if not text.strip() or len(text) > LONGEST_MESSAGE:
+                raise NotSentError(_TOO_LONG, 413) if text.strip() else NotSentError(_EMPTY, 400)
+            self._admit()
+            reply = interviewer.respond(text.strip())
+        self._last, self._unstored = (action, text, step), None
+        self._unstored = self.view().step, reply
+        if reply.status != before.reply.status:
+            self._on_change(reply.status)
 
     def forget_refusal(self) -> None:
         """Someone who declined may change their mind."""
-        with self._lock:
-            self._unstored = self._last = None
+        self._unstored = self._last = None
 
-    def _view(self) -> View:
+    def view(self) -> View:
         reply = self._interviewer.start()
         history = [(each["role"], text_of(each)) for each in self._conversation.transcript]
         step = f"{len(history)}-{reply.status}"

@@ -1,4 +1,6 @@
+import re
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -131,6 +133,12 @@ def test_a_participants_question_is_answered_and_the_guides_is_asked_again(say, 
     assert say("With tags.").text == VENDOR
 
 
+def test_a_question_that_was_redacted_is_repeated_from_the_guide(say, memory):
+    say("Yes")
+    memory.conversation("p1").redact(2)
+    assert say("Pardon?").text == FIRST
+
+
 def test_a_long_answer_that_ends_in_a_question_counts_and_is_answered(say):
     reply = say("Yes", "We tag each release and write the tag on a card. " * 3 + "Who will see my answers?")
     assert reply.text.endswith(f"see your answers.”\n\n{VENDOR}")
@@ -223,3 +231,16 @@ def test_misuse_is_named(interviewer, memory):
         Interviewer("guide.toml", memory.conversation("p1"))
     with pytest.raises(InputError, match="not empty"):
         interviewer().respond(" ")
+
+
+def test_the_manuals_bot_runs_on_its_guide_and_prints_what_it_says(tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "interviews.md").read_text("utf-8")
+    blocks = dict(reversed(re.findall(r"^```(\w+)\n(.*?)^```", page, re.DOTALL | re.MULTILINE)))
+    monkeypatch.chdir(tmp_path)
+    Path("guide.txt").write_text(blocks["text"])
+    Path("guide.toml").write_text(blocks["toml"])
+    exec(blocks["python"], {})
+    assert capsys.readouterr().out.splitlines() == re.findall(
+        r"^print.*  # (.*)", blocks["python"], re.MULTILINE
+    )
+    assert read_guide("guide.toml").questions[2].when is True

@@ -194,7 +194,11 @@ def test_the_file_of_links_grows_follows_the_address_and_is_never_guessed_at(tmp
     later = LinkFile(path, "https://b/").invite("Zoë", 4, codes)
     assert (later[:2], [link.participant for link in later]) == (first, ["p1", "p3", "Zoë", "p4"])
     assert f"https://b/i/{first[0].token}" in path.read_text("utf-8")
-    for text in ("name,email\nAnn,a@b", "participant,link\np1,http://a/i/p1", "participant,link,note\n"):
+    for text in (
+        "name,email\nAnn,a@b",
+        "participant,link\np1,http://a/i/p1",
+        f"participant,link\np1,http://a/i/{first[0].token},a note",
+    ):
         path.write_text(text)
         with pytest.raises(InputError, match=r"links\.csv"):
             LinkFile(path, "http://a").invite(None, 1, codes)
