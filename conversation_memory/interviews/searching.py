@@ -1,11 +1,13 @@
 """What the participants of a study said about something. No model is called."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 
 from ..conversations.conversation import Conversation
 from ..text.sentences import split_sentences
 from ..text.terms import content_terms
 from ..transcripts.exports import Spoken
+from .clauses import sentences_of
 from .transfer import spoken
 
 _EVERY_HIT = 10_000
@@ -44,7 +46,14 @@ def hits_in(conversation: Conversation, query: str) -> list[Hit]:
         for quote in (conversation.search(subject, limit=_EVERY_HIT) if subject else ())
         if (source := said.get((quote.turn, quote.original)))
     )
-    return [hit for hit in hits if share_held(hit, query)]
+    # Search also gives a hit's surroundings, and leaves out weak hits, which a count of interviews needs.
+    found = [hit for hit in hits if share_held(hit, query)]
+    complete = {(hit.turn, hit.role) for hit in found if share_held(hit, query) == 1}
+    for each in said.values():
+        if terms and (each.turn, each.role) not in complete and terms <= set(content_terms(each.content)):
+            whole = (text for text in sentences_of(each.content) if terms <= set(content_terms(text)))
+            found += [hit_of(conversation.id, each, text) for text in islice(whole, 1)]
+    return found
 
 
 def passages_on(conversation: Conversation, question: str, limit: int) -> list[Hit]:

@@ -57,6 +57,7 @@ def test_search_finds_participants_words_without_a_model(cli, server):
     assert "1 of 3" in found.stderr and "--any" in found.stderr
     found = json.loads(cli("search", "s", "data drift", "--any", "--limit", "2", "--format", "json").stdout)
     assert (found["matched"], found["interviews"], len(found["hits"])) == (3, 3, 6)
+    assert cli("search", "s", "data").stdout.endswith("91 passages in 3 of 3 interviews.\n")
     assert cli("search", "s", "zebras").stdout == "0 passages in 0 of 3 interviews.\n"
     with pytest.raises(InputError, match="no word to look for"):
         cli("search", "s", "the")
