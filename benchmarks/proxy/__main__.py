@@ -50,9 +50,10 @@ async def crowd(conversation: Conversations) -> Table:
             waits = await measure_crowd(proxy.port, conversation)
     cells = {
         "Idle, median": median(waits.idle),
+        "Idle, worst": max(waits.idle),
         "Crowded, median": median(waits.crowded),
         "Crowded, worst": max(waits.crowded),
-        "Worst over idle": max(waits.crowded) / median(waits.idle),
+        "Worst over idle median": max(waits.crowded) / median(waits.idle),
         "First long one": min(waits.cold),
         "Last long one": max(waits.cold),
     }

@@ -139,10 +139,13 @@ class Limits:
         if request.server_adds:
             return
         counted = sent.report.total_tokens
-        if reported >= _SMALLEST_WINDOW and reported > (self._most_reported.get(_server(request)) or 0):
-            self._most_reported.put(_server(request), reported)
         # Some servers leave cached tokens out of their count. Adding them twice can only miss a truncation.
-        if reported + cached < counted * margin * _WELL_BELOW:
+        low = reported + cached < counted * margin * _WELL_BELOW
+        if reported >= _SMALLEST_WINDOW and (low or margin > 1):  # OpenAI's own models refuse, and never cut
+            most = self._most_reported.get(_server(request)) or 0
+            if reported > most:
+                self._most_reported.put(_server(request), reported)
+        if low:
             self._watch_for_truncation(request, sent, reported + cached, count)
         elif counted * margin * _TOLERANCE < reported <= counted * RATIOS[-1]:
             self._learn_ratio(request, sent, reported, self._ratio(request, margin))
