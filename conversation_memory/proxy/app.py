@@ -5,6 +5,7 @@ import logging
 import secrets
 import time
 import traceback
+import weakref
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
 
@@ -16,6 +17,7 @@ from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
 
 from ..memory import Memory, engine_for
+from .collecting import collect_now_and_then
 from .exchange import CallerLeft, Exchange
 from .headers import for_upstream, scope_of, token_holders, value_of
 from .metrics import Metrics
@@ -45,9 +47,12 @@ def salt_for(settings: ProxySettings) -> bytes:
 
 
 class Proxy:
+    """One worker's application, with its memory and its upstream."""
+
     def __init__(self, settings: ProxySettings, salt: bytes) -> None:
         self._settings, self._salt = settings, salt
         self._metrics = Metrics()
+        self._open = weakref.WeakSet[Exchange]()
         self._upstream = Upstream(settings.base, settings.timeout)
         self._memory = Memory(
             budget=settings.budget or FALLBACK_BUDGET,
@@ -65,7 +70,9 @@ class Proxy:
     @asynccontextmanager
     async def _lifespan(self, app: object) -> AsyncIterator[None]:
         await self._remembering.warm_up()
+        collecting = asyncio.create_task(collect_now_and_then(lambda: bool(self._open)))
         yield
+        collecting.cancel()
         deadline = time.monotonic() + _CONDENSER_GRACE
         while self._settings.store and self.engine.condensing.busy and time.monotonic() < deadline:
             await asyncio.sleep(0.05)
@@ -85,6 +92,7 @@ class Proxy:
 
     async def _handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         exchange, metrics = Exchange(scope, receive, send), self._metrics
+        self._open.add(exchange)
         route = route_of(self._upstream.base, exchange.path) if exchange.method == "POST" else "other"
         anthropic = route == "messages" or bool(value_of(exchange.headers, b"anthropic-version"))
         with metrics.in_flight.track_inprogress(), metrics.duration.labels(route).time():
@@ -97,6 +105,7 @@ class Proxy:
             except Exception as error:
                 await self._fail(exchange, error if isinstance(error, Refusal) else _bug(error), anthropic)
             metrics.requests.labels(route, exchange.status or _CALLER_LEFT).inc()
+        self._open.discard(exchange)
 
     async def _forward(self, exchange: Exchange, route: Route, anthropic: bool) -> None:
         headers = for_upstream(exchange.headers, self._settings)

@@ -19,6 +19,8 @@ class CallerLeft(Exception):
 
 
 class Exchange:
+    """One HTTP request and its response, over ASGI."""
+
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self.method: str = scope["method"]
         self.path: str = scope["raw_path"].decode("latin-1")

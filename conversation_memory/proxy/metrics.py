@@ -12,6 +12,8 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120, 6
 
 
 class Metrics:
+    """One worker's Prometheus metrics."""
+
     def __init__(self) -> None:
         self._registry = CollectorRegistry()
         self.requests = self._counter(

@@ -20,6 +20,8 @@ _HEADERS = {
 
 
 class Refusal(Exception):
+    """An error of the proxy's own, as an HTTP response."""
+
     def __init__(self, status: int, code: str, message: str) -> None:
         super().__init__(message)
         self.status, self.code = status, code

@@ -50,6 +50,8 @@ class Caller:
 
 
 class Remembering:
+    """Serves the routes that have memory."""
+
     def __init__(self, settings: ProxySettings, engine: Engine, upstream: Upstream, metrics: Metrics) -> None:
         self._settings, self._engine, self._upstream, self._metrics = settings, engine, upstream, metrics
         self._windows = Windows(upstream)

@@ -1,7 +1,6 @@
 """Listens, starts the workers, and lets requests finish before it stops."""
 
 import asyncio
-import gc
 import logging
 import multiprocessing
 import os
@@ -23,6 +22,7 @@ from uvicorn.supervisors import Multiprocess
 
 from ..errors import ConversationMemoryError, InputError
 from .app import Proxy, salt_for
+from .collecting import postpone_full_collections
 from .metrics import SHARED_DIRECTORY
 from .routes import base_path
 from .settings import TOKEN_VARIABLE, ProxySettings
@@ -34,9 +34,6 @@ log = logging.getLogger("conversation_memory.proxy")
 _DESCRIPTORS = 10_240
 # Seconds. A request waits this long for a thread that is planning, at each of its dozens of system calls.
 _SWITCH_INTERVAL = 0.0005
-# A full collection stops every request while it goes through the cache.
-# By default, each long history that is read causes one or two.
-_COLLECT_AFTER = 10_000, 10, 50
 _KEEP_ALIVE = 75  # seconds; longer than clients and load balancers keep an idle connection
 
 
@@ -144,6 +141,8 @@ def _run_workers(config: uvicorn.Config, listener: socket.socket) -> None:
 
 
 class _Supervisor(Multiprocess):
+    """uvicorn's supervisor, which here also clears up after dead workers."""
+
     def keep_subprocess_alive(self) -> None:
         before = {process.pid for process in self.processes}
         super().keep_subprocess_alive()
@@ -161,7 +160,7 @@ def _application(settings: ProxySettings, salt: bytes) -> ASGIApp:
     _set_up_logging()
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     sys.setswitchinterval(_SWITCH_INTERVAL)
-    gc.set_threshold(*_COLLECT_AFTER)
+    postpone_full_collections()
     return Proxy(settings, salt).app
 
 

@@ -16,6 +16,8 @@ MEGABYTE = 1024 * 1024
 
 @dataclass(frozen=True)
 class ProxySettings:
+    """The flags and variables of one `serve`."""
+
     upstream: str = field(repr=False)
     budget: int | None = None  # None asks the upstream for each model's window
     store: str | None = field(default=None, repr=False)

@@ -75,6 +75,8 @@ class Reply:
 
 
 class Upstream:
+    """The model's server, and the idle connections to it."""
+
     def __init__(self, base: httpx.URL, timeout: float) -> None:
         self.base = base
         self._timeout = httpx.Timeout(timeout, connect=min(timeout, _CONNECT_TIMEOUT)).as_dict()

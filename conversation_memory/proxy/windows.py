@@ -41,6 +41,8 @@ _LARGEST_DEFAULT_REPLY = 4096
 
 @dataclass(frozen=True)
 class Window:
+    """A model's window, and where the figure came from."""
+
     tokens: int | None
     source: str
     settled: bool = True  # False if the answer may be another in a moment
@@ -60,6 +62,8 @@ class Window:
 
 @dataclass
 class _Known:
+    """What the upstream last said about one model, and until when it is believed."""
+
     window: Window | None = None
     until: float = 0.0
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
