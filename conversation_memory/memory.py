@@ -6,9 +6,11 @@ import threading
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
+from .claims.checking import Finding, check
+from .claims.drift import conflicts
 from .core.log import Log
 from .core.rendering import Quote
-from .core.report import Report
+from .core.report import Conflict, Report
 from .errors import InputError
 from .forks import after_fork
 from .formats import format_of
@@ -176,6 +178,17 @@ class Memory:
     def search(self, messages: Iterable[Any], query: str, limit: int = 5) -> list[Quote]:
         """Quotes from anywhere in the conversation that bear on the query, best first. It calls no model."""
         return self._read(messages, lambda log: search(log, query, limit, self._engine.settings.embed))
+
+    def check(self, messages: Iterable[Any], claim: str, speaker: str | None = None) -> Finding:
+        """Whether the claim was said, with the quotes that show it. It calls no model.
+
+        `speaker` is "user", "assistant", a speaker's name or a tool's. By default all speech counts.
+        """
+        return self._read(messages, lambda log: check(log, claim, speaker))
+
+    def conflicts(self, messages: Iterable[Any]) -> list[Conflict]:
+        """The pairs of one speaker's statements that disagree on a figure, a name or a negation."""
+        return self._read(messages, conflicts)
 
     def search_tool(self, format: ToolFormat = "chat") -> SearchTool:
         """A tool definition in this wire format, with its handler, for a model to search its own past."""

@@ -4,8 +4,10 @@ import asyncio
 from collections.abc import AsyncGenerator, Generator, Iterable, Mapping
 from typing import Any
 
+from ..claims.checking import Finding, check
+from ..claims.drift import conflicts
 from ..core.rendering import Quote
-from ..core.report import Report
+from ..core.report import Conflict, Report
 from ..formats.base import message_list, plain
 from ..recall.lookup import search
 from ..runtime.flow import Model, arun, run
@@ -185,6 +187,14 @@ class Conversation:
         """Quotes from the interview that bear on the query, best first. It calls no model."""
         embed = self._flows.repository.engine.settings.embed
         return self._flows.read(lambda log: search(log, query, limit, embed))
+
+    def check(self, claim: str, speaker: str | None = None) -> Finding:
+        """Whether the claim was said in the interview, as in `Memory.check`. Follow-ups do not count."""
+        return self._flows.read(lambda log: check(log, claim, speaker))
+
+    def conflicts(self) -> list[Conflict]:
+        """The pairs of one speaker's statements in the interview that disagree."""
+        return self._flows.read(conflicts)
 
     def update_metadata(self, changes: Mapping[str, Any]) -> None:
         """Merge these keys into the metadata. A value of None removes its key."""

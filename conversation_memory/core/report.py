@@ -34,6 +34,17 @@ class CondenserUsage:
 
 
 @dataclass(frozen=True)
+class Conflict:
+    """Two statements of one speaker that cannot both be right."""
+
+    earlier: Quote
+    later: Quote
+    announced: bool  # whether the later one owns up to the change, as "Sorry, I meant ..." does
+    kind: Literal["figure", "name", "negation"]
+    questions: tuple[Quote, ...] = ()  # that the two answer
+
+
+@dataclass(frozen=True)
 class Report:
     """seen = in_window + noted + condensed + dropped. Its repr holds no conversation text."""
 
@@ -53,6 +64,16 @@ class Report:
     instructions_dropped: int = 0  # those in force that found no room
     budget_source: BudgetSource = "given"  # what set `budget`
     media_left_out: int = 0  # old images and files that the provider had no room for
+    _conflicts: Callable[[], tuple[Conflict, ...]] = field(default=tuple, repr=False, compare=False)
+
+    @property
+    def conflicts(self) -> tuple[Conflict, ...]:
+        """Those that the newest answer in the request's history brought. Worked out when first read."""
+        return self._found_conflicts
+
+    @once
+    def _found_conflicts(self) -> tuple[Conflict, ...]:
+        return self._conflicts()
 
     @property
     def total_tokens(self) -> int:

@@ -14,6 +14,7 @@ from ..core.traces import trace_block
 from ..recall import Embed, Search
 from .assembly import Front, assemble, read_front
 from .condenser import Condensing
+from .drift import deferred_conflicts
 from .flow import Flow, Spawn, Wait
 from .lines import Lines
 from .reader import Reader
@@ -89,6 +90,9 @@ class Planning:
             track.digests = {key: digest for key, digest in track.digests.items() if digest is not stale}
             quoting = _Quoting(track, partial(self.lines.get, request.scope), self.settings.embed)
             prepared = assemble(request, reader, front, track.log, quoting, budget, self.settings.recall)
+            prepared = replace(
+                prepared, report=replace(prepared.report, _conflicts=deferred_conflicts(track))
+            )
             return _Draft(prepared, Match(track, len(history), track.revision), track, quoting.new_digest)
 
     def _condense(self, request: Request, track: Track, digest: Digest) -> Flow[bool]:

@@ -1,0 +1,7 @@
+"""Was this said, and did a speaker drift? Both are decided by rules, from one reading of each sentence.
+
+figures, reading    a sentence as statements: their terms, figures, names, negation and limits
+comparing           whether one statement bears out another, or disagrees with it
+evidence            the statements of a log, and what the talk around them makes of them
+checking, drift     the two questions
+"""

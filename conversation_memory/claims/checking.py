@@ -1,0 +1,248 @@
+"""Whether a claim was said. A wrong "supported" or "contradicted" is worse than any number of "unsure"."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from math import fsum
+from typing import Literal
+
+from ..core.analysis import Ref
+from ..core.index import idf
+from ..core.links import closure
+from ..core.log import Log
+from ..core.rendering import Quote, quotes_of
+from ..core.updates import updates_of
+from ..errors import InputError
+from ..text import cues
+from ..text.lexicon import EN, union
+from ..text.retractions import denies, takes_back
+from ..text.sentences import is_question, split_sentences
+from ..text.terms import content_terms
+from ..text.tokens import Tokens
+from .comparing import bears_out, disagreement, refutes
+from .drift import is_announced
+from .evidence import asked, is_supposed, mentions, passage_of, statements
+from .reading import Statement, spellings, statements_of, stems, term_of
+from .speakers import Voices, attributed, voices_of
+
+Status = Literal["supported", "contradicted", "not_found", "unsure"]
+
+LONGEST_CLAIM = 10_000  # characters
+
+_ENTRIES = 60  # that are read for each statement
+_PASSAGES = 3
+_BEARS_ON = 0.55  # the share of a claim's words, by their rarity, that a passage must hold
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The answer to "was this said?". The quotes that decide it come first, and then what they need."""
+
+    status: Status
+    quotes: tuple[Quote, ...] = ()
+
+
+_Verdict = tuple[Status, list[Ref]]
+
+
+def check(log: Log, claim: str, speaker: str | None = None) -> Finding:
+    if not isinstance(claim, str) or not claim.strip():
+        raise InputError("check needs a claim, in words.")
+    if len(claim) > LONGEST_CLAIM:
+        raise InputError(f"A claim may have at most {LONGEST_CLAIM:,} characters. Check it in parts.")
+    voices = voices_of(log, speaker)
+    status, refs = _word_for_word(log, claim, voices) or _by_meaning(log, claim, voices, speaker is None)
+    refs, end = list(dict.fromkeys(refs)), len(log.entries)
+    whole = quotes_of(log, {other for ref in refs for other in closure(log, [ref], end) or [ref]})
+    places = {(one.turn, one.original): at for at, one in enumerate(quotes_of(log, [ref])[0] for ref in refs)}
+    return Finding(
+        status, tuple(sorted(whole, key=lambda one: places.get((one.turn, one.original), len(refs))))
+    )
+
+
+def _word_for_word(log: Log, claim: str, voices: Voices) -> _Verdict | None:
+    """A claim that is whole sentences of a message was said, though it may not have been left standing."""
+    runs = list(_runs(log, claim, voices))
+    for run in reversed(runs):
+        if not any(_doubts(log, ref, run) for ref in run):
+            rivals = [other for ref in run for other in _rivals(log, ref) if other not in run]
+            return _against(log, run, rivals)
+    return ("unsure", runs[-1]) if runs else None
+
+
+def _runs(log: Log, claim: str, voices: Voices) -> Iterator[list[Ref]]:
+    keys, terms = Tokens(claim).keys, set(content_terms(claim))
+    rarest = min(map(log.index.postings, terms), key=len, default=range(len(log.entries)))
+    for entry in filter(voices, rarest):
+        sentences = log.entries[entry].sentences
+        for first in range(len(sentences)):
+            found: list[str] = []
+            for at in range(first, len(sentences)):
+                if not sentences[at].terms <= terms:
+                    break
+                found += (more := Tokens(sentences[at].text).keys)
+                if found != keys[: len(found)] or not (more or found or sentences[at].text == claim.strip()):
+                    break
+                if len(found) == len(keys):
+                    # A question presumes what it would state without its mark.
+                    if is_question(claim.strip()) or not is_question(sentences[at].text):
+                        yield [Ref(entry, each) for each in range(first, at + 1)]
+                    break
+
+
+def _by_meaning(log: Log, claim: str, voices: Voices, with_tools: bool) -> _Verdict:
+    verdicts = []
+    for start, end in split_sentences(claim):
+        text, named, reported = attributed(log, claim[start:end])
+        parts = [] if is_question(text) else statements_of(text)
+        if reported:  # "You said you lived in Oslo" reports "I live in Oslo" too
+            parts = [replace(one, tense="") if one.tense == "past" else one for one in parts]
+        found = [_judge(log, one, voices if named is None else _both(voices, named)) for one in parts]
+        verdicts += found or [("unsure", [])]
+        if len(found) > 1 and not _is_one_account(log, parts, found):
+            verdicts.append(("unsure", []))
+    if wrong := [ref for status, refs in verdicts if status == "contradicted" for ref in refs]:
+        return "contradicted", wrong
+    refs = [ref for _, refs in verdicts for ref in refs]
+    if verdicts and all(status == "supported" for status, _ in verdicts):
+        return "supported", refs
+    nearest = _nearest(log, claim, lambda entry: voices(entry) or (with_tools and entry in log.calls))
+    return ("unsure", nearest + refs) if nearest or refs else ("not_found", [])
+
+
+def _both(voices: Voices, named: Voices) -> Voices:
+    return lambda entry: voices(entry) and named(entry)
+
+
+def _is_one_account(log: Log, parts: list[Statement], found: list[_Verdict]) -> bool:
+    """Whether one speaker said all parts of a sentence, and in one breath if one is the other's reason."""
+    refs = [refs[0] for _, refs in found if refs]
+    if any(one.joint not in ("", "and", "but") or one.points for one in parts[1:]):
+        joints = [[one.joint for one in statements(log, ref)] for ref in set(refs)]
+        return len(joints) == 1 and all(one.joint in joints[0] for one in parts[1:])
+    return all(log.same_speaker(ref.entry, refs[0].entry) for ref in refs)
+
+
+def _judge(log: Log, claim: Statement, voices: Voices) -> _Verdict:
+    agreeing, refuting, doubted = list[Ref](), list[Ref](), list[Ref]()
+    for ref in sorted(_candidates(log, claim, voices)):
+        # What one speaker says of the other is not what the other said.
+        said = [one for one in statements(log, ref) if one.person != "you" or one.limits or not claim.person]
+        if any(bears_out(one, claim) for one in said):
+            (doubted if _doubts(log, ref) else agreeing).append(ref)
+        elif any(refutes(one, claim) for one in said) and not _doubts(log, ref):
+            refuting.append(ref)
+    if agreeing:
+        own = [ref for ref in refuting if log.same_speaker(ref.entry, agreeing[-1].entry)]
+        return _against(log, agreeing[-1:], [*own, *_rivals(log, agreeing[-1])])
+    if refuting and (not doubted or (refuting[-1] > doubted[-1] and is_announced(log, refuting[-1]))):
+        return ("unsure" if _may_be_said(log, claim, voices, refuting) else "contradicted"), refuting[-1:]
+    return "unsure", doubted[-1:] + refuting[-1:]
+
+
+def _against(log: Log, said: list[Ref], rivals: list[Ref]) -> _Verdict:
+    """An announced change settles which of two statements stands. A silent one does not."""
+    if not rivals or (max(rivals) < said[0] and is_announced(log, said[0])):
+        return "supported", said
+    return "unsure", [*said, max(rivals)]
+
+
+def _candidates(log: Log, claim: Statement, voices: Voices) -> Iterator[Ref]:
+    wanted = {spelling for term in claim.terms for spelling in spellings(term)}
+    entries = list(filter(voices, mentions(log, claim.terms, len(log.entries), len(log.entries))))
+    for entry in entries[:_ENTRIES]:
+        for at, sentence in enumerate(log.entries[entry].sentences):
+            if at < 2 or not wanted.isdisjoint(sentence.terms):
+                yield Ref(entry, at)
+
+
+def _rivals(log: Log, ref: Ref) -> Iterator[Ref]:
+    """The statements that disagree with this one, made by its speaker or by the one that it calls "you"."""
+    for one in statements(log, ref):
+        about_other = one.person == "you"
+        ours = replace(one, person="we") if about_other else one
+
+        def concerned(entry: int, about_other: bool = about_other) -> bool:
+            return entry not in log.calls and log.same_speaker(entry, ref.entry) != about_other
+
+        for other in _candidates(log, one, concerned) if ref.entry not in log.calls else ():
+            pairs = ((theirs, ours) if other < ref else (ours, theirs) for theirs in statements(log, other))
+            if other != ref and any(disagreement(*pair) for pair in pairs) and not is_supposed(log, other):
+                yield other
+
+
+def _may_be_said(log: Log, claim: Statement, voices: Voices, refuting: list[Ref]) -> bool:
+    """Whether the claim's own figures and names were also said of it, in words that no rule reads."""
+    if refutes(statements(log, refuting[-1])[0], claim) == "negation":
+        return False
+    for ref in _candidates(log, claim, voices):
+        said = [] if ref in refuting else statements(log, ref)
+        terms = frozenset[str]().union(*(one.terms | one.topic for one in said))
+        figures = [figure for one in said for figure in one.figures]
+        if (
+            (claim.figures or claim.names)
+            and all(any(figure.bears_out(ours) for figure in figures) for ours in claim.figures)
+            and all(name.terms <= terms for name in claim.names if name.certain)
+            and 2 * len(claim.terms & terms) > len(claim.terms)
+        ):
+            return True
+    return False
+
+
+def _doubts(log: Log, ref: Ref, quoted: list[Ref] | None = None) -> bool:
+    """Whether the talk around a sentence frames, limits or takes it back. A quotation needs less to stand."""
+    if ref.entry in log.calls:
+        return log.entries[ref.entry].failed
+    passage, sentence = passage_of(log, ref.entry), log.sentence(ref)
+    if quoted and sentence.asks:
+        return False
+    frames = {Ref(ref.entry, at) for at in passage.frames(ref.sentence)}.difference(quoted or ())
+    if (frames and (not quoted or passage.is_reported(ref.sentence))) or is_supposed(log, ref):
+        return True
+    limits = {Ref(ref.entry, at) for at in passage.limits(ref.sentence)}
+    for other in (closure(log, [ref], len(log.entries)) or limits).difference(quoted or ()):
+        if other > ref and _takes_away(log, ref, other, limits=other in limits, strictly=not quoted):
+            return True
+    updates = () if quoted else updates_of(log, ref, len(log.entries))
+    return any(one.strength >= 1 and one.announced and _refigures(log, ref, one.refs) for one in updates)
+
+
+def _takes_away(log: Log, ref: Ref, later: Ref, *, limits: bool, strictly: bool) -> bool:
+    sentence = log.sentence(later)
+    said = Tokens(sentence.text)
+    if not log.same_speaker(ref.entry, later.entry):
+        return later.sentence == 0 and denies(said) and later.entry <= ref.entry + 2
+    if "correction" in sentence.kinds or takes_back(said, english=True):
+        return True
+    if limits:
+        return strictly or not union("conditions verdicts").isdisjoint(said.keys[:3] + said.keys[-2:])
+    if later.entry > ref.entry and later.sentence == 0 and denies(said) and not asked(log, later):
+        return True
+    return "change" in sentence.kinds and (strictly or _refigures(log, ref, [later]))
+
+
+def _refigures(log: Log, ref: Ref, later: list[Ref]) -> bool:
+    ours, theirs = (
+        [figure for each in refs for one in statements(log, each) for figure in one.figures]
+        for refs in ([ref], later)
+    )
+    return any(a.excludes(b) for a in ours for b in theirs)
+
+
+def _nearest(log: Log, claim: str, voices: Voices) -> list[Ref]:
+    """The sentences that hold most of the claim, counting their question's words as theirs."""
+    end, said = len(log.entries), Tokens(claim)
+    terms = {term_of(key) for key in said.keys if key not in EN.attributions and content_terms(key)} - {""}
+    terms = terms - stems("vague") or terms
+    names = cues.names_in(claim)
+    weights = {
+        term: idf(sum(log.index.frequency(one, end) for one in spellings(term)), end) * (1 + (term in names))
+        for term in terms
+    }
+    spelt, shares = {term: spellings(term) for term in terms}, dict[Ref, float]()
+    for entry in list(filter(voices, mentions(log, terms, end, end)))[:_ENTRIES]:
+        for ref in log.refs(entry):
+            question = asked(log, ref)
+            held = log.sentence(ref).terms | (log.sentence(question).terms if question else frozenset())
+            shares[ref] = fsum(weights[term] for term in terms if not held.isdisjoint(spelt[term]))
+    needed = _BEARS_ON * fsum(weights.values())
+    return sorted((ref for ref in shares if shares[ref] > needed), key=lambda ref: -shares[ref])[:_PASSAGES]

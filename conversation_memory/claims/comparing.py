@@ -1,0 +1,248 @@
+"""Whether one statement bears out another, or disagrees with it. In doubt, it does neither."""
+
+from dataclasses import replace
+from typing import Literal
+
+from ..text.lexicon import table
+from .figures import DATES, Figure
+from .reading import FOREIGN, Name, Statement, is_plain, stems
+
+Difference = Literal["figure", "name", "negation"]
+
+_LIGHT = ("be", "have", "")
+
+
+def bears_out(said: Statement, claim: Statement) -> bool:
+    """Whether whoever said the one has said the other."""
+    if said.negated != claim.negated or said.limits != claim.limits or not _is_about(said, claim):
+        return False
+    if not all(any(_is_figure(ours, theirs) for ours in said.figures) for theirs in claim.figures):
+        return False
+    if _is_parallel(said, claim):
+        return all(map(_is_figure, said.figures, claim.figures))
+    # Less cannot be claimed under a "not" or a limit, and of two like figures either may be the one meant.
+    spare = [ours for ours in said.figures if not any(_is_figure(ours, theirs) for theirs in claim.figures)]
+    if said.limits or any(said.negated or ours.is_like(theirs) for ours in spare for theirs in claim.figures):
+        return False
+    return _covers(said, claim) and not (said.negated and (spare or not _covers(claim, said)))
+
+
+def refutes(said: Statement, claim: Statement) -> Difference | None:
+    """What the claim gets wrong, if it is about this very statement."""
+    if not _is_about(said, claim) or said.limits != claim.limits or FOREIGN in said.limits:
+        return None
+    if said.negated != claim.negated:
+        return "negation" if _denies(said, claim) else None
+    if (pair := _other_figure(said, claim)) and (not said.negated or _is_parallel(said, claim)):
+        mended = tuple(pair[0] if one is pair[1] else one for one in claim.figures)
+        return "figure" if _nouns(claim) and bears_out(said, replace(claim, figures=mended)) else None
+    if names := _other_name(said, claim):
+        mended_claim = _renamed(claim, names[1], said, names[0])
+        return "name" if bears_out(said, mended_claim) and _has_one_name(said, claim, names[0]) else None
+    return None
+
+
+def disagreement(earlier: Statement, later: Statement, *, linked: bool = False) -> Difference | None:
+    """How two statements of one speaker differ. If `linked`, the later is known to amend the earlier."""
+    same_case = earlier.limits == later.limits == {"when"} and _is_parallel(earlier, later)
+    if not (same_case or (is_plain(earlier) and is_plain(later))) or later.adds:
+        return None
+    if {earlier.person, later.person} - {"we", ""} or not (linked or _same_time(earlier, later)):
+        return None
+    if earlier.negated != later.negated:
+        plain = [replace(one, limits=frozenset()) for one in (earlier, later)]
+        alike = earlier.verb and (earlier.verb, earlier.person) == (later.verb, later.person)
+        return "negation" if alike and _denies(*plain) else None
+    if earlier.negated:
+        return None
+    if pair := _other_figure(earlier, later):
+        dated = [{one.kind for one in each.figures} & DATES for each in (earlier, later)]
+        # A story has many "two people" in it.
+        told = "past" in (earlier.tense, later.tense) and earlier.terms & later.terms <= {pair[0].unit}
+        if linked or (
+            (pair[0].kind in DATES or dated[0] == dated[1]) and not (told and pair[0].kind == "count")
+        ):
+            return "figure" if _same_subject(earlier, later, linked) else None
+    elif names := _other_name(earlier, later):
+        renamed = _renamed(later, names[1], earlier, names[0])
+        if _has_one_name(earlier, later, names[0]) and _same_subject(earlier, renamed, linked):
+            return "name" if bears_out(earlier, renamed) or bears_out(renamed, earlier) else None
+    return None
+
+
+def repeats(earlier: Statement, later: Statement) -> bool:
+    """Whether the later statement says nothing that the earlier did not."""
+    if later.figures and earlier.negated == later.negated and _same_subject(earlier, later, linked=False):
+        return all(any(ours.bears_out(theirs) for ours in earlier.figures) for theirs in later.figures)
+    return bears_out(earlier, later)
+
+
+def _is_about(said: Statement, claim: Statement) -> bool:
+    """Any pronoun in a claim may mean the speaker, but the speaker's "she" or "you" means someone else."""
+    return (said.person in ("we", "", claim.person) or not claim.person) and _same_time(said, claim)
+
+
+def _same_time(one: Statement, other: Statement) -> bool:
+    tenses = {one.tense, other.tense}
+    return len(tenses) == 1 or ("" in tenses and "future" not in tenses)
+
+
+def _is_figure(said: Figure, claimed: Figure) -> bool:
+    return said.bears_out(claimed) and not _turns_round(said.lead, claimed.lead)
+
+
+def _turns_round(lead: str, other: str) -> bool:
+    return lead != other and {lead, other} <= table("claims")["directions"]
+
+
+def _is_parallel(one: Statement, other: Statement) -> bool:
+    """Whether the two have the same words in the same order, whatever their figures."""
+    ours, theirs = ([(word.term, word.lead) for word in each.words] for each in (one, other))
+    same_voice = (one.passive, one.verb) == (other.passive, other.verb)
+    return ours == theirs and same_voice and len(one.figures) == len(other.figures)
+
+
+def _nouns(one: Statement) -> frozenset[str]:
+    return one.terms - stems("vague") - stems("singling")
+
+
+def _spare_verbs(one: Statement, other: Statement) -> set[str]:
+    """A verb such as "takes" or "costs", where the other gives the same figure with an "is"."""
+    money = any(figure.kind == "money" for figure in one.figures)
+    light = other.verb in ("be", "") or (other.verb == "have" and not money)
+    return {one.verb} if light and other.figures and one.verb in stems("measuring") else set()
+
+
+def _covers(said: Statement, claim: Statement) -> bool:
+    """Whether the claim's words were all said, with nothing before or among them that could change them."""
+    missing = claim.terms - said.terms - _spare_verbs(claim, said)
+    spare = [word for word in said.words if word.term not in claim.terms | _spare_verbs(said, claim)]
+    if missing:
+        # The question may say what a figure or a name is of, unless the answer speaks of something else.
+        answers = claim.figures or any(name.terms <= said.terms for name in claim.names)
+        return bool(answers) and missing <= said.topic and not spare and _keeps_roles(said, claim)
+    places = [word.at for word in said.words if word.term in claim.terms]
+    places += [one.start for one in said.figures if any(map(one.bears_out, claim.figures))]
+    for word in spare:
+        heads = word.term == said.verb or word.term in said.subject[-1:]
+        if heads or (word.at < max(places, default=0) and not word.modifies):
+            return False
+    return bool(places) and _keeps_roles(said, claim)
+
+
+def _keeps_roles(said: Statement, claim: Statement) -> bool:
+    """Whether the same one does it to the same other, and in the same direction."""
+    leads = {word.term: word.lead for word in said.words}
+    if any(_turns_round(leads.get(word.term, ""), word.lead) for word in claim.words):
+        return False
+    if not stems("singling").isdisjoint(said.terms & claim.terms):  # "before" and "more" have two sides
+        shared = said.terms & claim.terms
+        ours, theirs = ([word.term for word in each.words if word.term in shared] for each in (said, claim))
+        if ours != theirs and not shared.isdisjoint({"before", "after", "more"}):
+            return False
+    if said.verb != claim.verb or said.verb in _LIGHT:
+        return True
+    doer, claimed = _doer(said), _doer(claim)
+    if doer is None or claimed is None or doer == claimed or doer & claimed:
+        return True
+    # "The bakery opened" and "it costs us" put first what "we opened" and "we pay for" put last.
+    noun, pronoun = (said, claim) if doer else (claim, said)
+    paid_for = any(word.lead in ("for", "on", "in") and word.term in noun.subject for word in pronoun.words)
+    alone = not (doer or any(word.term not in (*claim.subject, claim.verb) for word in claim.words))
+    return not (doer and claimed) and (paid_for or alone)
+
+
+def _doer(one: Statement) -> frozenset[str] | None:
+    """Empty for a pronoun, and None if it goes unsaid."""
+    if one.passive:
+        return frozenset(word.term for word in one.words if word.lead == "by") or None
+    return frozenset(one.subject) if one.subject or one.person else None
+
+
+def _denies(one: Statement, other: Statement) -> bool:
+    """Whether one of the two denies no more than the other states."""
+    denial, stated = (one, other) if one.negated else (other, one)
+    if not _nouns(denial) or (denial.terms == {denial.verb} and not denial.figures):
+        return False
+    if denial.points or not stems("singling").isdisjoint(denial.terms ^ stated.terms):
+        return False
+    plain = replace(denial, negated=False, person=stated.person)
+    return bears_out(replace(stated, topic=frozenset()), plain)
+
+
+def _other_figure(one: Statement, other: Statement) -> tuple[Figure, Figure] | None:
+    """The only pair of their figures that cannot both be right. With two, they tell of different things."""
+    ours, theirs = (
+        [a for a in first.figures if all(a.excludes(b) for b in second.figures if a.is_like(b))]
+        for first, second in ((one, other), (other, one))
+    )
+    pairs = [(a, b) for a in ours for b in theirs if a.is_like(b) and not _turns_round(a.lead, b.lead)]
+    if len(pairs) > 1 and all(a.kind in DATES for a, _ in pairs):
+        return pairs[0] if len({a.kind for a, _ in pairs}) == len(pairs) else None
+    return pairs[0] if len(pairs) == 1 else None
+
+
+def _other_name(one: Statement, other: Statement) -> tuple[Name, Name] | None:
+    ours, theirs = (
+        [name for name in first.names if name.terms.isdisjoint(second.terms)]
+        for first, second in ((one, other), (other, one))
+    )
+    if len(ours) != 1 or len(theirs) != 1 or ours[0].lead != theirs[0].lead or one.negated:
+        return None
+    # "Acme costs $5" and "Zenith costs $5" are two facts.
+    return (ours[0], theirs[0]) if (ours[0].certain or theirs[0].certain) and not other.figures else None
+
+
+def _renamed(one: Statement, name: Name, source: Statement, new: Name) -> Statement:
+    terms = [word.term for word in source.words if word.term in new.terms]
+    first = next(word for word in one.words if word.term in name.terms)
+    words = tuple(
+        word._replace(term=term)
+        for word in one.words
+        for term in (terms if word is first else [] if word.term in name.terms else [word.term])
+    )
+    subject = tuple(term for old in one.subject for term in (terms if old in name.terms else [old]))
+    return replace(one, words=words, terms=one.terms - name.terms | new.terms, subject=subject, names=(new,))
+
+
+def _has_one_name(one: Statement, other: Statement, name: Name) -> bool:
+    """Whether the place of the name can hold only one: there is one home, but many places to ship to."""
+    rest = (one.terms | one.topic) & (other.terms | other.topic) - name.terms
+    exclusive = not rest.isdisjoint(stems("exclusive"))
+    if exclusive and (one.tense != "past" or one.passive):
+        return True
+    definite = rest - stems("vague") - {one.verb} - {word.term for word in one.words if word.indefinite}
+    if "be" in (one.verb, other.verb):
+        return bool(definite) and bool(one.person or (one.subject and name.terms.isdisjoint(one.subject)))
+    return bool(definite and one.verb) and len(rest) > 1
+
+
+def _same_subject(one: Statement, other: Statement, linked: bool) -> bool:
+    """Whether they share what they are about, and at most one of them narrows it."""
+    ours, theirs = _about(one), _about(other)
+    only_ours, only_theirs = ours - theirs - other.topic, theirs - ours - one.topic
+    if linked:
+        return not (only_ours and only_theirs)
+    if (only_ours and only_theirs) or _singles_out(one, other) or _singles_out(other, one):
+        return False
+    if not (only_ours | only_theirs).isdisjoint((*one.subject[-1:], *other.subject[-1:])):
+        return False
+    verbs = {one.verb, other.verb} - {*_LIGHT} - stems("measuring")
+    shared = (ours | theirs) - only_ours - only_theirs
+    paid = one.verb == other.verb == "pay" and not (ours and theirs)
+    embeds = one.verb != other.verb and any(  # "were ready to launch" and "launched"
+        word.lead == "to" and word.term in verbs for word in one.words + other.words
+    )
+    return len(verbs) < 2 and not embeds and (bool(shared) or paid)
+
+
+def _singles_out(one: Statement, other: Statement) -> bool:
+    """Whether a word such as "first" or "other" sets the one apart."""
+    words = {word.term for word in one.words if not word.aside and word.term != one.verb}
+    return not stems("singling").isdisjoint(words - other.terms - other.topic)
+
+
+def _about(one: Statement) -> frozenset[str]:
+    """Its question's terms stand in where it has none of its own."""
+    own = _nouns(one) - stems("measuring") - {word.term for word in one.words if word.aside}
+    return own or one.topic - stems("vague") - stems("measuring")

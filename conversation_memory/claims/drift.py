@@ -1,0 +1,105 @@
+"""Pairs of one speaker's statements that cannot both be right.
+
+A pair is judged by what had been said up to the later of the two, so the judgement never changes.
+"""
+
+from collections.abc import Iterator
+
+from ..core.analysis import Ref
+from ..core.links import closure
+from ..core.log import Log
+from ..core.rendering import quotes_of
+from ..core.report import Conflict
+from ..core.updates import announces_change, corrections_of
+from ..text import marks
+from ..text.retractions import reopens
+from ..text.terms import terms_of
+from ..text.tokens import Tokens
+from .comparing import disagreement, repeats
+from .evidence import asked, is_supposed, mentions, passage_of, statements
+from .reading import Statement, is_plain, spellings, stems
+
+_ENTRIES = 12  # that are read for each statement
+_REACH = 200  # mentions of each term
+_BRIEF = 30  # characters, as of "Sorry, no."
+
+
+def conflicts(log: Log) -> list[Conflict]:
+    """In the order in which they arose."""
+    return [conflict for entry in log.spoken for conflict in _brought_by(log, entry)]
+
+
+def newest_conflicts(log: Log, length: int) -> tuple[Conflict, ...]:
+    """Those that the newest answer among the first `length` messages brought, over all its tool rounds."""
+    answers = (at for at in reversed(range(length)) if log.messages[at].role == "assistant")
+    newest = next((at for at in answers if log.messages[at].speech.text.strip()), None)
+    if newest is None:
+        return ()
+    entries = log.entries_of(log.turn(log.turn_of(newest)).start, newest + 1)
+    spoken = (entry for entry in entries if log.message_of(entry).role == "assistant")
+    return tuple(one for entry in spoken if entry not in log.calls for one in _brought_by(log, entry))
+
+
+def is_announced(log: Log, ref: Ref) -> bool:
+    """Whether the sentence, or the one before it, owns up to a change."""
+    *before, sentence = log.entries[ref.entry].sentences[max(0, ref.sentence - 1) : ref.sentence + 1]
+    if announces_change(sentence) or reopens(Tokens(sentence.text[:_BRIEF])):
+        return True
+    return any(
+        "correction" in one.kinds
+        or marks.REPLACES in one.said
+        or (not one.terms - terms_of("no_subject") and reopens(Tokens(one.text[:_BRIEF])))
+        for one in before
+    )
+
+
+def _brought_by(log: Log, entry: int) -> Iterator[Conflict]:
+    for ref in log.refs(entry):
+        found = (_conflict(log, ref, one) for one in statements(log, ref) if one.person in ("we", ""))
+        yield from dict.fromkeys(filter(None, found))
+
+
+def _conflict(log: Log, ref: Ref, later: Statement) -> Conflict | None:
+    """With the speaker's last word on the subject, so that a drift counts once, though it be repeated."""
+    if not (is_plain(later) or later.figures):
+        return None
+    announced = is_announced(log, ref)
+    amended = (closure(log, [ref], ref.entry + 1) or ()) if announced else ()
+    for other in sorted({*_same_words(log, ref, later), *amended}, reverse=True):
+        if other >= ref or other.entry in log.calls or not log.same_speaker(other.entry, ref.entry):
+            continue
+        if log.owners[other.entry] == log.owners[ref.entry] and not announced:
+            continue  # one message lists cases more often than it drifts
+        linked = announced and _amends(log, ref, other, other in amended)
+        for earlier in statements(log, other):
+            kind = disagreement(earlier, later, linked=linked)
+            if kind and _is_meant(log, other) and _is_meant(log, ref):
+                questions = [one for each in (other, ref) if (one := asked(log, each))]
+                first, second = quotes_of(log, [other])[0], quotes_of(log, [ref])[0]
+                return Conflict(first, second, announced, kind, tuple(quotes_of(log, set(questions))))
+            if repeats(earlier, later):
+                return None
+    return None
+
+
+def _amends(log: Log, ref: Ref, other: Ref, adjoins: bool) -> bool:
+    sentence = log.sentence(ref)
+    if "correction" not in sentence.kinds and not reopens(Tokens(sentence.text[:_BRIEF])):
+        return False
+    return adjoins or ref in corrections_of(log, other, ref.entry + 1)
+
+
+def _same_words(log: Log, ref: Ref, later: Statement) -> Iterator[Ref]:
+    terms = later.terms - stems("vague") or later.terms
+    terms |= later.topic if len(terms) < 3 else frozenset()
+    wanted = {spelling for term in terms for spelling in spellings(term)}
+    for entry in mentions(log, terms, ref.entry + 1, _ENTRIES, _REACH):
+        if entry not in log.calls and log.same_speaker(entry, ref.entry):
+            for at, sentence in enumerate(log.entries[entry].sentences):
+                if at == 0 or not wanted.isdisjoint(sentence.terms):
+                    yield Ref(entry, at)
+
+
+def _is_meant(log: Log, ref: Ref) -> bool:
+    """Whether the words are the speaker's own, and not quoted, supposed or one case in a list."""
+    return not (any(True for _ in passage_of(log, ref.entry).frames(ref.sentence)) or is_supposed(log, ref))

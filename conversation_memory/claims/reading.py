@@ -1,0 +1,281 @@
+"""A sentence as statements, one for each clause that stands by itself. Claims and speech are read alike."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from ..text.grammar import is_past, is_verb, skip, verb_of_clause
+from ..text.lexicon import EN, PHRASES, table, union
+from ..text.terms import content_terms
+from ..text.tokens import Tokens, english_evidence
+from .figures import DATES, Figure, figures_in, period_of
+
+# Limits that are no words.
+FOREIGN = "#foreign"  # the rules cannot see another language's own
+QUOTED = "#quoted"
+ASIDE = "#aside"  # a denial beside the clause, as in "Not really, we have three."
+
+_NEGATIONS = frozenset({"no", "not", "never", "none", "nobody", "nothing", "nowhere", "neither", "nor"})
+_CONDITIONS = frozenset({"if", "unless", "provided", "providing", "assuming", "whether", "depending"})
+_JOINTS = frozenset({"and", "but", "so", "because", "since", "although", "though", "whereas", "which", "as"})
+_PERSONS = {
+    word: person
+    for person, words in {
+        "we": "i we my our me us",
+        "you": "you your",
+        "they": "they their them",
+        "he": "he his him",
+        "she": "she her",
+    }.items()
+    for word in words.split()
+}
+_OPENS_QUOTE = re.compile(r'[,:] *["“]')
+_PRESENT = frozenset({"am", "is", "are", "do", "does", "have", "has", "can"})
+_TIMELESS = frozenset({"cost", "put", "set", "cut", "hit", "let", "quit", "read"})
+
+
+class Word(NamedTuple):
+    """A word that carries meaning."""
+
+    term: str
+    at: int
+    lead: str  # the preposition that governs it
+    modifies: bool  # whether it may only describe the next word
+    indefinite: bool  # as in "a trade show", of which there may be many
+    aside: bool  # whether it follows the clause proper, after a pause
+
+
+class Name(NamedTuple):
+    """A run of capitalised words. One that opens its sentence may be any word."""
+
+    terms: frozenset[str]
+    lead: str
+    certain: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """What one clause says."""
+
+    words: tuple[Word, ...]
+    terms: frozenset[str]
+    figures: tuple[Figure, ...]
+    names: tuple[Name, ...]
+    negated: bool
+    limits: frozenset[str]  # the conditions, hedges, wishes and reports that it stands under
+    tense: str  # "past", "present", "future", or nothing if it does not show
+    person: str  # of its first personal pronoun
+    subject: tuple[str, ...]  # the terms before the verb
+    verb: str  # its term, or else "be" or "have"
+    passive: bool
+    joint: str  # the conjunction that opens it
+    points: bool  # whether an "it" or a "that" stands for something outside it
+    adds: bool  # as with "also"
+    topic: frozenset[str] = frozenset()  # the terms of the question that it answers
+
+
+def statements_of(text: str) -> list[Statement]:
+    said = Tokens(text)
+    terms = [term_of(key) for key in said.keys]
+    figures = list(figures_in(said, terms))
+    for figure in figures:
+        terms[figure.start : figure.stop] = [""] * (figure.stop - figure.start)
+    if english_evidence(said) < 0:
+        whole = _statement(said, terms, figures, range(len(said)))
+        return [replace(whole, limits=frozenset({FOREIGN}))]
+    found: list[Statement] = []
+    for clause in _clauses(said):
+        one = _statement(said, terms, figures, clause)
+        if not (one.terms or one.figures) and one.negated and one.verb:  # "..., but we don't."
+            found = [replace(other, limits=other.limits | {"not"}) for other in found]
+        elif one.terms <= one.limits | stems("vague") and one.limits and not one.figures:  # "..., I think."
+            found = [replace(other, limits=other.limits | one.limits) for other in found] or [one]
+        elif one.joint == "which" and found and found[-1].words:
+            found.append(replace(one, topic=frozenset({found[-1].words[-1].term})))
+        elif one.terms or one.figures:
+            found.append(one)
+    return found
+
+
+def term_of(key: str) -> str:
+    """The same for all forms of a word and for its synonyms. Grammar and filler have none."""
+    return _term_of(key) if len(key) < 40 else key
+
+
+@lru_cache(maxsize=20_000)
+def _term_of(key: str) -> str:
+    words = table("claims")
+    if key in words["telling"] or not (key[-1:].isalnum() or key.isascii()):
+        return key
+    if key in words["empty"] or key in words["habits"] or key in _NEGATIONS or key in EN.modals:
+        return ""
+    term = " ".join(content_terms(key))
+    return _synonyms().get(term, term)
+
+
+@cache
+def stems(name: str) -> frozenset[str]:
+    """The terms of a list in claims.toml."""
+    return frozenset(map(term_of, table("claims")[name])) - {""}
+
+
+def is_plain(one: Statement) -> bool:
+    """Whether it is stated firmly enough to disagree with another."""
+    return one.limits - {ASIDE} <= table("claims")["habits"]
+
+
+def spellings(term: str) -> list[str]:
+    """The index's terms for one of ours."""
+    return [*term.split(), *(other for other, same in _synonyms().items() if same == term)]
+
+
+@cache
+def _synonyms() -> dict[str, str]:
+    groups = table("synonyms").items()
+    return {term: content_terms(key)[0] for key, words in groups for term in content_terms(" ".join(words))}
+
+
+def _clauses(said: Tokens) -> Iterator[range]:
+    """A condition reaches over its whole sentence, and a report or a hedge over the rest of it."""
+    start = 0
+    if _CONDITIONS.isdisjoint(said.keys) and not PHRASES.condition_phrases.within(said.keys):
+        for at in range(1, len(said)):
+            if _opens_clause(said, at) and (said.keys[at - 1] not in _JOINTS or at - 1 > start):
+                reach = range(_past_replies(said, range(start, at)), at + 1)
+                if _limits(said, reach) - table("claims")["habits"] - {"or", "not", "when"}:
+                    break
+                yield range(start, at)
+                start = at
+    yield range(start, len(said))
+
+
+def _opens_clause(said: Tokens, at: int) -> bool:
+    key = said.keys[at]
+    if key in _JOINTS and (said.pauses[at] or key not in ("as", "which", "since")):
+        after = skip(said, at + 1, union("hesitations adverbs"))
+        follows = key == "which" or (key == "so" and said.pauses[at])
+        return follows or verb_of_clause(said, after, len(said)) is not None
+    if not said.pauses[at] or said.keys[at - 1] in _JOINTS:
+        return False
+    opens = key in union("subjects loose_subjects determiners") or said.is_name(at)
+    return opens and verb_of_clause(said, at, len(said)) is not None
+
+
+def _limits(said: Tokens, clause: range) -> set[str]:
+    keys, words = said.keys[clause.start : clause.stop], table("claims")
+    found = set(keys) & (union("conditions hedges") | words["limits"] | words["habits"])
+    for at in clause:
+        key = said.keys[at]
+        is_noun = not EN.determiners.isdisjoint(said.keys[max(0, at - 2) : at]) and key in ("plan", "plans")
+        if key in union("attributions intentions") and not (is_noun or said.is_name(at)):
+            takes_a_thing = key.startswith(("report", "ask")) and said.key(at + 1) in ("to", "for")
+            found |= set() if takes_a_thing else {key}
+    found |= {"used"} if ("used", "to") in pairwise(keys) else set()
+    found |= {"if"} if PHRASES.condition_phrases.within(keys) else set()
+    found |= {QUOTED} if any(_OPENS_QUOTE.search(said.gaps[at]) for at in clause) else set()
+    found |= {"all"} if ("not", "all") in pairwise(keys) or ("not", "always") in pairwise(keys) else set()
+    return {key if key == QUOTED else term_of(key) or key for key in found}
+
+
+def _past_replies(said: Tokens, clause: range) -> int:
+    """Where a clause starts, after its conjunction and any "Well," or "Not really,"."""
+    at = skip(said, clause.start, EN.interjections | _JOINTS | {"yes"})
+    while at < clause.stop and said.key(at) in union("polar negations"):
+        stop = said.next_pause(at)
+        if stop - at > 2 or stop >= clause.stop or said.key(at) in EN.hedges:
+            break
+        at = skip(said, stop, EN.interjections | _JOINTS)
+    return min(at, clause.stop)
+
+
+def _statement(said: Tokens, terms: list[str], figures: list[Figure], clause: range) -> Statement:
+    keys = said.keys
+    start = _past_replies(said, clause)
+    span = range(start, clause.stop)
+    own = [figure for figure in figures if figure.stop - 1 in span]
+    places = {figure.stop - 1 for figure in own}
+    rates = [at for at in span if period_of(keys[at])] if own else []
+    if rates:
+        period = period_of(keys[rates[0]])
+        own = [one if one.kind in DATES else one._replace(period=one.period or period) for one in own]
+
+    first = next((at for at in span if is_verb(said, at) or keys[at] in EN.copulas), None)
+    main = None if first is None else _main_verb(said, first, clause.stop)
+    verb = "" if main is None else terms[main] or ("be" if keys[main] in EN.copulas else "have")
+    told = next((at for at in span if main is not None and at > main and (terms[at] or at in places)), None)
+    end = clause.stop if told is None else min(clause.stop, said.next_pause(told))
+    words = tuple(_word(said, terms, at, end) for at in span if terms[at] and at not in rates)
+    denials = [at for at in span if keys[at] in _NEGATIONS]
+    limits = _limits(said, span) | ({"not"} if sum(at < end for at in denials) > 1 else set())
+    limits |= {ASIDE} if any(at >= end for at in denials) else set()
+    pointers = (at for at in span if keys[at] in ("it", "that", "this", "those", "these", "them"))
+    return Statement(
+        words=words,
+        terms=frozenset(word.term for word in words),
+        figures=tuple(own),
+        names=tuple(_names(said, words)),
+        negated=any(at < end for at in denials),
+        limits=frozenset(limits),
+        tense="" if first is None else _tense(said, first),
+        person=next((_PERSONS[keys[at]] for at in span if keys[at] in _PERSONS), ""),
+        subject=tuple(word.term for word in words if first is not None and word.at < first),
+        verb=verb,
+        passive=main != first and said.key(first or 0) in EN.copulas and not keys[main or 0].endswith("ing"),
+        joint=next((key for key in keys[clause.start : start] if key in _JOINTS), ""),
+        points=any(keys[at] in ("it", "them") or said.pauses[at + 1] or not terms[at + 1] for at in pointers),
+        adds=not table("claims")["adding"].isdisjoint(keys[start : clause.stop]),
+    )
+
+
+def _word(said: Tokens, terms: list[str], at: int, end: int) -> Word:
+    key = said.keys[at]
+    joined = not said.pauses[at + 1] and bool(terms[at + 1])
+    modifies = joined and not is_verb(said, at) and not key.endswith(("s", "ed"))
+    first = next((before for before in range(at, max(0, at - 3), -1) if not terms[before - 1]), 0)
+    return Word(terms[at], at, _lead(said, at), modifies, said.key(first - 1) == "a", at >= end)
+
+
+def _lead(said: Tokens, at: int) -> str:
+    while not said.pauses[at] and (said.keys[at - 1] in EN.determiners or said.is_name(at - 1)):
+        at -= 1
+    return said.keys[at - 1] if at and said.keys[at - 1] in EN.prepositions else ""
+
+
+def _names(said: Tokens, words: tuple[Word, ...]) -> Iterator[Name]:
+    run: list[Word] = []
+    for word in (*words, None):
+        if run and (word is None or word.at != run[-1].at + 1 or not said.is_name(word.at)):
+            certain = said.is_name(run[-1].at) or said.keys[run[0].at] in EN.given_names
+            yield Name(frozenset(one.term for one in run), run[0].lead, certain)
+            run = []
+        if word and said.words[word.at][:1].isupper():
+            run.append(word)
+
+
+def _main_verb(said: Tokens, at: int, stop: int) -> int:
+    """Past the auxiliaries, as in "has not been paid"."""
+    while said.keys[at] in union("auxiliaries copulas"):
+        after = skip(said, at + 1, EN.adverbs)
+        key = said.key(after) if after < stop else ""
+        helps = said.keys[at] in ("do", "does", "did") or said.keys[at] in EN.modals
+        inflected = is_past(key) or key in EN.participles or key.endswith("ing") or key == "born"
+        if not key or not (helps or inflected) or said.is_name(after):
+            break
+        at = after
+    return at
+
+
+def _tense(said: Tokens, at: int) -> str:
+    key, following = said.keys[at], said.key(skip(said, at + 1, EN.adverbs))
+    if key in ("will", "shall") or said.keys[at + 1 : at + 3] == ["going", "to"]:
+        return "future"
+    if key in _TIMELESS or (key in ("have", "has") and (following in EN.participles or is_past(following))):
+        return ""
+    return (
+        "past"
+        if key not in _PRESENT and (is_past(key) or key in ("was", "were", "had", "did"))
+        else "present"
+    )

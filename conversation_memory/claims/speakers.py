@@ -1,0 +1,60 @@
+"""Whose words a claim is checked against."""
+
+import re
+from collections.abc import Callable
+
+from ..core.log import Log
+from ..errors import InputError
+
+Voices = Callable[[int], bool]  # whether an entry counts
+
+_ROLES = {"user": "user", "interviewer": "user", "assistant": "assistant"}
+_ROLES |= dict.fromkeys(("participant", "interviewee", "respondent"), "assistant")
+_SAID = (
+    r"(?: earlier| once| also)? (?:said|says|mentioned|stated|told me|told us)(?: earlier)?(?: that)?[,:]? "
+)
+_SOMEONE_SAID = re.compile(rf"(?:you|they|he|she|i|we){_SAID}", re.IGNORECASE)
+
+
+def voices_of(log: Log, speaker: str | None) -> Voices:
+    """A tool's output counts only if `speaker` names the tool."""
+    if speaker is None:
+        return lambda entry: entry not in log.calls
+    if not isinstance(speaker, str):
+        raise InputError('speaker must be "user", "assistant", or the name of a speaker or a tool.')
+    wanted, tools = speaker.strip().casefold(), {call.name for call in log.calls.values()}
+    if wanted in (known := _known(log)):
+        return _among(log, known[wanted])
+    if wanted in map(str.casefold, tools):
+        return lambda entry: entry in log.calls and log.calls[entry].name.casefold() == wanted
+    names = ["user", "assistant", *sorted({name for _, name in log.speakers if name} | tools)]
+    raise InputError(f"Nobody called {speaker!r} speaks in this conversation. There are: {', '.join(names)}.")
+
+
+def attributed(log: Log, claim: str) -> tuple[str, Voices | None, bool]:
+    """A claim without its "Ann said that", the speaker that it opens with, and whether it was so reported."""
+    if opening := _SOMEONE_SAID.match(claim):
+        return claim[opening.end() :], None, True
+    known = _known(log)
+    for name in sorted(known, key=len, reverse=True):
+        pattern = rf"(?:the )?{re.escape(name)}(?:({_SAID})|(['’]s )| )"
+        if (opening := re.match(pattern, claim, re.IGNORECASE)) and known[name]:
+            pronoun = "" if opening[1] else "Their " if opening[2] else "They "
+            return pronoun + claim[opening.end() :], _among(log, known[name]), bool(opening[1])
+    return claim, None, False
+
+
+def _known(log: Log) -> dict[str, set[tuple[str, str | None]]]:
+    """Speakers by role, by name, by first name, and as a quote labels them."""
+    known = {word: {one for one in log.speakers if one[0] == side} for word, side in _ROLES.items()}
+    named: dict[str, set[tuple[str, str | None]]] = {}
+    for side, name in log.speakers:
+        if name and name.strip():
+            for form in (name, name.split()[0], f"{name} ({side})"):
+                named.setdefault(form.casefold(), set()).add((side, name))
+    # No name can pass for the other side.
+    return known | named | {side: known[side] for side in ("user", "assistant")}
+
+
+def _among(log: Log, speakers: set[tuple[str, str | None]]) -> Voices:
+    return lambda entry: entry not in log.calls and log.message_of(entry).speaker in speakers
