@@ -12,7 +12,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from ..text import cues, marks
 from ..text.bonds import EARLIER, Passage
-from ..text.instructions import Directive, directive_in, directives_in
+from ..text.instructions import Directive, directive_in, may_bind
 from ..text.layout import Layout, layout_marks, layout_of, lines
 from ..text.sentences import Span
 from ..text.structured import read_structured
@@ -22,6 +22,7 @@ Role = Literal["system", "user", "assistant", "tool"]
 T = TypeVar("T")
 
 _LONG = 4000  # characters
+_EDGE = 25  # sentences at each end of a long message
 _FULLY_INDEXED = 200_000  # characters at the start of a text; further on, only words and sums of money are
 _WORD_OR_SUM = re.compile(r"(?<![\w-])(?:[^\W\d_]{2,20}+(?![\w-])|[$€£]\d[\d,.]*)")
 
@@ -122,17 +123,23 @@ class Analysis:
         return self.call_id is None and cues.is_backchannel(self.body)
 
     @once
-    def rough_directives(self) -> tuple[Directive, ...]:
-        """What it may lay down or lift, found without dividing it into sentences."""
+    def may_bind(self) -> bool:
+        """Whether it may hold a lasting instruction. The inside of a very long text is pasted, and does not."""
         inner = self.start > 0 and self.start + len(self.body) < len(self.text) and len(self.body) > _LONG
-        return () if inner or self.structured else directives_in(self.body)
+        return not (inner or self.structured) and may_bind(self.body)
 
+    @once
     def directives(self) -> dict[int, Directive]:
-        """The sentences that do so, unless they are someone else's words."""
-        found = (
-            (at, None if one.literal else directive_in(one.text)) for at, one in enumerate(self.sentences)
-        )
-        return {at: directive for at, directive in found if directive and not self._bonds.is_reported(at)}
+        """The sentences that may lay down or lift one, unless they are someone else's words."""
+        ends = {*range(len(self.sentences))[:_EDGE], *range(len(self.sentences))[-_EDGE:]}
+        found = {
+            at: directive_in(self.sentences[at].text) for at in sorted(ends) if not self.sentences[at].literal
+        }
+        return {
+            at: one
+            for at, one in found.items()
+            if (one.lifts or one.binds) and not (one.binds and self._bonds.is_reported(at))
+        }
 
     def is_laid_out(self, at: int) -> bool:
         """Whether the line breaks around a sentence mean something."""

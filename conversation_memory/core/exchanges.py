@@ -5,7 +5,7 @@ from .analysis import Ref
 from .log import Log
 
 _MOST_QUESTIONS = 3
-_OPENING = 3  # sentences
+_OPENING, _BRIEF = 3, 12  # sentences
 
 
 def questions_in(log: Log, entry: int) -> list[Ref]:
@@ -47,7 +47,11 @@ def opening_of(log: Log, reply: int) -> list[Ref]:
     sentences = log.entries[reply].sentences
     early = [at for at, one in enumerate(sentences[: _OPENING + 1]) if not (one.is_courtesy or one.asks)]
     polar = [0] if cues.is_polar(sentences[0].text) else []
-    denial = [at for at in early if marks.NEGATION in sentences[at].said and not sentences[at].literal]
+    # In a long reply that denies nothing outright, a "not" is part of an explanation.
+    brief = len(sentences) <= _BRIEF
+    denial = [
+        at for at in early if brief and marks.NEGATION in sentences[at].said and not sentences[at].literal
+    ]
     return [Ref(reply, at) for at in {*(polar or early[:1] or [0]), *denial[: not polar]}]
 
 

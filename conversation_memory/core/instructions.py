@@ -1,31 +1,34 @@
-"""The user's lasting instructions, each linked to what lifted or replaced it as that is said.
+"""The user's lasting instructions, each linked to what may have lifted or replaced it, as that is said.
 
 A link is a guess, so it never removes an instruction from a prompt: the two are quoted together.
 """
 
 from collections import defaultdict
 
-from ..text.instructions import Directive
+from ..text.instructions import LIKELY, SURE, Certainty, Directive, may_lift
+from ..text.terms import terms_of
 from .analysis import Analysis, Ref
 
 _MOST_LINKED = 8  # earlier instructions for each term; older ones are reached through these
+_FIRST_MENTIONS = 4  # of an instruction's term, which are linked whatever they say of it
 
 
 class Instructions:
     """Part of a log, and like it asked only about its first `end` entries."""
 
     def __init__(self) -> None:
-        self.given: dict[Ref, int] = {}  # in spoken order, with how surely each goes on binding
-        self._texts: dict[Ref, str] = {}
+        self.given: dict[Ref, Directive] = {}  # in spoken order
         self._said: list[tuple[Ref, Directive]] = []
-        self._by_subject: defaultdict[str, list[Ref]] = defaultdict(list)
-        self._followed: defaultdict[Ref, list[tuple[Ref, bool]]] = defaultdict(list)  # and whether lifted
+        self._by_subject: defaultdict[str, list[Ref]] = defaultdict(list)  # by term, and by "#" and topic
+        self._watched: set[str] = set()  # the terms of those subjects
+        self._mentions: dict[str, int] = {}  # of each term, that are still to be linked
+        self._followed: defaultdict[Ref, list[tuple[Ref, Certainty]]] = defaultdict(list)
         self._sweeping: list[Ref] = []  # releases that named no known subject
 
     def append(self, entry: int, analysis: Analysis) -> None:
         """Take in one of the user's entries. Few are worth dividing into sentences."""
-        if any(map(self._matters, analysis.rough_directives)):
-            for at, directive in analysis.directives().items():
+        if analysis.may_bind or (self.given and self._may_follow(analysis)):
+            for at, directive in analysis.directives.items():
                 self._link(Ref(entry, at), directive)
 
     def prefix(self, end: int) -> "Instructions":
@@ -35,41 +38,54 @@ class Instructions:
                 instructions._link(ref, directive)
         return instructions
 
-    def in_force(self, end: int) -> list[Ref]:
-        """In spoken order. One that was repeated stands where it was last said."""
-        return [ref for ref in self.standing(end) if not self.is_revoked(ref, end)]
-
     def standing(self, end: int) -> list[Ref]:
-        """The same with those that were revoked."""
-        return sorted({text: ref for ref, text in self._texts.items() if ref.entry < end}.values())
+        """In the order in which they deserve room: the surest, then the newest. Each text stands once."""
+        latest = {directive.text: ref for ref, directive in self.given.items() if ref.entry < end}
 
-    def is_revoked(self, ref: Ref, end: int) -> bool:
-        return any(lifts and later.entry < end for later, lifts in self._followed.get(ref, ()))
+        def order(ref: Ref) -> tuple[float, int]:
+            return -min(
+                self.given[ref].binds, LIKELY - 0.5 if self._lifted(ref, end, SURE) else SURE
+            ), -ref.entry
+
+        return sorted(latest.values(), key=order)
+
+    def in_force(self, end: int) -> list[Ref]:
+        """Those that were not plainly lifted, each with what probably lifted it, in spoken order."""
+        refs = [ref for ref in self.standing(end) if not self._lifted(ref, end, SURE)]
+        return sorted({*refs, *(later for ref in refs for later in self._lifted(ref, end, LIKELY)[-1:])})
 
     def revocations_of(self, ref: Ref, end: int) -> list[Ref]:
-        """Its first and last release, the last word on its subject, and releases that may be of anything."""
+        """Its likeliest releases, the last word on its subject, and releases that may be of anything."""
         if ref not in self.given:
             return []
-        followed = [(later, lifts) for later, lifts in self._followed.get(ref, ()) if later.entry < end]
-        releases = [later for later, lifts in followed if lifts]
+        sure, likely, any_word = (self._lifted(ref, end, Certainty(least)) for least in (3, 2, 1))
         sweeping = [later for later in self._sweeping if ref < later and later.entry < end]
-        return [*releases[:1], *releases[-1:], *(later for later, _ in followed[-1:]), *sweeping[-2:]]
+        return [*sure[-1:], *likely[:1], *likely[-1:], *any_word[:1], *any_word[-1:], *sweeping[-2:]]
 
-    def _matters(self, directive: Directive) -> bool:
-        if directive.strength or (directive.releases_anything and self.given):
+    def _lifted(self, ref: Ref, end: int, least: Certainty) -> list[Ref]:
+        return [later for later, lifts in self._followed.get(ref, ()) if lifts >= least and later.entry < end]
+
+    def _may_follow(self, analysis: Analysis) -> bool:
+        named = self._watched.intersection(analysis.said)
+        if any(map(self._mentions.get, named)) or (named and may_lift(analysis.body, anything=False)):
             return True
-        return not self._by_subject.keys().isdisjoint(directive.subject)
+        return may_lift(analysis.body, anything=True)
 
     def _link(self, ref: Ref, directive: Directive) -> None:
         self._said.append((ref, directive))
-        concerned = {
-            one for term in directive.subject for one in self._by_subject.get(term, ())[-_MOST_LINKED:]
-        }
+        subject = [*directive.terms, *(f"#{topic}" for topic in directive.topics)]
+        fresh = [term for term in directive.terms if self._mentions.get(term)]
+        self._mentions.update({term: self._mentions[term] - 1 for term in fresh})
+        linked = subject if directive.lifts >= LIKELY or directive.binds else fresh if directive.lifts else ()
+        concerned = {one for term in linked for one in self._by_subject.get(term, ())[-_MOST_LINKED:]}
         for earlier in concerned:
-            self._followed[earlier].append((ref, directive.releases and earlier.entry < ref.entry))
-        if directive.releases_anything and not concerned:
+            if earlier.entry < ref.entry:
+                self._followed[earlier].append((ref, max(directive.lifts, Certainty.POSSIBLE)))
+        if directive.lifts_anything and not concerned:
             self._sweeping.append(ref)
-        if directive.strength:
-            self.given[ref], self._texts[ref] = directive.strength, directive.text
-            for term in directive.subject:
+        if directive.binds:
+            self.given[ref] = directive
+            self._mentions.update(dict.fromkeys(directive.terms, _FIRST_MENTIONS))
+            self._watched.update(directive.terms, *(terms_of(topic, "topics") for topic in directive.topics))
+            for term in subject:
                 self._by_subject[term].append(ref)

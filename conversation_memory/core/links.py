@@ -13,11 +13,13 @@ towards linking. Only the first `end` entries are considered: the rest of the co
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ..text import cues, marks
 from ..text.bonds import EARLIER
 from ..text.lexicon import EN
 from ..text.retractions import concedes, denies, reopens
+from ..text.terms import words
 from ..text.tokens import Tokens
 from .analysis import Ref
 from .exchanges import opening_of, question_of, reply_to
@@ -45,34 +47,50 @@ def closure(log: Log, refs: Iterable[Ref], end: int) -> frozenset[Ref] | None:
     """These sentences and all that they need, or None if that is too much to quote."""
     log.read_up_to(end)
     asked = list(refs)
+    # An entry that is quoted whole cannot lack a sentence of its own, which spares most of the reading.
+    whole = asked[0].entry if asked and len(asked) > 1 and asked == log.refs(asked[0].entry) else None
     # A plain reaction is followed one step only, or a chat of short messages would be one long chain.
-    waiting = [*asked, *(reaction for ref in asked for reaction in _reaction(log, ref, end))]
+    waiting = [*asked, *(reaction for ref in asked for reaction in _ahead(log, ref, end).reaction)]
     found: set[Ref] = set()
     while waiting:
         if (ref := waiting.pop()) not in found:
             found.add(ref)
             if len(found) > len(asked) + _MOST_SENTENCES:
                 return None
-            waiting += _needs(log, ref, end)
+            waiting += _ahead(log, ref, end).needs
+            if ref.entry != whole or ref.sentence < _OPENING - 1:
+                waiting += _needs_behind(log, ref)
     return frozenset(found)
 
 
-def _needs(log: Log, ref: Ref, end: int) -> tuple[Ref, ...]:
-    memo = log.memo["needs"]
-    known = memo.get(ref)
-    if known is None or known[0] != end:
-        behind = known[1] if known else tuple(_behind(log, ref))
-        ahead = () if ref.entry in log.calls else _ahead(log, ref, end)
-        known = memo[ref] = (end, behind, (*behind, *ahead))
-    return known[2]
+class _Ahead(NamedTuple):
+    """What a sentence needs of the entries after it, as of `end`."""
+
+    end: int = 0
+    horizon: int = 0  # how far its replies were looked for
+    outcome: tuple[Ref, ...] = ()
+    reaction: tuple[Ref, ...] = ()
+    needs: tuple[Ref, ...] = ()
 
 
-def _ahead(log: Log, ref: Ref, end: int) -> tuple[Ref, ...]:
-    return (
-        *_outcome(log, ref, end),
-        *corrections_of(log, ref, end),
-        *log.instructions.revocations_of(ref, end),
-    )
+def _ahead(log: Log, ref: Ref, end: int) -> _Ahead:
+    memo = log.memo["ahead"]
+    known: _Ahead = memo.get(ref) or _Ahead()
+    if known.end == end or ref.entry in log.calls:
+        return known
+    _, horizon, outcome, reaction, _ = known
+    if horizon != (horizon := min(end, log.horizon(ref.entry))):
+        outcome, reaction = tuple(_outcome(log, ref, horizon)), tuple(_reaction(log, ref, horizon))
+    needs = (*outcome, *corrections_of(log, ref, end), *log.instructions.revocations_of(ref, end))
+    memo[ref] = known = _Ahead(end, horizon, outcome, reaction, needs)
+    return known
+
+
+def _needs_behind(log: Log, ref: Ref) -> tuple[Ref, ...]:
+    memo = log.memo["behind"]
+    if ref not in memo:
+        memo[ref] = tuple(_behind(log, ref))
+    return memo[ref]  # type: ignore[no-any-return]
 
 
 def _behind(log: Log, ref: Ref) -> Iterator[Ref]:
@@ -140,9 +158,13 @@ def _reaction(log: Log, ref: Ref, end: int) -> list[Ref]:
 
 def _objects(log: Log, reply: int, entry: int) -> bool:
     """Whether a reply denies an entry, or answers its figure with another."""
-    opening = log.entries[reply].sentences[0]
-    about_them = opening.kinds & cues.CONCRETE and _YOU.search(log.entries[entry].body[-200:])
-    return bool(denies(Tokens(opening.text[:_SHORT])) or about_them or _refigures(log, reply, entry))
+    memo, opening = log.memo["objects"], log.entries[reply].sentences[0]
+    if (reply, entry) not in memo:
+        about_them = opening.kinds & cues.CONCRETE and _YOU.search(log.entries[entry].body[-200:])
+        memo[reply, entry] = (
+            about_them or denies(Tokens(opening.text[:_SHORT])) or _refigures(log, reply, entry)
+        )
+    return bool(memo[reply, entry])
 
 
 def _retracted_by(log: Log, entry: int) -> int | None:
@@ -161,7 +183,7 @@ def _find_retracted(log: Log, entry: int) -> int | None:
     between = "" if earlier[0] == own else log.entries[earlier[0]].body
     opening = Tokens(log.entries[entry].sentences[0].text[: 2 * _SHORT])
     retracts = reopens(opening)
-    if len(between) <= _SHORT and not EN.challenges.isdisjoint(Tokens(between).keys):
+    if len(between) <= _SHORT and not EN.challenges.isdisjoint(words(between)):
         return own if retracts or concedes(opening) or _refigures(log, entry, own) else None
     if question_of(log, entry):
         return None

@@ -149,6 +149,11 @@ class Log:
             if later < end and (self._adjacent is None or entry in self.before(later)):
                 yield later
 
+    def horizon(self, entry: int) -> int:
+        """From here on, nothing can be a reply to the entry."""
+        at = bisect_right(self.spoken, entry) + _LOOK_AROUND
+        return self.spoken[at] if at < len(self.spoken) else len(self.entries)
+
     def _append_speech(self, analysis: Analysis, message: Message) -> None:
         entry, said = len(self.entries), analysis.said
         self.entries.append(analysis)

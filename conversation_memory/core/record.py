@@ -81,11 +81,7 @@ def build_digest(
 
 def _add_instructions(excerpt: Excerpt, end: int, kept: frozenset[int]) -> None:
     log, keeping, misfits = excerpt.log, excerpt.left * (1 - _INSTRUCTIONS_SHARE), 0
-    known = log.instructions
-    # The surest first, then the newest. One that was revoked is kept only beside its revocation, and last.
-    for ref in sorted(
-        known.standing(end), key=lambda ref: (known.is_revoked(ref, end), -known.given[ref], -ref.entry)
-    ):
+    for ref in log.instructions.standing(end):
         if log.owners[ref.entry] not in kept and misfits <= _MOST_MISFITS:
             misfits += not excerpt.add_if_room(closure(log, [ref], end), keeping)
 

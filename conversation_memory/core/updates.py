@@ -7,6 +7,7 @@ fact is compared only with the entries that came since it was last looked at.
 import re
 from bisect import bisect_left
 from collections import defaultdict
+from functools import cache
 from math import fsum
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ _MOST_CORRECTIONS = 3  # of one sentence: the best supported, among which the la
 _NEXT_MENTIONS = 6  # of each term; later ones are reached through these, or because they are short
 _SHORT_MENTIONS = 60
 _SHORT_ENTRY = 30  # terms
+_FEW_ENTRIES = 40
 _RARE = 4  # entries
 _FEW_TERMS = 4  # a sentence with no more than these leaves its subject to its neighbours
 _LONGEST_CONTEXT = 20  # terms
@@ -30,8 +32,9 @@ _WHEREABOUTS = re.compile(r"\b(?:(?:live|living|based|located) in|(?:moved|reloc
 
 # The evidence that a pair needs, by what kind of value both sentences hold.
 _FOR_MONEY, _FOR_FIGURES, _FOR_NAMES, _FOR_NONE = 1.5, 1.9, 2.3, 3.0
-_SAME_NAME = 0.7  # for a short fact that names what the later sentence names
+_SAME_NAME = 1.0  # for a rare name that both hold
 _OUTRIGHT = 1.4  # how much more the evidence counts when the later sentence owns up to an error
+_BORROWED = 1.4  # beside 2
 _WEAKEST = 0.4
 
 
@@ -60,12 +63,12 @@ def subject_of(log: Log, ref: Ref) -> frozenset[str]:
     memo = log.memo["subject"]
     if ref not in memo:
         sentence = log.sentence(ref)
-        subject = sentence.terms - terms_of("no_subject")
+        subject = sentence.terms - _no_subject()
         if sentence.kinds & _STATING and (len(subject) <= _FEW_TERMS or cues.points_back(sentence.text)):
             before = [Ref(ref.entry, ref.sentence - 1)] if ref.sentence else []
             for other in before + (question_of(log, ref.entry)[-1:] if ref.sentence < 2 else []):
                 if len(terms := log.sentence(other).terms) <= _LONGEST_CONTEXT:
-                    subject |= terms - terms_of("no_subject")
+                    subject |= terms - _no_subject()
         memo[ref] = subject | _HOME if _tells_whereabouts(sentence) else subject
     return memo[ref]  # type: ignore[no-any-return]
 
@@ -94,11 +97,27 @@ def _updates(log: Log, ref: Ref, end: int, *, announced: bool) -> list[Update]:
         return []
     seen, found = memo.get(ref) or (ref.entry, list[Update]())
     if seen < end:
-        for entry in _later_mentions(log, ref, seen, end):
+        untouched = (
+            announced
+            and end - seen <= _FEW_ENTRIES
+            and subject_of(log, ref).isdisjoint(_announced(log, seen, end))
+        )
+        for entry in () if untouched else _later_mentions(log, ref, seen, end):
             later = (other for other in _stating(log, entry, announced) if other > ref)
             found.extend(filter(None, (_judge(log, ref, other) for other in later)))
         memo[ref] = (end, found)
     return [one for one in found if one.refs[0].entry < end]
+
+
+def _announced(log: Log, start: int, end: int) -> set[str]:
+    """The subjects of all changes that these entries announce. At an eviction, most facts are among none."""
+    memo = log.memo["announced terms"]
+    if (start, end) not in memo:
+        refs = (ref for entry in range(start, end) for ref in _stating(log, entry, announced=True))
+        memo[start, end] = {term for ref in refs for term in subject_of(log, ref)}
+        if len(memo) > _FEW_ENTRIES:
+            del memo[next(iter(memo))]
+    return memo[start, end]  # type: ignore[no-any-return]
 
 
 def _later_mentions(log: Log, ref: Ref, start: int, end: int) -> list[int]:
@@ -113,11 +132,12 @@ def _later_mentions(log: Log, ref: Ref, start: int, end: int) -> list[int]:
             bisect_left(postings, end, first), first + (_SHORT_MENTIONS if short_fact else _NEXT_MENTIONS)
         )
         for at in range(bisect_left(postings, start - 1, first), stop):
-            entry = postings[at]
-            if index.length(entry) <= _SHORT_ENTRY:
-                signs[entry] += 1 + (short_fact and at < first + _NEXT_MENTIONS)
-            elif at < first + _NEXT_MENTIONS:
-                signs[entry] += 1 + (at < _RARE and sentence.weight >= 1)
+            entry, is_next = postings[at], at < first + _NEXT_MENTIONS
+            short = index.length(entry) <= _SHORT_ENTRY
+            if short or is_next:
+                signs[entry] += 1 + (
+                    (at < _RARE and sentence.weight >= 1) or (short and short_fact and is_next)
+                )
     found = {entry for entry, count in signs.items() if count > 1}
     found |= {entry + 1 for entry in found if index.length(entry) <= _SHORT_ENTRY}  # it may answer a question
     return sorted(entry for entry in found if start <= entry < end and entry not in log.calls)
@@ -132,7 +152,7 @@ def _stating(log: Log, entry: int, announced: bool) -> list[Ref]:
             Ref(entry, at)
             for at, one in sentences
             if not (one.literal or one.asks or len(one.text) > _LONGEST_UPDATE)
-            and (not announced or announces_change(one))
+            and (not announced or (cues.may_change(one.said) and announces_change(one)))
         ]
     return memo[entry]  # type: ignore[no-any-return]
 
@@ -140,25 +160,40 @@ def _stating(log: Log, entry: int, announced: bool) -> list[Ref]:
 def _judge(log: Log, earlier: Ref, later: Ref) -> Update | None:
     subject, other = subject_of(log, earlier), subject_of(log, later)
     old, new = log.sentence(earlier), log.sentence(later)
-    if not (shared := subject & other) or new.text == old.text:
+    shared = subject & other
+    # Neighbours borrow their subject from the same sentence, which says nothing about the two.
+    whereabouts = _tells_whereabouts(old) and _tells_whereabouts(new)
+    if new.text == old.text or shared.isdisjoint(old.terms | new.terms):
         return None
     refs, amends = with_new_value(log, later), "correction" in new.kinds
     alike = old.kinds & (new.kinds | log.sentence(refs[-1]).kinds) & cues.VALUES
     same_speaker = log.same_speaker(earlier.entry, later.entry)
     if not (amends or same_speaker or (alike and len(shared) > 1)):
         return None
-    # A term tells more, the fewer times it had been used by then.
-    rarity = fsum(2 / max(2, log.index.frequency(term, later.entry)) for term in shared)
-    evidence = (rarity + 2 * len(shared) / min(len(subject), len(other))) * (_OUTRIGHT if amends else 1)
-    if "name" in alike and len(subject) <= 2 * _FEW_TERMS and not shared.isdisjoint(cues.names_in(old.text)):
-        evidence += _SAME_NAME
+    # A term tells more, the fewer times it had been used by then, and less if either only borrows it.
+    own = shared & old.terms & new.terms
+    counts = {term: log.index.frequency(term, later.entry) for term in shared}
+    rarity = fsum((2 if term in own else _BORROWED) / (1 + max(1, counts[term])) for term in shared)
+    overlap = max(_overlap(shared, subject, other), _overlap(own, old.terms & subject, new.terms & other))
+    evidence = rarity + overlap
+    names = cues.names_in(old.text) | cues.names_in(new.text)
+    evidence += _SAME_NAME * any(counts[name] <= _RARE * 2 for name in own & names)
     needed = _FOR_MONEY if "money" in alike else _FOR_FIGURES if alike & cues.CONCRETE else _FOR_NAMES
-    strength = evidence / (needed if alike else _FOR_NONE)
-    if same_speaker and _tells_whereabouts(old) and _tells_whereabouts(new):
+    strength = evidence * (_OUTRIGHT if amends else 1) / (needed if alike else _FOR_NONE)
+    if same_speaker and whereabouts:
         strength = max(strength, 1)
     elif not (alike or amends):
         strength = min(strength, 0.9)
     return Update(strength, refs, announces_change(new)) if strength >= _WEAKEST else None
+
+
+def _overlap(shared: frozenset[str], one: frozenset[str], other: frozenset[str]) -> float:
+    return 2 * len(shared) / (max(1, len(one)) * max(_FEW_TERMS - 1, len(other))) ** 0.5
+
+
+@cache
+def _no_subject() -> frozenset[str]:
+    return terms_of("no_subject") | terms_of("vague")
 
 
 def _tells_whereabouts(sentence: Sentence) -> bool:

@@ -53,7 +53,7 @@ class Search:
 
     def best(self, end: int, most: int, room: int) -> list[tuple[int, frozenset[Ref]]]:
         """The best entries, each with its passage of at most about `room` tokens and all that this needs."""
-        self._words.looks_back = True
+        self._words.backward = 1  # whatever its wording
         found: dict[int, frozenset[Ref]] = {}
         for passage in passages(self._words, self._hits(end, most), end, WEIGHTS.search_floor, room):
             refs = next(
@@ -68,7 +68,12 @@ class Search:
 
     def _hits(self, end: int, most: int) -> list[Hit]:
         hits, text = self._words.rank(end, max(_FEWEST_HITS, most)), self._words.query.text
-        if self._embed and text and (near := MeaningRanker(self._log, text, self._embed).rank(end, most)):
+        if (
+            self._embed
+            and text
+            and self._words.backward >= WEIGHTS.ordinary
+            and (near := MeaningRanker(self._log, text, self._embed).rank(end, most))
+        ):
             return fuse(hits, near)
         return hits
 

@@ -3,9 +3,10 @@
 import heapq
 from collections.abc import Iterator
 from itertools import count
+from typing import NamedTuple
 
 from ..core.analysis import Ref
-from ..core.exchanges import question_of, questions_in
+from ..core.exchanges import opening_of, question_of, questions_in, reply_to
 from ..core.log import Log
 from ..core.updates import updates_of
 from ..text import marks
@@ -14,10 +15,17 @@ from .weights import WEIGHTS
 
 _CHARACTERS_PER_TOKEN = 4.4
 _MOST_SENTENCES = 4  # of a long entry, before all of it
-_TRACED = 6  # the best passages, whose facts are followed to their later mentions
 _MOST_POINTED = 200  # sentences
 
 Passage = list[list[Ref]]  # sentences to quote together, and then what will do if those cannot be
+
+
+class _Reading(NamedTuple):
+    """What one entry offers."""
+
+    best: Passage
+    others: list[tuple[float, Passage]]  # each with its share of the score
+    focus: float = 1  # the share of the entry's match that one spot of it holds
 
 
 def passages(words: WordRanker, hits: list[Hit], end: int, floor: float, room: int) -> Iterator[Passage]:
@@ -26,43 +34,66 @@ def passages(words: WordRanker, hits: list[Hit], end: int, floor: float, room: i
     for entry in (entry for entry in words.query.pointed if entry < end):
         refs = log.refs(entry)[:_MOST_POINTED]
         yield [refs, [*questions_in(log, entry), *refs[:_MOST_SENTENCES]], refs[:1]]
-    queue: list[tuple[float, int, Hit | Passage]] = [(-hit.score, next(order), hit) for hit in hits]
-    taken = 0
-    while queue and -queue[0][0] >= floor * hits[0].score:
+    queue: list[tuple[float, int, Hit | _Reading | Passage]] = [
+        (-hit.score, next(order), hit) for hit in hits
+    ]
+    best, taken = 0.0, 0
+    while queue and (score := -queue[0][0]) >= floor * best:
         _, _, item = heapq.heappop(queue)
-        if not isinstance(item, Hit):
+        if isinstance(item, Hit):
+            if log.entries[item.entry].sentences:
+                reading = _read(words, item, room)
+                heapq.heappush(
+                    queue, (-score * (1 - WEIGHTS.focus * (1 - reading.focus)), next(order), reading)
+                )
+        elif isinstance(item, _Reading):
+            passage, others, _ = item
+            best, taken = max(best, score), taken + 1
+            if taken <= WEIGHTS.traced:
+                updates = [
+                    one for ref in _facts(log, passage[-1][0], end) for one in updates_of(log, ref, end)[:3]
+                ]
+                others += [(min(1, one.strength), [one.refs]) for one in updates]
+                # Where there is no room for both, a change is worth more than what it changed.
+                if changes := next((one.refs for one in updates if one.strength >= 1), None):
+                    passage = [*([*refs, *changes] for refs in passage), changes]
+            yield passage
+            for share, other in others:
+                heapq.heappush(queue, (-score * share, next(order), other))
+        else:
             yield item
-            continue
-        passage, others = _read(words, item, room)
-        if (taken := taken + 1) <= _TRACED:
-            updates = [one for ref in passage[-1] for one in updates_of(log, ref, end)[:3]]
-            others += [(WEIGHTS.update * min(1, one.strength), [one.refs]) for one in updates]
-            # Where there is no room for both, a change is worth more than what it changed.
-            if changes := next((one.refs for one in updates if one.strength >= 1), None):
-                passage = [*([*refs, *changes] for refs in passage), changes]
-        yield passage
-        for share, other in others:
-            heapq.heappush(queue, (-item.score * share, next(order), other))
 
 
-def _read(words: WordRanker, hit: Hit, room: int) -> tuple[Passage, list[tuple[float, Passage]]]:
-    """The passage that answers best, and the entry's others, each with its share of the score."""
+def _facts(log: Log, ref: Ref, end: int) -> list[Ref]:
+    """A question's fact is in its answer."""
+    if not log.sentence(ref).asks:
+        return [ref] if log.sentence(ref).weight >= 1 else []
+    reply = reply_to(log, ref.entry, end)
+    return [] if reply is None else [one for one in opening_of(log, reply) if log.sentence(one).weight >= 1]
+
+
+def _read(words: WordRanker, hit: Hit, room: int) -> _Reading:
     log, entry = words.log, hit.entry
     said, whole = log.entries[entry], log.refs(entry)
-    if len(whole) <= 1:
-        return [whole], []
+    if len(whole) == 1:
+        return _Reading([whole], [])
     (best, first), *rest = _scores(words, entry)[:_MOST_SENTENCES]
     main = [Ref(entry, first)]
     size = len(said.body) / _CHARACTERS_PER_TOKEN
     if size <= min(WEIGHTS.short, room / 3):
-        return [whole, main], []
+        return _Reading([whole, main], [])
     block = _block(log, words, entry, first)
     others: list[tuple[float, Passage]] = [
         (0.8 * score / best, [_block(log, words, entry, at), [Ref(entry, at)]]) for score, at in rest if score
     ]
     if words.looks_back and size <= room:
         others.append((WEIGHTS.rest * (WEIGHTS.short / size) ** 0.5, [whole]))
-    return [[*block, *(Ref(entry, at) for at in hit.sentences)], main], others
+    spot = frozenset[str]().union(
+        *(sentence.said for sentence in said.sentences[max(0, first - 1) : first + 2])
+    )
+    near, anywhere = (words.weights[words.weights.mask(terms)] for terms in (spot, set(said.said)))
+    focus = near / anywhere if anywhere and not hit.sentences else 1
+    return _Reading([[*block, *(Ref(entry, at) for at in hit.sentences)], main], others, focus)
 
 
 def _block(log: Log, words: WordRanker, entry: int, at: int) -> list[Ref]:

@@ -21,6 +21,8 @@ from .weights import WEIGHTS
 _COMMON = 0.08  # a word in more than this share of the entries stands for no other
 _RAREST = 4  # terms, which are what a good match holds
 _EDGE = 1000  # characters read at each end of a long message
+_RARE = 4  # entries
+_BRIEF = 16  # terms
 _MOST_TERMS = 20
 _MOST_EXPANDED = 12  # a longer message has words enough of its own
 _SHORT_WORDS = 8
@@ -85,6 +87,15 @@ class Term(NamedTuple):
     stands_for: int | None = None  # the position of the message's own word, beside which this adds nothing
 
 
+class Wording(NamedTuple):
+    """The signs, in a message alone, that it looks back."""
+
+    recollects: bool
+    asks: float
+    past: bool
+    rare_name: bool
+
+
 @dataclass(frozen=True)
 class Query:
     """A message, as something to search for."""
@@ -97,14 +108,14 @@ class Query:
     wants: frozenset[str]  # the marks that an answer is likely to bear
     period: Period | None
     pointed: list[int]  # the entries that it points at by their place
-    backward: float  # how far its wording alone says that it looks back
+    wording: Wording
 
 
 def read_query(log: Log, text: str, end: int) -> Query:
     """For a message that follows the first `end` entries."""
     text = text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]} {text[-_EDGE:]}"
-    plain = f" {cues.plain(text)}"
-    speakers, names = _named_speakers(log, text, end)
+    plain, (question, asking) = f" {cues.plain(text)}", _question_in(text)
+    speakers, names = _named_speakers(log, cues.without_addressee(question or text), end)
     said = _own_terms(log, text, names, end)
     own, wants, period, pointed = (
         list(said),
@@ -112,26 +123,40 @@ def read_query(log: Log, text: str, end: int) -> Query:
         _period(log, text, end),
         pointed_at(log, plain, end),
     )
-    yours, mine = bool(_YOURS.search(plain)), bool(_MINE.search(plain))
-    asking = sum(b - a for a, b in split_sentences(text) if cues.asks(text[a:b])) / (len(text) or 1)
-    recollects = yours or mine or pointed or _RECOLLECTS.search(plain) or (asking and (speakers or period))
-    backward = WEIGHTS.recollects * bool(recollects) + asking * WEIGHTS.asks
-    backward += asking * WEIGHTS.past * bool(_PAST.search(plain) or _CHECKS.search(plain))
+    # In a long message, a "you said" outside its questions is mostly a turn of phrase.
+    telling = plain if len(own) <= _MOST_EXPANDED else f" {cues.plain(question)}"
+    yours, mine = bool(_YOURS.search(telling)), bool(_MINE.search(telling))
+    recollects = bool(
+        yours or mine or pointed or _RECOLLECTS.search(telling) or (question and (speakers or period))
+    )
+    past = bool(question and (_PAST.search(plain) or _CHECKS.search(plain)))
     if _follows_on(plain, len(own)):
         before = _turn_before(log, end)
         text = " ".join([*reversed(before), text])
         borrowed = _borrowed(log, before, end)
         said = dict.fromkeys(borrowed, WEIGHTS.borrowed / (len(borrowed) or 1) ** 0.5) | said
-    terms, whole = _weighed(log, said, own, cues.names_in(text), end)
+    mentioned = cues.names_in(text) - names
+    terms, whole = _weighed(log, said, own, mentioned, end)
     # "You said $90, right?" and "Show me that function again." may share no word with what they are after.
-    sorts = [mark for mark in sorted(wants & {marks.MONEY, *marks.LAYOUTS}) if recollects]
-    terms += [
-        Term((mark,), max(whole, 1) * WEIGHTS.wanted) for mark in sorts if mark != marks.MONEY or not terms
-    ]
+    sorts = sorted(wants & (marks.LAYOUTS if terms else marks.LAYOUTS | {marks.MONEY})) if recollects else []
+    terms += [Term((mark,), max(whole, 1) * WEIGHTS.wanted) for mark in sorts]
     named = bool(speakers)
     if not named and yours != mine:
         speakers = frozenset(speaker for speaker in log.speakers if (speaker[0] == "assistant") == yours)
-    return Query(text if said else "", terms, whole, speakers, named, wants, period, pointed, backward)
+    rare_name = any(0 < log.index.frequency(name, end) <= _RARE for name in mentioned)
+    wording = Wording(recollects, asking, past, rare_name)
+    return Query(text if said else "", terms, whole, speakers, named, wants, period, pointed, wording)
+
+
+def _question_in(text: str) -> tuple[str, float]:
+    """The sentences that ask, and how far the message is no more than a brief question, from 0 to 1."""
+    sentences = [text[start:end] for start, end in split_sentences(text)]
+    question = " ".join(filter(cues.asks, sentences))
+    small_talk = terms_of("courtesies") | terms_of("arrangements") | terms_of("asking") | marks.ALL
+    asked = terms_and_marks(question) - marks.ALL
+    told = terms_and_marks(text) - small_talk - asked
+    share = (len(asked) + 1) / (len(asked) + 1 + len(told)) if question else 0
+    return question, min(1, max(0, (share - 0.5) / 0.35)) * min(1, _BRIEF / (len(asked) or 1))
 
 
 def _own_terms(log: Log, text: str, names: set[str], end: int) -> dict[str, float]:

@@ -7,6 +7,8 @@ just the terms that the entry lacks.
 import heapq
 from bisect import bisect_left
 from collections.abc import Set
+from functools import reduce
+from operator import or_
 from typing import NamedTuple, Protocol
 
 from ..core.log import Log
@@ -19,6 +21,7 @@ _MOST_POSTINGS = 1000  # scanned per query; commoner terms are only looked up in
 _BEST = 30  # entries
 _SHORT_NEIGHBOUR = 26  # terms; a longer one holds many by chance
 _LAST_EXCHANGE = 3  # entries
+_LONG_EXCHANGE = 150  # terms
 _DAYS_AFTER = 3
 _MOST_DATED = 300
 
@@ -82,7 +85,13 @@ class WordRanker:
         for entry, share in self._dated().items():
             self._own[entry] = self._own.get(entry, 0.0) + WEIGHTS.date * share
         self._by_score = sorted(self._own, key=self._own.__getitem__)[::-1]
-        self.looks_back = query.backward + WEIGHTS.returns * self._returns() >= 1
+        w, (recollects, asks, past, rare_name), returns = WEIGHTS, query.wording, self._returns()
+        self.backward = recollects + asks * (w.asks + w.past * past + returns)
+        self.backward += (1 - asks) * (w.returns * returns + w.rare_name * rare_name)
+
+    @property
+    def looks_back(self) -> bool:
+        return self.backward >= 1
 
     def coverage(self, end: int) -> float:
         """How much of the query the best of the first `end` entries holds, with those beside it."""
@@ -92,6 +101,8 @@ class WordRanker:
 
     def rank(self, end: int, most: int) -> list[Hit]:
         least = WEIGHTS.least if self.looks_back else WEIGHTS.least_if_ordinary
+        if self.backward < WEIGHTS.ordinary:
+            return []
         if not self.query.period and self.coverage(end + 1) < least:
             return []
         near = {
@@ -106,11 +117,14 @@ class WordRanker:
 
     def _returns(self) -> float:
         """An ordinary message carries on from the last exchange, or brings something new."""
-        recent = 0
-        for entry in range(max(0, self.size - _LAST_EXCHANGE), self.size):
-            recent |= self._masks.get(entry, 0)
+        last = range(max(0, self.size - _LAST_EXCHANGE), self.size)
+        recent = reduce(or_, (self._masks.get(entry, 0) for entry in last), 0)
+        # A long exchange holds many words by chance.
+        telling = min(1, _LONG_EXCHANGE / (sum(map(self.log.index.length, last)) or 1)) ** 0.5
         return max(
-            0, self.coverage(self.size - _LAST_EXCHANGE) - self.weights[recent] / (self.query.whole or 1)
+            0,
+            self.coverage(self.size - _LAST_EXCHANGE)
+            - telling * self.weights[recent] / (self.query.whole or 1),
         )
 
     def _score(self, entry: int) -> float:

@@ -31,11 +31,15 @@ class Weights:
     meaning: float = 1.0  # what a place in the embedder's ranking counts for, beside one in that by words
     least_similarity: float = 0.3  # the cosine below which the embedder has found nothing
 
-    # Whether a message looks back: it does if these come to 1
-    recollects: float = 1.0  # it speaks of what was said, or names a speaker, a date or a turn
-    asks: float = 0.4  # times the share of it that asks
-    past: float = 0.4  # it asks about the past, or about what is the user's own
-    returns: float = 1.0  # times how much more of it an old passage holds than the last exchange does
+    # How far a message looks back. It gets all the free room from 1, which it has outright if it speaks of
+    # what
+    # was said, or asks about a speaker, a date or a turn. To its score goes how far it *returns*: how much
+    # more of it an old passage holds than the last exchange does.
+    asks: float = 0.65  # for being no more than a question, to which all of its return is added
+    past: float = 0.3  # more, if that is about the past, or about what is the user's own
+    returns: float = 0.55  # the share of its return that counts in any other message
+    rare_name: float = 0.35  # for naming someone or something that few entries name
+    ordinary: float = 0.55  # the score from which it gets a little
 
     # How much is quoted
     least: float = 0.1  # the share of its rarest words that some passage must hold, or nothing comes back
@@ -46,7 +50,8 @@ class Weights:
     search_floor: float = 0.15  # and for a search
     short: int = 110  # tokens; a longer message is cut to its best passage at first
     rest: float = 1.0  # the rest of it then waits at this share of its score, less for its length
-    update: float = 1.0  # the share of a fact's score that a later mention of it gets
+    focus: float = 0.7  # how much of its score it loses if its matches lie far apart
+    traced: int = 10  # the best passages, whose facts are followed to their later mentions
 
 
 WEIGHTS = Weights()

@@ -54,18 +54,22 @@ _BACKCHANNEL = union("acknowledgements hesitations") | {
 _POLAR = EN.polar | {"yup", "correct", "exactly", "always", "rarely", "ja", "nein", "oui", "non", "si", "sí"}
 _POLAR |= {"да", "нет", "はい", "いい"}
 
-ORDERS = EN.verbs | table("directives")["orders"]  # the verbs that may open an imperative
+ORDERS = (
+    EN.verbs - table("directives")["statives"] | table("directives")["orders"]
+)  # the verbs that may open an imperative
 
 _NAME = re.compile(r"[A-ZÀ-ÞА-Я](?<=[\w,;] .)(?<!I(?!\w))[\w&-]*")
 _LIST_NUMBER = re.compile(r"\d{1,2}[.)] ")
 _POINTER = re.compile(r"\b(?:it|its|they|them|their|he|she|his|her)\b|\A(?:that|this|those|these)\b", re.I)
-_ADDRESSEE = re.compile(r"(?:,|\b(?:Hi|Hey|Hello|Thanks|Bye|you)) [A-Z]\w+\W*\Z")
+_ADDRESSEE = re.compile(r"(?:,|\b(?:Hi|Hey|Hello|Thanks|Bye|Wow|you)) [A-Z]\w+(?=[.,!?]|\Z)")
 
 _DECIDING = (
     "decide|decided|decision|chose|picked|agreed|adopted|switched|moved|migrated|signed|founded|hired|bought|"
     "cancelled|canceled|settled on|went with"
 )
 _ABOUT_ONESELF = "office|team|company|wife|husband|partner|son|daughter|headquarters"
+_CORRECTING = _terms("said told gave mentioned figure number amount price date year name wrong")
+_CHANGE_SIGNS = _CORRECTING | marks.CHANGES | _terms("went fact days")
 # A kind, the terms or marks of which a sentence of that kind holds at least one, and its pattern.
 _PATTERNS = (
     ("decision", _terms(_DECIDING), _phrases(_DECIDING)),
@@ -108,7 +112,7 @@ _PATTERNS = (
     # Corrections that show in a sentence's shape. Those that show in a phrase are in the word lists.
     (
         "correction",
-        _terms("said told gave mentioned figure number amount price date year name wrong") | {marks.NEGATION},
+        _CORRECTING | {marks.NEGATION},
         _phrases(
             r"got the(?: \w+){1,3} wrong|(?:i|we) (?:said|told you|mentioned|gave)\b.{0,80}\b(?:earlier|"
             r"before|"
@@ -189,6 +193,13 @@ def kinds_of(sentence: str, said: Set[str]) -> frozenset[str]:
     return frozenset(kinds)
 
 
+def may_change(said: Set[str]) -> bool:
+    """A quick test of a sentence's terms and marks, which a correction or a change passes and most others fail."""
+    return not _CHANGE_SIGNS.isdisjoint(said) or (
+        marks.NEGATION in said and not marks.VALUES.isdisjoint(said)
+    )
+
+
 def is_figure(term: str) -> bool:
     return term[-1].isdigit() or term in terms_of("figure", "marks")
 
@@ -238,14 +249,20 @@ def is_backchannel(text: str) -> bool:
     )
 
 
+def without_addressee(sentence: str) -> str:
+    return _ADDRESSEE.sub("", sentence)
+
+
 def is_courtesy(sentence: str) -> bool:
     """Whether a sentence states nothing, as "Thanks, Mel!", "Good question." and "Let me see." do."""
     if len(sentence) > _LONGEST_COURTESY:
         return False
-    said = terms_and_marks(_ADDRESSEE.sub("", sentence))
-    if marks.NEGATION in said or EN.negations.intersection(words(sentence)):
-        return False
-    return terms_of("courtesies").issuperset(said - marks.ALL)
+    said = terms_and_marks(without_addressee(sentence))
+    return (
+        terms_of("courtesies").issuperset(said - marks.ALL)
+        and marks.NEGATION not in said
+        and EN.negations.isdisjoint(words(sentence))
+    )
 
 
 def is_stall(text: str) -> bool:

@@ -1,6 +1,7 @@
 """Content stems and marks, for scoring and search."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 from itertools import chain
 
@@ -31,12 +32,15 @@ for _name, _words in table("marks").items():
         _MARKS.setdefault(_word, []).append(f"#{_name}")
 
 
-class _Tokens(dict[str, tuple[str, ...]]):
-    """The terms and marks of each space-delimited token. A hit costs no Python call, as in no other cache."""
+class _ByToken(dict[str, tuple[str, ...]]):
+    """What `read` makes of each space-delimited token. Unlike with a library's cache, a hit stays in C."""
+
+    def __init__(self, read: Callable[[str], tuple[str, ...]]) -> None:
+        self._read = read
 
     def __missing__(self, token: str) -> tuple[str, ...]:
         bare = token.lower().strip(',.!?;:"()')
-        found = _read(token) if bare == token else self[bare]
+        found = self._read(token) if bare == token else self[bare]
         if len(token) <= _LONGEST_CACHED:
             if len(self) >= _CACHED_TOKENS:
                 self.clear()
@@ -44,13 +48,9 @@ class _Tokens(dict[str, tuple[str, ...]]):
         return found
 
 
-_TOKENS = _Tokens()
-
-
 def words(text: str) -> list[str]:
     """Lower-case words and figures. Scripts written without spaces give overlapping character pairs."""
-    found = _pieces(text.lower())
-    return found if text.isascii() else [pair for word in found for pair in _pairs(word)]
+    return list(chain.from_iterable(map(_WORDS.__getitem__, text.split())))
 
 
 def terms_and_marks(text: str) -> set[str]:
@@ -72,10 +72,13 @@ def terms_of(name: str, group: str = "search") -> frozenset[str]:
 def forget_words() -> None:
     """Empty the process's cache of single words."""
     _TOKENS.clear()
+    _WORDS.clear()
 
 
 def _pieces(text: str) -> list[str]:
     """The tokeniser's words and figures, divided at apostrophes and where the script changes."""
+    if text.isalpha() and text.isascii():
+        return [text]
     found = [token for token in TOKEN.findall(text) if token[0].isalnum() or token[-1].isdigit()]
     return _PIECE.findall("'".join(found))
 
@@ -116,3 +119,7 @@ def _pairs(word: str) -> list[str]:
     if len(word) < 2 or not _UNSPACED_RUN.match(word):
         return [word]
     return [word[at : at + 2] for at in range(len(word) - 1)]
+
+
+_TOKENS = _ByToken(_read)
+_WORDS = _ByToken(lambda token: tuple(pair for word in _pieces(token) for pair in _pairs(word)))
