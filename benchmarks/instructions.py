@@ -68,9 +68,7 @@ def main():
     args = parser.parse_args()
     lists = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
     chats = [next(labelled(args.data, name, ())).messages for name in CHATS]
-    print(
-        "| Wordings | Trials | Kept | Alone after it was lifted | Passing remarks listed |\n|---|---|---|---|---|"
-    )
+    print("| Wordings | Trials | Kept | Alone once lifted | Passing remarks listed |\n|---|---|---|---|---|")
     for name, half in (("Developed on", 0), ("Unseen", 1)):
         results, passing = list(trials(chats, lists["lasting"][half::2])), lists["passing"][half::2]
         said, kept, alone = zip(*results, strict=True)
@@ -82,9 +80,7 @@ def main():
         found = list(beam(args.data, budget))
         for category in BEAM_CATEGORIES:
             shares = [share for kind, share in found if kind == category]
-            print(
-                f"BEAM {category}, budget {budget:,}: {fmean(shares):.2f} of {len(shares)} questions' evidence"
-            )
+            print(f"BEAM {category}, budget {budget:,}: {fmean(shares):.2f} of {len(shares)}")
 
 
 if __name__ == "__main__":

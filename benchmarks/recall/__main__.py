@@ -13,7 +13,7 @@ from conversation_memory.evaluation.interviews import build_interviews
 from conversation_memory.evaluation.presence import in_prompt
 
 from . import baselines
-from .cases import labelled, planted, share_present
+from .cases import labelled, long_answers, planted, share_present
 
 SETS = {
     "locomo": partial(labelled, name="locomo"),
@@ -21,6 +21,7 @@ SETS = {
     "planted": partial(planted, changed=False),
     "changed": partial(planted, changed=True),
     "beam_100k": partial(labelled, name="beam_100k"),
+    "long_answers": long_answers,
 }
 EVAL_SEEDS = range(3)
 

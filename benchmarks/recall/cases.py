@@ -4,6 +4,7 @@ import json
 import random
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,6 +12,10 @@ from pathlib import Path
 
 PRESENT = 0.8  # the share of a message's word triples that the prompt must hold
 FACTS_PER_INTERVIEW = 6
+SECTIONS_PER_CHAT = 30
+SECTION = re.compile(
+    r"^#+ (?:\d+\. |Step \d+: )?\**((?:[A-Za-z-]+ ){2,5}[A-Za-z-]+)\**\n+((?:[^#\n].*\n){1,4})", re.M
+)
 
 
 @dataclass(frozen=True)
@@ -103,3 +108,15 @@ def _with_fields(messages, fields):
         {key: message[key] for key in ("role", "content", *fields) if message.get(key)}
         for message in messages
     ]
+
+
+def long_answers(data, fields) -> Iterator[Case]:
+    """ "What did you tell me about ...?", of a heading in a long answer. Its section is the evidence."""
+    for number, row in enumerate(rows(data, "beam_100k")):
+        answers = [message["content"] for message in row["messages"][:-20] if message["role"] == "assistant"]
+        sections = [found for answer in answers for found in SECTION.findall(answer)]
+        times = Counter(heading for heading, _ in sections)
+        unique = [(heading, text) for heading, text in sections if times[heading] == 1]
+        chosen = random.Random(number).sample(unique, min(SECTIONS_PER_CHAT, len(unique)))
+        questions = [(f"What did you tell me about {heading.lower()}?", [text]) for heading, text in chosen]
+        yield Case(_with_fields(row["messages"], fields), questions, number % 2 == 1)

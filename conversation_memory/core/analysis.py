@@ -22,6 +22,7 @@ Role = Literal["system", "user", "assistant", "tool"]
 T = TypeVar("T")
 
 _LONG = 4000  # characters
+_RAMBLING = 400  # characters
 _EDGE = 25  # sentences at each end of a long message
 _FULLY_INDEXED = 200_000  # characters at the start of a text; further on, only words and sums of money are
 _WORD_OR_SUM = re.compile(r"(?<![\w-])(?:[^\W\d_]{2,20}+(?![\w-])|[$€£]\d[\d,.]*)")
@@ -124,16 +125,19 @@ class Analysis:
 
     @once
     def may_bind(self) -> bool:
-        """Whether it may hold a lasting instruction. The inside of a very long text is pasted, and does not."""
+        """Whether it may hold a lasting instruction, as the pasted inside of a very long text does not."""
         inner = self.start > 0 and self.start + len(self.body) < len(self.text) and len(self.body) > _LONG
         return not (inner or self.structured) and may_bind(self.body)
 
     @once
     def directives(self) -> dict[int, Directive]:
         """The sentences that may lay down or lift one, unless they are someone else's words."""
+        rambling = len(self.body) > _RAMBLING and not self.layout.blocks
         ends = {*range(len(self.sentences))[:_EDGE], *range(len(self.sentences))[-_EDGE:]}
         found = {
-            at: directive_in(self.sentences[at].text) for at in sorted(ends) if not self.sentences[at].literal
+            at: directive_in(self.sentences[at].text, rambling=rambling)
+            for at in sorted(ends)
+            if not self.sentences[at].literal
         }
         return {
             at: one

@@ -1,5 +1,6 @@
 """The statements of an entry that are worth keeping. Notes and record both choose among these."""
 
+import math
 import re
 from collections import Counter
 from typing import NamedTuple
@@ -7,23 +8,49 @@ from typing import NamedTuple
 from ..text import cues
 from ..text.terms import terms_of
 from .analysis import Ref, Sentence
-from .exchanges import question_of, statements_in
+from .exchanges import question_of, questions_in, statements_in
 from .log import Log
 
 _MOST_HIGHLIGHTS = 12
 _ANSWER_WEIGHT = 1.5
 _FRAGMENT = 60  # characters
-_FEWEST_WORDS = 3
-_ABOUT_ONESELF = 1.6  # later answers must agree with what a speaker says about themselves
-_ABOUT_THE_OTHER = 0.5
-_LISTED = 0.5  # an item of a list is advice or an example more often than a fact
+_FEWEST_WORDS, _FEWEST_TERMS = 3, 2
+_PLAIN, _SPECIFIC = 0.3, 1.8
+_FACTORS = {
+    "about oneself": 1.6,  # later answers must agree with it
+    "about the other": 0.35,
+    "listed": 0.35,  # in a model's reply, an item of a list is advice or an example
+    "announces": 0.15,  # what the speaker is about to say
+    "beside a question": 0.6,
+    "points elsewhere": 0.55,
+    "quotes": 0.3,  # someone else's words
+    "hedged": 0.5,
+    "vague": 0.4,
+    "figure of speech": 0.7,  # "a dozen", "one or two"
+    "cut off": 0.3,
+}
 
 _HEADING = re.compile(r"#|(?:[-*+•] |\d+[.)] )?\*\*[^*]+\*\*:?\Z|.*[:：]\**\Z", re.DOTALL)
 _UNFINISHED = re.compile(
-    r"(?:[,–—-]|\.\.\.|…|\b(?:and|but|or|so|the|an?|of|because|if|um|uh|like|we|i|my|our|is|are)[.,]?)\Z",
+    r"(?:[,–—-]|\.\.\.|…|\b(?:and|but|or|so|the|an?|of|because|if|um|uh|like|we|i|my|our|is|are|just|"
+    r"very)[.,]?)\Z",
     re.IGNORECASE,
 )
 _STUMBLE = re.compile(r"\b(?:u[mh]+|(\w+)(?: \w+)?,? \1)\b|--|\\\[", re.IGNORECASE)
+_ANNOUNCES = re.compile(
+    r"\b(?:(?:i|we)(?:['’]ll| will|(?:['’]m| am|['’]re| are) (?:gonna|going to)| want to)|let['’]s|let me)"
+    r"(?: \w+)? (?:ask|move on|continue|discuss|talk|explain|show|walk|break|go (?:over|through)|look|"
+    r"make sure|"
+    r"start (?:by|with)|say|mention|give you|help)\b",
+    re.IGNORECASE,
+)
+_POINTS = re.compile(
+    r"\A(?:which|like|because)\b|\b(?:it|this|they|them|he|she|these|those|that(?=['’.,]| is| was))\b", re.I
+)
+_QUOTES = re.compile(r"\A\W*[\"“]|(?:like|said|says|:),? [\"“]")
+_HEDGED = re.compile(
+    r"\b(?:maybe|might|if|probably|sometimes|wasn['’]t sure|don['’]t know|for example)\b", re.I
+)
 _YOU = re.compile(r"\byour?\b(?! know)", re.IGNORECASE)
 
 
@@ -33,6 +60,8 @@ class Highlight(NamedTuple):
     worth: float
     ref: Ref
     sentence: Sentence
+    direct: bool  # whether it is a brief answer in itself
+    specific: bool  # whether it is that, or has a value or a stance
 
 
 def highlights_of(log: Log, entry: int) -> list[Highlight]:
@@ -60,17 +89,34 @@ def _weigh(log: Log, entry: int) -> list[Highlight]:
     for ref, sentence in statements:
         direct = bool(first and brief and ref.sentence <= (len(first.text) <= _FRAGMENT // 2))
         if not _HEADING.match(sentence.text) and (said.structured or _stands_alone(sentence, direct)):
-            worth = (
-                0.3 + sentence.weight + _ANSWER_WEIGHT * (direct or not telling.isdisjoint(sentence.terms))
-            )
-            if "first person" in sentence.kinds:
-                worth *= _ABOUT_ONESELF
-            elif not said.structured and len(said.block_of(ref.sentence)) > 1:
-                worth *= _LISTED
-            if _YOU.search(sentence.text):
-                worth *= _ABOUT_THE_OTHER
-            found.append(Highlight(worth / (1 + len(_STUMBLE.findall(sentence.text)) / 4), ref, sentence))
+            answers = direct or not telling.isdisjoint(sentence.terms)
+            worth = (_PLAIN + sentence.weight + _ANSWER_WEIGHT * answers) * _clarity(log, ref, direct)
+            found.append(Highlight(worth, ref, sentence, direct, direct or sentence.weight >= _SPECIFIC))
     return found
+
+
+def _clarity(log: Log, ref: Ref, answers: bool) -> float:
+    """The factor for whose fact a sentence is, and for how well it reads away from its place."""
+    said, sentence = log.entries[ref.entry], log.sentence(ref)
+    text, concrete = sentence.text, not sentence.kinds.isdisjoint(cues.CONCRETE)
+    if said.structured:
+        return 1
+    signs = {
+        "about oneself": "first person" in sentence.kinds,
+        "about the other": _YOU.search(text),
+        "listed": len(said.block_of(ref.sentence)) > 1 and log.message_of(ref.entry).side == "assistant",
+        "announces": _ANNOUNCES.search(text),
+        "beside a question": not concrete and not answers and questions_in(log, ref.entry),
+        "points elsewhere": not answers and _POINTS.search(text),
+        "quotes": _QUOTES.search(text),
+        "hedged": _HEDGED.search(text),
+        "vague": len(sentence.terms - terms_of("vague")) < _FEWEST_TERMS + (not sentence.kinds & cues.VALUES)
+        and not answers,
+        "figure of speech": "figure" in sentence.kinds and not answers and not any(map(str.isdigit, text)),
+        "cut off": text[0].islower() and any(other.text[0].isupper() for other in said.sentences[:3]),
+    }
+    factor = math.prod(_FACTORS[name] for name, sign in signs.items() if sign)
+    return factor / (1 + len(_STUMBLE.findall(text)) / 5)
 
 
 def _stands_alone(sentence: Sentence, answers: bool) -> bool:

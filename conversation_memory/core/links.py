@@ -52,15 +52,23 @@ def closure(log: Log, refs: Iterable[Ref], end: int) -> frozenset[Ref] | None:
     # A plain reaction is followed one step only, or a chat of short messages would be one long chain.
     waiting = [*asked, *(reaction for ref in asked for reaction in _ahead(log, ref, end).reaction)]
     found: set[Ref] = set()
+    answers: list[Ref] = []
     while waiting:
         if (ref := waiting.pop()) not in found:
             found.add(ref)
             if len(found) > len(asked) + _MOST_SENTENCES:
                 return None
-            waiting += _ahead(log, ref, end).needs
+            ahead = _ahead(log, ref, end)
+            waiting += ahead.needs
+            answers += ahead.answer
             if ref.entry != whole or ref.sentence < _OPENING - 1:
                 waiting += _needs_behind(log, ref)
-    return frozenset(found)
+        if answers and not waiting:  # any part of its answer will do for a question
+            quoted = {ref.entry for ref in found}
+            waiting, answers = [ref for ref in answers if ref.entry not in quoted], []
+    # What may have lifted an instruction is a guess, so what that needs in its turn is not followed.
+    instructions = found & log.instructions.given.keys()
+    return frozenset(found.union(*(log.instructions.revocations_of(ref, end) for ref in instructions)))
 
 
 class _Ahead(NamedTuple):
@@ -70,6 +78,7 @@ class _Ahead(NamedTuple):
     horizon: int = 0  # how far its replies were looked for
     outcome: tuple[Ref, ...] = ()
     reaction: tuple[Ref, ...] = ()
+    answer: tuple[Ref, ...] = ()
     needs: tuple[Ref, ...] = ()
 
 
@@ -78,11 +87,15 @@ def _ahead(log: Log, ref: Ref, end: int) -> _Ahead:
     known: _Ahead = memo.get(ref) or _Ahead()
     if known.end == end or ref.entry in log.calls:
         return known
-    _, horizon, outcome, reaction, _ = known
+    _, horizon, outcome, reaction, answer, _ = known
     if horizon != (horizon := min(end, log.horizon(ref.entry))):
         outcome, reaction = tuple(_outcome(log, ref, horizon)), tuple(_reaction(log, ref, horizon))
-    needs = (*outcome, *corrections_of(log, ref, end), *log.instructions.revocations_of(ref, end))
-    memo[ref] = known = _Ahead(end, horizon, outcome, reaction, needs)
+        reply = reply_to(log, ref.entry, horizon) if log.sentence(ref).asks else None
+        answer = () if reply is None else tuple(opening_of(log, reply))
+    needs = (*outcome, *corrections_of(log, ref, end))
+    if ref in log.instructions.given:  # only its giver can change it
+        needs = tuple(later for later in needs if log.same_speaker(ref.entry, later.entry))
+    memo[ref] = known = _Ahead(end, horizon, outcome, reaction, answer, needs)
     return known
 
 
@@ -107,6 +120,8 @@ def _behind(log: Log, ref: Ref) -> Iterator[Ref]:
         yield from _contested(log, retracted, entry)
     if not sentence.asks:
         yield from _make_believe(log, ref)
+    if ref in log.instructions.given and not sentence.text.lower().startswith(("yes", "no,")):
+        return
     if ref.sentence == 0 and cues.is_polar(sentence.text):
         yield from question_of(log, entry) or _last_words(log, entry, by_other=True)
     elif sentence.is_courtesy and sentence.terms:  # it asserts nothing, so it cannot mislead
@@ -128,9 +143,10 @@ def _outcome(log: Log, ref: Ref, end: int) -> Iterator[Ref]:
     reply = reply_to(log, entry, end)
     if reply is None:
         return
-    if sentence.asks or (
-        not sentence.literal and cues.proposes(sentence.text) and ref not in log.instructions.given
-    ):
+    if sentence.asks:
+        decisive = cues.is_yes_or_no_question(sentence.text) or cues.is_polar(log.entries[reply].body)
+        yield from opening_of(log, reply) if decisive else ()
+    elif not (sentence.literal or ref in log.instructions.given) and cues.proposes(sentence.text):
         yield from opening_of(log, reply)
     elif _objects(log, reply, entry):
         # What is said about the other speaker holds only if their reply lets it stand.
@@ -151,6 +167,13 @@ def _reaction(log: Log, ref: Ref, end: int) -> list[Ref]:
     first = next((at for at, one in enumerate(said.sentences[:2]) if not one.is_courtesy), None)
     if first is None or said.sentences[first].asks or len(said.sentences[first].text) > _SHORT_REPLY:
         return []
+    reaction = said.sentences[first]
+    if (
+        sentence.kinds.isdisjoint(cues.CONCRETE)
+        and len(reaction.terms) > _OPENING
+        and marks.NEGATION not in reaction.said
+    ):
+        return []  # in a chat, most remarks hold a name
     follows = len(said.body) <= _SHORT_REPLY or EARLIER in said.needs(first)
     concerned = len(log.entries[entry].sentences) <= _OPENING or ref in _contested(log, entry, reply)
     return [Ref(reply, first)] if follows and concerned else []

@@ -166,7 +166,7 @@ class Log:
             if message.time:
                 self.days[day_of(message.time)].append(entry)
             if message.role != "assistant":
-                self.instructions.append(entry, analysis)
+                self.instructions.append(entry, analysis, self.index)
 
     def _append_output(self, analysis: Analysis, call: ToolCall) -> None:
         entry = len(self.entries)

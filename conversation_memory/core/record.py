@@ -26,7 +26,8 @@ KnownLines = Callable[[Analysis], Sequence[Line] | None]
 _INSTRUCTIONS_SHARE, _TRACES_SHARE, _NOTES_SHARE = 0.6, 0.5, 0.35
 _NOTE_SIZES = (30, 100)
 _SENTENCES_PER_NOTE = 6
-_LEAST_WORTH = 1.5  # for the record; a note takes its turn's best
+_MOST_NEEDED = 3  # sentences in a group, and more for a statement of more worth
+_LEAST_WORTH, _LEAST_NOTED = 2.0, 1.5
 _FEWEST_READ = 120  # entries, or else one for every so many tokens of room
 _TOKENS_PER_READ = 14
 _SMALLEST_GROUP = 8  # tokens
@@ -112,6 +113,7 @@ def _add_notes(
         messages = log.turn(turn)
         entries = [] if kept.issuperset(messages) else log.entries_of(messages.start, messages.stop)
         found = [one for entry in entries[-20:] for one in highlights_of(log, entry)]
+        found = found if all_fit else [one for one in found if one.worth >= _LEAST_NOTED]
         note = _note(excerpt, [one for one in found if _shape(log, one, end) not in routine], end, size)
         empty = 0 if note else empty + 1
         if empty > _MOST_EMPTY_TURNS or not excerpt.add_if_room(note, keeping):
@@ -127,7 +129,7 @@ def _note(excerpt: Excerpt, found: list[Highlight], end: int, size: int) -> froz
         if note and (one.worth < _LEAST_WORTH or excerpt.cost([*note, one.ref]) > size):
             continue
         group = closure(log, [one.ref, *([] if note else question_of(log, one.ref.entry)[-1:])], end)
-        if group and excerpt.cost(note | group) <= (size if note else 2 * size):
+        if (group := _untangled(group, one)) and excerpt.cost(note | group) <= (size if note else 2 * size):
             note |= group
     return note
 
@@ -136,7 +138,7 @@ def _candidates(log: Log, end: int, most: int, kept: frozenset[int]) -> list[Hig
     """A bounded pool, so that the work of an eviction barely grows with the conversation."""
     entries = heapq.nlargest(most, range(end), key=log.promise.__getitem__)
     pool = [one for entry in entries if log.owners[entry] not in kept for one in highlights_of(log, entry)]
-    pool = [one for one in pool if one.worth >= _LEAST_WORTH]
+    pool = [one for one in pool if one.specific and one.worth >= _LEAST_WORTH]
     return sorted(pool, key=lambda one: (-one.worth / (len(one.sentence.text) + 80), one.ref))[
         : most * 3 // 2
     ]
@@ -192,5 +194,13 @@ def _shape(log: Log, one: Highlight, end: int) -> frozenset[str] | None:
 def _with_subject(log: Log, one: Highlight, end: int) -> frozenset[Ref] | None:
     """ "We pay $49." says for what only if the question that named the product comes along."""
     ref, named = one.ref, "name" in one.sentence.kinds
-    question = [] if named or ref.sentence > 1 else question_of(log, ref.entry)[-1:]
-    return closure(log, [ref, *(asked for asked in question if "name" in log.sentence(asked).kinds)], end)
+    question = [] if ref.sentence > 1 else question_of(log, ref.entry)[-1:]
+    needed = (
+        asked for asked in question if one.direct or (not named and "name" in log.sentence(asked).kinds)
+    )
+    return _untangled(closure(log, [ref, *needed], end), one)
+
+
+def _untangled(group: frozenset[Ref] | None, one: Highlight) -> frozenset[Ref] | None:
+    """A statement that needs many others around it is mostly part of a muddle."""
+    return group if group and len(group) <= _MOST_NEEDED + one.worth / 3 else None

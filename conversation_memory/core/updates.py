@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from functools import cache
-from math import fsum
+from math import fsum, sqrt
 from typing import NamedTuple
 
 from ..text import cues, marks
@@ -188,7 +188,7 @@ def _judge(log: Log, earlier: Ref, later: Ref) -> Update | None:
 
 
 def _overlap(shared: frozenset[str], one: frozenset[str], other: frozenset[str]) -> float:
-    return 2 * len(shared) / (max(1, len(one)) * max(_FEW_TERMS - 1, len(other))) ** 0.5
+    return 2 * len(shared) / sqrt(max(1, len(one)) * max(_FEW_TERMS - 1, len(other)))
 
 
 @cache

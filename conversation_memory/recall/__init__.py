@@ -6,7 +6,7 @@ from ..core.links import closure
 from ..core.log import Log
 from ..core.rendering import RECALL_FRAME
 from .dense import Embed, Embedder, MeaningRanker, fuse
-from .gathering import passages
+from .gathering import CHARACTERS_PER_TOKEN, passages
 from .query import read_query
 from .ranking import Hit, WordRanker
 from .weights import WEIGHTS
@@ -52,17 +52,17 @@ class Search:
         return filling.excerpt.finish()
 
     def best(self, end: int, most: int, room: int) -> list[tuple[int, frozenset[Ref]]]:
-        """The best entries, each with its passage of at most about `room` tokens and all that this needs."""
-        self._words.backward = 1  # whatever its wording
-        found: dict[int, frozenset[Ref]] = {}
-        for passage in passages(self._words, self._hits(end, most), end, WEIGHTS.search_floor, room):
-            refs = next(
-                (refs for refs in passage if sum(len(self._log.sentence(r).text) for r in refs) < 5 * room),
-                [],
-            )
-            if refs and refs[0].entry not in found and (group := closure(self._log, refs, end)):
-                found[refs[0].entry] = group
-            if len(found) == most:
+        """The best entries that match, each with a passage of at most `room` tokens and all it needs."""
+        log, words = self._log, self._words
+        words.backward = 1  # whatever its wording
+        hits = [hit for hit in self._hits(end, most) if hit.sentences or words.matches(hit.entry)]
+        matching, found = {hit.entry for hit in hits} | {*words.query.pointed}, dict[int, frozenset[Ref]]()
+        for passage in passages(words, hits, end, 0, room):
+            for refs in passage:
+                fits = sum(len(log.sentence(ref).text) for ref in refs) < room * CHARACTERS_PER_TOKEN
+                if fits and refs and refs[0].entry in matching and (group := closure(log, refs, end)):
+                    found.setdefault(refs[0].entry, group)
+            if len(found) >= most:
                 break
         return list(found.items())
 

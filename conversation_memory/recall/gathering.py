@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, takewhile
 from typing import NamedTuple
 
 from ..core.analysis import Ref
@@ -13,8 +13,9 @@ from ..text import marks
 from .ranking import Hit, WordRanker
 from .weights import WEIGHTS
 
-_CHARACTERS_PER_TOKEN = 4.4
+CHARACTERS_PER_TOKEN = 4.4
 _MOST_SENTENCES = 4  # of a long entry, before all of it
+_LONGEST_SECTION = 16  # sentences
 _MOST_POINTED = 200  # sentences
 
 Passage = list[list[Ref]]  # sentences to quote together, and then what will do if those cannot be
@@ -79,8 +80,9 @@ def _read(words: WordRanker, hit: Hit, room: int) -> _Reading:
         return _Reading([whole], [])
     (best, first), *rest = _scores(words, entry)[:_MOST_SENTENCES]
     main = [Ref(entry, first)]
-    size = len(said.body) / _CHARACTERS_PER_TOKEN
-    if size <= min(WEIGHTS.short, room / 3):
+    size = len(said.body) / CHARACTERS_PER_TOKEN
+    asked_for = words.looks_back and log.message_of(entry).speaker in words.query.speakers
+    if size <= min(WEIGHTS.short_if_asked if asked_for else WEIGHTS.short, room / 3):
         return _Reading([whole, main], [])
     block = _block(log, words, entry, first)
     others: list[tuple[float, Passage]] = [
@@ -93,13 +95,22 @@ def _read(words: WordRanker, hit: Hit, room: int) -> _Reading:
     )
     near, anywhere = (words.weights[words.weights.mask(terms)] for terms in (spot, set(said.said)))
     focus = near / anywhere if anywhere and not hit.sentences else 1
-    return _Reading([[*block, *(Ref(entry, at) for at in hit.sentences)], main], others, focus)
+    return _Reading(
+        [[*block, *(Ref(entry, at) for at in hit.sentences)], block[block.index(main[0]) :][:2], main],
+        others,
+        focus,
+    )
 
 
 def _block(log: Log, words: WordRanker, entry: int, at: int) -> list[Ref]:
     """The sentence with its code, table or list, or with the one that follows it, if that is asked for."""
     said = log.entries[entry]
     found = set(said.block_of(at))
+    if said.sentences[at].text.startswith("#"):  # a heading stands for its section
+        section = range(at + 1, min(len(said.sentences), at + _LONGEST_SECTION))
+        found.update(takewhile(lambda other: not said.sentences[other].text.startswith("#"), section))
+    if said.sentences[last := max(found)].text.endswith(":") and last + 1 < len(said.sentences):
+        found.update(said.block_of(last + 1))
     if wanted := words.query.wants & marks.LAYOUTS & set(said.said):
         blocks = [block for block in said.layout.blocks if wanted.intersection(said.marks_of(block))]
         found.update(next((block for block in blocks if block.stop > at), blocks[-1] if blocks else ()))

@@ -70,6 +70,7 @@ _RECOLLECTS = re.compile(
     r"again\W*\Z|(?:go|going|come|coming) back to|(?:our|this|the) (?:conversation|chat|discussion)s?\b)|"
     r"刚才|之前|说过|さっき|言った"
 )
+_OWN = re.compile(r" (?:i|my)\b")
 _PAST = re.compile(r" (?:did|was|were|had|has \w+ \w+(?:ed|en)|have (?:i|we)|my|our)\b")
 _CHECKS = re.compile(r", (?:right|correct|yes|no|\w+n't \w+)\?")  # as in a claim to be checked
 _TASK = re.compile(
@@ -139,9 +140,9 @@ def read_query(log: Log, text: str, end: int) -> Query:
     terms, whole = _weighed(log, said, own, mentioned, end)
     # "You said $90, right?" and "Show me that function again." may share no word with what they are after.
     sorts = sorted(wants & (marks.LAYOUTS if terms else marks.LAYOUTS | {marks.MONEY})) if recollects else []
-    terms += [Term((mark,), max(whole, 1) * WEIGHTS.wanted) for mark in sorts]
+    terms += [Term((mark,), idf(log.index.frequency(mark, end), end) ** WEIGHTS.sharpness) for mark in sorts]
     named = bool(speakers)
-    if not named and yours != mine:
+    if not named and yours != (mine or bool(not yours and _OWN.search(f" {cues.plain(question)}"))):
         speakers = frozenset(speaker for speaker in log.speakers if (speaker[0] == "assistant") == yours)
     rare_name = any(0 < log.index.frequency(name, end) <= _RARE for name in mentioned)
     wording = Wording(recollects, asking, past, rare_name)
@@ -152,7 +153,13 @@ def _question_in(text: str) -> tuple[str, float]:
     """The sentences that ask, and how far the message is no more than a brief question, from 0 to 1."""
     sentences = [text[start:end] for start, end in split_sentences(text)]
     question = " ".join(filter(cues.asks, sentences))
-    small_talk = terms_of("courtesies") | terms_of("arrangements") | terms_of("asking") | marks.ALL
+    small_talk = (
+        terms_of("courtesies")
+        | terms_of("arrangements")
+        | terms_of("asking")
+        | terms_of("no_subject")
+        | marks.ALL
+    )
     asked = terms_and_marks(question) - marks.ALL
     told = terms_and_marks(text) - small_talk - asked
     share = (len(asked) + 1) / (len(asked) + 1 + len(told)) if question else 0

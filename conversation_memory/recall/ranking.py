@@ -11,6 +11,7 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple, Protocol
 
+from ..core.exchanges import question_of
 from ..core.log import Log
 from ..text import marks
 from ..text.dates import date_of
@@ -93,6 +94,11 @@ class WordRanker:
     def looks_back(self) -> bool:
         return self.backward >= 1
 
+    def matches(self, entry: int) -> bool:
+        """Whether the entry itself, or the question that it answers, bears on the query."""
+        asked = map(self.log.sentence, question_of(self.log, entry))
+        return entry in self._own or any(self.weights.mask(sentence.said) for sentence in asked)
+
     def coverage(self, end: int) -> float:
         """How much of the query the best of the first `end` entries holds, with those beside it."""
         mask = self._masks.get
@@ -143,6 +149,9 @@ class WordRanker:
         if query.speakers and entry not in log.calls and log.message_of(entry).speaker not in query.speakers:
             score *= w.other_speaker if query.named else w.other_side
         said = set(log.entries[entry].said)
+        unasked = not query.speakers or log.message_of(entry).speaker not in query.speakers
+        if unasked and log.message_of(entry).role == "assistant" and said & marks.LAYOUTS - query.wants:
+            score *= w.advice
         gain = w.first_person * (marks.SELF in said) + w.timed * (marks.WHEN in said)
         score *= 1 + w.wanted * (not said.isdisjoint(query.wants))
         fresh = said.difference(

@@ -22,7 +22,8 @@ class Weights:
     nearby: float = 0.2  # and of those up to four entries away
     echo: float = 0.1  # the share of a neighbour's own score that counts whatever its words
     other_speaker: float = 0.4  # the factor if the message names someone else
-    other_side: float = 0.7  # or says "you said" of what the user said, or the reverse
+    other_side: float = 0.5  # or says "you said" of what the user said, or the reverse
+    advice: float = 0.5  # for a model's list, table or code that was not asked for: it can write that again
     wanted: float = 0.3  # the gain for a figure, date or code block, if that is asked for
     first_person: float = 0.2  # for speaking of oneself
     timed: float = 0.2  # for saying when
@@ -47,9 +48,9 @@ class Weights:
     ordinary_room: int = 300  # tokens for a message that does not look back
     ordinary_floor: float = 0.5  # what scores less than this share of the best is not worth uncached tokens
     floor: float = 0.03  # the same for a message that looks back
-    search_floor: float = 0.15  # and for a search
     short: int = 110  # tokens; a longer message is cut to its best passage at first
-    rest: float = 1.0  # the rest of it then waits at this share of its score, less for its length
+    short_if_asked: int = 450  # the same for the words of the speaker who is asked about
+    rest: float = 1.3  # the rest of it then waits at this share of its score, less for its length
     focus: float = 0.7  # how much of its score it loses if its matches lie far apart
     traced: int = 10  # the best passages, whose facts are followed to their later mentions
 

@@ -152,6 +152,13 @@ _STALL = _phrases(
     "let me (?:think|check|see|look)|one (?:moment|second|sec)|hold on|hang on|"
     "(?:good|great) question|thanks for asking"
 )
+_PRAISE = re.compile(
+    r"(?:(?:wow|oh|aw+),? )?(?:(?:that|it|this)(?:'s| is| sounds| looks)(?: like)?(?: an?| so| really|"
+    r" such an?)* "
+    r"(?:great|good|wonderful|awesome|amazing|fantastic|lovely|cool|nice|fun|exciting)|i appreciate|i'm glad|"
+    r"feel free to)"
+    r"(?: (?!but\b|not\b)[a-z']+){0,6}(?:, \w+)?[.!]*\Z"
+)
 _REASON = re.compile(r"\b(?:because|reason|that's why|that is why)\b|, (?:as|since) (?:it|they|i|we)\b")
 _CONDITION = re.compile(r"\b(?:unless|only if|provid(?:ed|ing) that)\b|(?:\A|, )(?:provided|assuming)\b")
 _MOVED = _phrases("(?:went|gone) (?:up|down)|in fact|these days")
@@ -194,7 +201,7 @@ def kinds_of(sentence: str, said: Set[str]) -> frozenset[str]:
 
 
 def may_change(said: Set[str]) -> bool:
-    """A quick test of a sentence's terms and marks, which a correction or a change passes and most others fail."""
+    """A quick test of a sentence's terms and marks, which every change passes and most others fail."""
     return not _CHANGE_SIGNS.isdisjoint(said) or (
         marks.NEGATION in said and not marks.VALUES.isdisjoint(said)
     )
@@ -228,7 +235,9 @@ def proposes(sentence: str) -> bool:
     """Whether the sentence orders or suggests something, so that it stays open until the reply."""
     first, second, *_ = *words(sentence[:40]), "", ""
     orders = first in ORDERS and second not in union("auxiliaries coordinators")
-    return orders or bool(_PROPOSAL.search(plain(sentence)))
+    return (orders and sentence[len(first) : len(first) + 1] == " ") or bool(
+        _PROPOSAL.search(plain(sentence))
+    )
 
 
 def shifts_frame(question: str) -> bool:
@@ -257,6 +266,8 @@ def is_courtesy(sentence: str) -> bool:
     """Whether a sentence states nothing, as "Thanks, Mel!", "Good question." and "Let me see." do."""
     if len(sentence) > _LONGEST_COURTESY:
         return False
+    if _PRAISE.match(plain(sentence)):
+        return True
     said = terms_and_marks(without_addressee(sentence))
     return (
         terms_of("courtesies").issuperset(said - marks.ALL)

@@ -53,7 +53,7 @@ _ASKS_FOR = re.compile(
     r"rather)(?! to\b)(?: it)?(?: if| that)?"
     r"(?: you(?: to| could| would)?)?|it would (?:help|be \w+) if you(?: could)?|"
     r"make sure(?: to| you| that)?|be sure to|"
-    r"try to|let's)(?: please)? "
+    r"try to)(?: please)? "
 )
 _CONSEQUENCE = re.compile(r"(?:,? so| -|[;:–—]) (?:please )?")
 
@@ -74,14 +74,14 @@ _ALWAYS = re.compile(
     rf"(?:every|each|all|any|your|future)(?: of)?(?: your| my| the)? (?:{_REPLIES}|code|recipes?|"
     r"examples?))\b"
 )
-_GENERAL = re.compile(r" (?:every|each|everything|anything|(?P<all>all|any))\b")
+_GENERAL = re.compile(r" (?:every|each(?! other)|everything|anything|(?P<all>all|any))\b")
 
 # Kinds of order
 _ALWAYS_FIRST = re.compile(r"(?:always|never(?: ever)?|only ever),? (?!mind\b|here\b)(\w+)")
 _PROHIBITION = re.compile(
     r"(?:don'?t|do not|didn't|you(?:'re| are) not (?:allowed )?to|"
     r"you (?:must not|mustn't|should not|shouldn't|may not)|"
-    r"not(?= use| to)|i (?:never|don't ever) want|i don't want you) "
+    r"not(?= use)|i (?:never|don't ever) want|i don't want you) "
     r"(?!worry|know|think|get me|remember|you\b|feel|care|"
     r"have\b|see\b|like\b|want\b|understand|mind|bother|forget|hesitate|need)\w|"
     r"(?:avoid|refrain from|steer clear of|"
@@ -90,11 +90,11 @@ _PROHIBITION = re.compile(
 _NO_THING = re.compile(
     r"(?:no|nothing|zero) (?!prob|worries|idea|way\b|thank|one\b|clue|doubt|wonder|kidding|luck|rush|need|"
     r"longer|reason|"
-    r"matter|big|pun|much|else)(?P<first>[\w$]+)[^?]{0,70}\Z"
+    r"matter|big|pun|much|else|regrets|special)(?P<first>[\w$]+)[^?]{0,70}\Z"
 )
 _RULE = re.compile(
-    r"(?!(?:i|we|you|he|she|they|it|that|this|there|what|how|why)\b)[\w-]+(?: [\w-]+){0,4} "
-    r"(?:must|should|shouldn't|mustn't|can't|cannot|ha(?:s|ve) to|needs? to|(?:is|are) to)(?! have|'ve) "
+    r"(?:(?!(?:i|we|you|he|she|they|it|that|this|there|what|how|why|things|everyone)\b)[\w-]+ ){1,4}"
+    r"(?:must|should|shouldn't|mustn't|can't|cannot|ha(?:s|ve) to|needs? to) (?!have|be my|try)"
 )
 _REMEMBER = re.compile(
     r"(?:remember|(?:keep|bear) in mind|don'?t forget|note|you should know|for the record)"
@@ -104,6 +104,8 @@ _ONE_OFF = re.compile(
     r"\b(?:this (?:one|time|once)|for now|right now|yet|today|tonight|the following|below|above)\b|"
     r"\A\w+(?: me| us)? (?:it (?!short|brief|simple|concise|casual|formal)|(?:this|that|these|an?|the)\b)"
 )
+
+_OFFER = re.compile(r" (?:feel free|let me know[.!]|if you (?:ever )?(?:need|want|have any))")
 
 # What speakers say of themselves
 _ABOUT_ONESELF = re.compile(
@@ -140,7 +142,8 @@ _FOREIGN = re.compile(
 _RELEASE = re.compile(
     r" (?:(?:is|are|\w+'s) (?:\w+ly )?(?:fine|ok|okay|alright|allowed|welcome|back)|no longer|"
     r"any ?(?:more|longer)|"
-    r"never ?mind|forget|ignore|disregard|scrap|(?:go|going|switch|change|revert)(?:ed)? back|feel free|"
+    r"never ?mind|forget|ignore|disregard|scrap|(?:go|going|switch|change|revert)(?:ed)? back|"
+    r"feel free to (?:use|include|add)|"
     r"no need|"
     r"(?:don't|do not) (?:need|have to|mind|bother)|needn't|changed my mind|after all|"
     r"not (?:actually |really )?(?:allergic|vegan|vegetarian))\b"
@@ -160,6 +163,7 @@ _RELEASES_ANYTHING = re.compile(
     r"no longer appl)"
 )
 
+_EXPLICIT = re.compile(r" (?:please|prefer|don't|do not|never|only|must|budget|can't|avoid|answers?)\b")
 _QUOTED = re.compile(r'["“][^"”]{25,}["”]')
 _ROUGH_END = re.compile(r"(?<=[.!?]) |[\n。]")
 _EDGE = 1500  # characters read at each end of a long message; what lies between is mostly pasted
@@ -188,16 +192,21 @@ def may_lift(text: str, *, anything: bool) -> bool:
     return any(pattern.search(_normal(_ends(text))) for pattern in patterns)
 
 
-def directive_in(sentence: str) -> Directive:
+def directive_in(sentence: str, *, rambling: bool) -> Directive:
+    """In a `rambling` message, an order must be explicit to count."""
     text, terms = _normal(sentence[:_LONGEST]), frozenset(content_terms(sentence[:_LONGEST]))
-    short, asks = len(text) <= _SHORT, text.endswith("?") and not _ASKS_FOR.match(text, 1)
+    short, asks = len(text) <= _SHORT, text.endswith(("?", ":"))
+    short = short and not (text.startswith(" if ") and _OFFER.search(text))
     anything = short and bool(_RELEASES_ANYTHING.search(text))
     if anything or _RELEASE.search(text):
-        lifts = SURE if short and not asks else LIKELY
+        lifts = SURE if short and not asks else LIKELY if short or not asks else NONE
     else:
-        lifts = NONE if asks or not short else LIKELY if _MAY_RELEASE.search(text) else POSSIBLE
-    subject = terms - terms_of("generic", "directives") - terms_of("vague") - terms_of("courtesies")
+        cued = short and _MAY_RELEASE.search(text) and (not asks or _ASKS_FOR.match(text, 1))
+        lifts = LIKELY if cued else POSSIBLE if short and not asks else NONE
+    subject = terms - terms_of("generic", "directives") - terms_of("vague")
     binds = _binds(text) if len(sentence) <= _LONGEST else NONE
+    if rambling and binds < SURE and not (binds == LIKELY and _EXPLICIT.search(text)):
+        binds = NONE
     return Directive(text, binds, lifts, anything, subject, frozenset(_topics(terms)))
 
 
@@ -215,6 +224,8 @@ def _topics(terms: Set[str]) -> set[str]:
 
 
 def _binds(text: str) -> Certainty:
+    if _OFFER.search(text):
+        return NONE
     personal = " i" in text or " we" in text or " m" in text or " our" in text
     if (personal and _ABOUT_ONESELF.search(text)) or _REMEMBER.match(text, 1) or _FROM_NOW.search(text):
         return SURE
@@ -251,7 +262,9 @@ def _of_order(clause: str, text: str, *, requested: bool, recurs: bool) -> Certa
     verb, following, *_ = *clause.removeprefix("only ").split(maxsplit=2), "", ""
     forbids, bans = _PROHIBITION.match(clause), _bans(clause)
     orders = verb in ORDERS and following not in union("auxiliaries coordinators")
-    if (orders or forbids or bans or requested) and (recurs or _ALWAYS.search(text)):
+    orders = orders or (recurs and verb.isalpha() and _may_be_verb(verb) and following not in EN.auxiliaries)
+    wishes = requested and len(clause) <= _SHORT // 2 and not clause.startswith("any ")
+    if (orders or forbids or bans or wishes) and (recurs or _ALWAYS.search(text)):
         return SURE if orders or forbids else LIKELY
     if len(clause) > _SHORT:
         return LIKELY if forbids else NONE
@@ -287,5 +300,7 @@ def _bans(clause: str) -> bool:
 
 def _may_be_verb(word: str) -> bool:
     """Whether "Always ..." gives an order, unlike "Always a pleasure" and "Never heard of it"."""
-    others = union("determiners prepositions subjects participles past_verbs appraisals adverbs coordinators")
+    others = union(
+        "determiners prepositions subjects loose_subjects participles past_verbs appraisals adverbs"
+    )
     return word in ORDERS or not (word in others or is_regular_past(word) or word.endswith(("ing", "ppy")))

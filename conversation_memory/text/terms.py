@@ -18,7 +18,7 @@ _HIRAGANA = re.compile("[\u3040-\u309f]+")
 _HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]")
 _CURRENCY = re.compile(r"[$€£¥₹₽₩]|\d[円元]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_STAGE_DIRECTION = re.compile(r"\\?\[[\d:]{3,12}\\?\]")
+_STAGE_DIRECTION = re.compile(r"\\?\[[\d:.]{3,12}\\?\]")
 
 _CACHED_TOKENS = 150_000
 _LONGEST_CACHED = 24
