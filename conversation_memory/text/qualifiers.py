@@ -50,11 +50,34 @@ def _limits(said: Tokens, before: Tokens) -> bool:
     rest = contrast[0] if contrast else start
     if PHRASES.dependent_openers.ends(keys, rest) and _lacks_main_clause(said, rest):
         return True
+    if _reverses(said, rest, before, marked=bool(contrast)):
+        return True
     if contrast or "well" in keys[:start]:
         return _contrasts(said, rest, before, strongly=keys[rest - 1] not in ("now", "then", "mean"))
     if is_question(said.text):
         return len(keys) <= _SHORT and has_figure(keys)
     return _is_qualifying_fragment(said, start, before) or _passes_judgement(said, start, before)
+
+
+def _reverses(said: Tokens, start: int, before: Tokens, *, marked: bool) -> bool:
+    """Whether it grants what was denied, or the reverse: "We have none. I mean, we do have a few." """
+    keys = said.keys[start : start + _VERDICT]
+    stressed = any(
+        first in ("do", "does", "did") and (second in EN.verbs or second == "have")
+        for first, second in pairwise(keys[:5])
+    )
+    if not (marked or stressed):
+        return False
+    denied = not EN.negations.isdisjoint(before.keys)
+    if stressed and denied:
+        return True
+    if not marked or denied != EN.negations.isdisjoint(keys):
+        return False
+    return (
+        keys[:2] == before.keys[:2]
+        or bool(content_words(keys) & content_words(before.keys))
+        or (denied and not EN.limited_amounts.isdisjoint(keys))
+    )
 
 
 def _leaves_its_verb_out(said: Tokens, start: int) -> bool:

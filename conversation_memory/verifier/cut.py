@@ -1,11 +1,12 @@
 """One sentence with some of its words deleted: what every check looks at."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ..text.grammar import clause_end, clause_start, narrows
 from ..text.lexicon import EN
-from ..text.tokens import Tokens
+from ..text.tokens import Tokens, is_figure
 
 
 class Cut:
@@ -30,6 +31,19 @@ class Cut:
     def leads(self, at: int) -> bool:
         """Whether nothing before this position is kept."""
         return at <= self.kept[0]
+
+    def kept_before(self, at: int, most: int) -> list[int]:
+        """The positions of the last few kept words, if this word is deleted."""
+        index = 0 if self.keeps(at) else bisect_left(self.kept, at)
+        return self.kept[max(0, index - most) : index]
+
+    def parts_two_values(self, at: int, stop: int) -> bool:
+        """In "twenty, uh, five" or "on Tuesday, well, Wednesday" the filler shows a correction."""
+        if not self.keeps(at - 1) or stop == len(self.keys):
+            return False
+        if is_figure(self.keys[at - 1]) and is_figure(self.keys[stop]):
+            return True
+        return self.said.is_name(at - 1) and self.said.is_name(stop) and not self.line_pauses[stop]
 
     def narrowed_before(self, at: int) -> bool:
         """Whether a "not", an "only" or an "if" earlier in the clause may govern this word."""

@@ -40,8 +40,7 @@ class Matcher:
     def _walk(self, ends: Sequence[int], avoiding: Collection[int]) -> list[Match] | None:
         matches, start, keys = [], 0, self.line.keys
         for index in range(len(self.source)):
-            said = self.source[index]
-            if index in avoiding or keys[start] not in said.keys:
+            if index in avoiding or keys[start] not in (said := self.source[index]).keys:
                 continue
             positions = earliest(keys, start, said.keys)
             possible = bisect_right(ends, start + len(positions))

@@ -54,8 +54,8 @@ def _left_end(cut: Cut, first: int, stop: int) -> int | None:
         if right and not paired and right[0] != ",":
             return None
         stutter = said.keys[stop - 1] == said.keys[first - 1]
-        return 0 if (paired or stutter) and not cut.line_pauses[stop] else left.end()
-    if not right and not cut.line_pauses[stop]:
+        return 0 if (paired or stutter) and not cut.line_pauses.get(stop) else left.end()
+    if not right and not cut.line_pauses.get(stop):
         return int(before.startswith("."))
     by_conjunction = not EN.coordinators.isdisjoint((said.keys[first - 1], said.keys[stop]))
     repeated = (

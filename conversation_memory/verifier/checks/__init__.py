@@ -3,28 +3,21 @@
 from typing import NamedTuple
 
 from ..cut import Cut, Rule
-from . import asides, circumstances, clauses, fillers, function_words, intensifiers, modifiers, padding
+from . import asides, clauses, disfluencies, events, function_words, markers
 
-# These look no further than a few words, and delete nothing that a pronoun could point at.
-_SMALL: tuple[Rule, ...] = (
-    function_words.article,
-    fillers.filler,
-    fillers.opening_conjunction,
-    fillers.stutter,
-)
+DISFLUENCIES: tuple[Rule, ...] = (disfluencies.hesitation, disfluencies.stutter, disfluencies.false_start)
+# These look no further than a few words.
+_SMALL: tuple[Rule, ...] = (*DISFLUENCIES, markers.marker, function_words.article)
+# These delete nothing that a pronoun could point at.
 _WORDS: tuple[Rule, ...] = (
     *_SMALL,
-    function_words.subject,
-    function_words.possessive,
+    markers.softener,
+    markers.emphasis,
+    markers.degree,
+    function_words.speaker,
     function_words.connective,
-    function_words.complementizer,
-    padding.padding,
-    intensifiers.intensifier,
-    modifiers.adjective,
-    modifiers.time,
-    circumstances.manner,
-    circumstances.description,
-    circumstances.title,
+    function_words.padding,
+    events.detail,
 )
 _PHRASES: tuple[Rule, ...] = (
     clauses.leading,
@@ -32,11 +25,7 @@ _PHRASES: tuple[Rule, ...] = (
     clauses.subordinate,
     clauses.factive,
     asides.aside,
-    asides.vocative,
-    modifiers.place,
-    modifiers.relative,
-    circumstances.closing_phrase,
-    circumstances.role_after_a_name,
+    events.closing_phrase,
 )
 _LONGEST_PARSED = 150  # words; in a longer run-on sentence nobody can tell what governs what
 

@@ -1,11 +1,10 @@
 """Remarks between commas, dashes or brackets that add to a statement without limiting it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ...text.grammar import (
     count_verbs,
-    is_acknowledgement,
     is_harmless_comment,
     is_verb,
     may_limit,
@@ -21,7 +20,8 @@ _DASH = re.compile(r"[–—―]|--|\s-\s")
 
 def aside(cut: Cut, at: int, stop: int) -> Iterator[int]:
     said = cut.said
-    if "[" in said.gaps[at] and "]" in said.gaps[at + 1] and _is_transcribers_mark(cut.keys[at]):
+    bracketed = "[" in said.gaps[at] and "]" in said.gaps[at + 1]
+    if (bracketed and _is_transcribers_mark(cut.keys[at])) or _addresses(cut, at):
         yield at + 1
     if not said.pauses[at] or cut.leads(at):
         return
@@ -106,7 +106,15 @@ def _is_apposition(cut: Cut, at: int, end: int) -> bool:
         describes = cut.keys[at] != "the" or (by_commas and is_verb(said, end))
         return describes and (said.is_name(at - 1) or at == 1 or cut.keys[at - 1] in EN.persons)
     named = all(said.is_name(word) and cut.keys[word] not in EN.calendar for word in range(at, end))
-    return named and cut.keys[at - 1] in EN.persons and not cut.narrowed_before(at)
+    is_person = (
+        named
+        and not said.is_name(at - 1)
+        and (cut.keys[at - 1] in EN.persons or (cut.keys[at] in EN.given_names and is_verb(said, end)))
+    )
+    is_role = (
+        said.is_name(at - 1) and said.key(at + 1) == "of" and is_verb(said, end) and not said.is_name(at)
+    )
+    return (is_person or (is_role and cut.keys[at] not in EN.prepositions)) and not cut.narrowed_before(at)
 
 
 def _is_remark(said: Tokens, at: int, end: int) -> bool:
@@ -123,41 +131,13 @@ def _is_remark(said: Tokens, at: int, end: int) -> bool:
     )
 
 
-def vocative(cut: Cut, at: int, stop: int) -> Sequence[int]:
-    """The name of whoever is being spoken to."""
+def _addresses(cut: Cut, at: int) -> bool:
+    """Whether this is the name of whoever is spoken to. "Ana, Tom and I" is a list, "Ana, she" a subject."""
     said = cut.said
-    if not said.words[at][:1].isupper() or not said.pauses[at + 1]:
-        return ()
-    if cut.keys[at - 1 : at] == ["thanks"] or cut.keys[max(0, at - 2) : at] == ["thank", "you"]:
-        return (at + 1,)
-    if cut.keys[at] not in EN.given_names or not said.pauses[at]:
-        return ()
-    if (
-        at == len(said) - 1
-        and at
-        and is_acknowledgement(Tokens(" ".join(cut.keys[:at])))
-        and cut.keys[0] not in EN.polar
-    ):
-        return (at + 1,)
-    # "Ana, Tom and I left" is a list, and in "Ana, she left" the name is the subject.
-    follows = said.key(at + 1) in (
-        "i",
-        "we",
-        "you",
-        "there",
-        "what",
-        "how",
-        "why",
-        "thanks",
-        "thank",
-        "it",
-        "this",
-    )
-    follows = follows or (
-        said.key(at + 1) in ("the", "some") and not {"and", "or"} & set(cut.keys[at : at + 6])
-    )
-    addresses = (
-        follows and not any(said.pauses[at + 2 : min(at + 5, len(said))]) and said.key(at + 2) != "and"
-    )
-    third_person = not EN.personal_pointers.isdisjoint(cut.keys)
-    return (at + 1,) if cut.leads(at) and "," in said.gaps[at + 1] and addresses and not third_person else ()
+    if not said.words[at][:1].isupper() or not said.pauses[at] or not said.pauses[at + 1]:
+        return False
+    if at and cut.keys[0] in EN.greetings and EN.acknowledgements.issuperset(cut.keys[:at]):
+        return True
+    speaks = said.key(at + 1) in EN.after_an_address and not any(said.pauses[at + 2 : min(at + 5, len(said))])
+    alone = EN.personal_pointers.isdisjoint(cut.keys) and said.key(at + 2) != "and"
+    return cut.keys[at] in EN.given_names and cut.leads(at) and speaks and alone

@@ -18,9 +18,8 @@ def faults_in(
 
     With `others_stay`, the sentences that the line does not match are still there, word for word.
     """
-    if len(matches) == len(source) and not any(
-        match.loses_phrase or _loses_a_marker(match) for match in matches
-    ):
+    all_there = others_stay or len(matches) == len(source)
+    if all_there and not any(match.loses_phrase or _loses_a_marker(match) for match in matches):
         return
     kept = {match.sentence: match for match in matches}
     first = matches[0].sentence
@@ -47,4 +46,4 @@ def _needs(source: Passage, at: int, *, opens_line: bool) -> Iterator[tuple[Reas
 def _loses_a_marker(match: Match) -> bool:
     """Such as the "Actually" that shows a sentence to be a correction."""
     cut = match.cut
-    return not EN.correcting.isdisjoint(key for start, stop in cut.gaps for key in cut.keys[start:stop])
+    return any(not EN.correcting.isdisjoint(cut.keys[start:stop]) for start, stop in cut.gaps)

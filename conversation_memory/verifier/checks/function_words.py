@@ -2,9 +2,18 @@
 
 from collections.abc import Sequence
 
-from ...text.grammar import clause_start, is_past, is_present, is_verb, narrows, skip, verb_of_clause
-from ...text.lexicon import EN, union
-from ...text.tokens import Tokens, is_figure
+from ...text.grammar import (
+    clause_start,
+    count_verbs,
+    is_past,
+    is_present,
+    is_verb,
+    narrows,
+    skip,
+    verb_of_clause,
+)
+from ...text.lexicon import EN, PHRASES, union
+from ...text.tokens import Tokens, has_figure, is_figure
 from ..cut import Cut
 
 _SPEAKER = ("i", "we")
@@ -40,9 +49,11 @@ def article(cut: Cut, at: int, stop: int) -> Sequence[int]:
     return () if harmful else (at + 1,)
 
 
-def subject(cut: Cut, at: int, stop: int) -> Sequence[int]:
-    """A line without a subject is read as the speaker's, as long as nobody else could be meant."""
+def speaker(cut: Cut, at: int, stop: int) -> Sequence[int]:
+    """A line without a subject or an owner is read as the speaker's, if nobody else could be meant."""
     said, key = cut.said, cut.keys[at]
+    if key in EN.first_possessives:
+        return _owner(cut, at)
     if key == "it" and cut.leads(at) and not cut.runs_on and cut.keeps(at + 1):
         word = said.key(skip(said, at + 1, EN.adverbs))  # its ending shows that the speaker is not meant
         return (at + 1,) if word.endswith("s") and (word == "has" or is_present(word)) else ()
@@ -100,9 +111,9 @@ def _needs_no_auxiliary(said: Tokens, at: int) -> bool:
     )
 
 
-def possessive(cut: Cut, at: int, stop: int) -> Sequence[int]:
+def _owner(cut: Cut, at: int) -> Sequence[int]:
     said = cut.said
-    if cut.keys[at] not in EN.first_possessives or said.is_name(at) or said.pauses[at + 1]:
+    if said.is_name(at) or said.pauses[at + 1]:
         return ()
     if said.key(at + 1) in ("own", "and", "or", "/", "last", "next"):
         return ()
@@ -148,27 +159,66 @@ def connective(cut: Cut, at: int, stop: int) -> Sequence[int]:
     return (at + 1,) if is_clause and set_off and not reports else ()
 
 
-def complementizer(cut: Cut, at: int, stop: int) -> Sequence[int]:
-    """ "Said that it works", "the tool that we use", "Ana, who is in Oslo, ..."."""
+def padding(cut: Cut, at: int, stop: int) -> Sequence[int]:
+    """What a reader supplies: "said [that] we", "[back] in 2021", "20 mg [of] iron", "rent [is] $900"."""
     said, key = cut.said, cut.keys[at]
-    if key == "that" and not said.pauses[at] and not said.pauses[at + 1]:
-        if said.key(at - 1) in union("prepositions coordinators") or said.key(at - 1) in (
-            "now",
-            "not",
-            "given",
-        ):
-            return ()
-        if said.key(at + 1) in EN.subjects:
-            return (at + 1,)
-        reports = said.key(at - 1) in union(
-            "attributions embedding hedges factives complement_takers intentions"
-        )
-        opens = said.key(at + 1) in union("determiners loose_subjects") or said.is_name(at + 1)
-        return (at + 1,) if reports and opens else ()
-    if key in ("who", "which", "that") and said.key(at + 1) in ("is", "are") and at and cut.keeps(at - 1):
-        after = said.key(at + 2)
-        describes = after in ("in", "at", "on", "based", "called", "known") or after in EN.articles
-        return (at + 2,) if describes and said.pauses[at] and key != "that" else ()
-    if key == "is" and said.key(at - 1) == "which" and said.key(at + 1) == "something":
-        return (at + 2,) if said.key(at + 2) in EN.subjects else ()
-    return ()
+    before, after = said.key(at - 1), said.key(at + 1)
+    if key in EN.titles and said.is_name(at + 1) and cut.keeps(at + 1) and said.gaps[at + 1] in (" ", ". "):
+        shared = cut.keys.count(after) > 1 or not {"mrs", "ms"}.isdisjoint(cut.keys)
+        free = said.pauses[at] or is_verb(said, at - 1) or (before in EN.prepositions and before != "as")
+        return [at + 1] * (free and not shared and said.words[at].istitle())  # not "former Senator Okafor"
+    if said.is_name(at):
+        return ()
+    if ends := PHRASES.idle_phrases.ends(cut.keys, at):
+        return ends if key == "manage" or not cut.narrowed_before(at) else ()
+    if ends := PHRASES.idle_endings.ends(cut.keys, at):
+        alone = union("conditions modals").isdisjoint(cut.keys) and not cut.leads(at)
+        alone = alone and before not in EN.prepositions and cut.narrowed_before(at) == (after == "all")
+        return [end for end in ends if alone and said.pauses[end]]
+    if key in ("and", "so") and union("articles first_possessives").issuperset(cut.keys[at + 1 :]):
+        return (len(said),) if said.pauses[at] or key == "and" else ()  # the speaker trails off
+    if said.pauses[at + 1] or "?" in said.gaps[-1]:
+        return ()
+    match key:
+        case "that":
+            reports = before in union("attributions embedding hedges factives complement_takers intentions")
+            opens = after in union("determiners loose_subjects") or said.is_name(at + 1)
+            governed = before in union("prepositions coordinators") or before in ("now", "not", "given")
+            idle = not (said.pauses[at] or governed) and (after in EN.subjects or (reports and opens))
+        case "of":
+            idle = before in EN.measures or (before in ("all", "both", "half") and after in EN.determiners)
+        case "back":  # but not "moved back in 2021"
+            dated = after == "in" and (said.key(at + 2).isdigit() or said.key(at + 2) in EN.calendar)
+            idle = dated and cut.keeps(at + 1) and EN.returning.isdisjoint(cut.keys[max(0, at - 4) : at])
+        case "all":
+            whole = after == "the" and said.key(at + 2) not in ("time", "way", "same", "more")
+            governed = before in union("hedges bounds prepositions") and not said.pauses[at - 1]
+            idle = whole and not (governed or cut.narrowed_before(at) or has_figure(cut.keys))
+        case "own":
+            idle = before in EN.determiners and not cut.narrowed_around(at)
+        case "do":
+            idle = before in EN.subjects and (after in EN.verbs or after == "have")
+        case "have":
+            idle = after == "got" and not cut.keeps(at - 1) and has_figure(cut.keys[at + 2 : at + 4])
+        case "is" | "are":
+            if before == "which" and after == "something" and said.key(at + 2) in EN.subjects:
+                return (at + 2,)
+            idle = _only_links(cut, at)
+        case _:
+            idle = bool(PHRASES.padding.ends(cut.keys, at)) and cut.keeps(at + 1)
+            idle = idle and before not in union("articles negations")
+    return (at + 1,) if idle else ()
+
+
+def _only_links(cut: Cut, at: int) -> bool:
+    """Not before a participle: "Tom fired" is not "Tom is fired"."""
+    said, before = cut.said, cut.said.key(at - 1)
+    if not cut.keeps(at - 1) or said.pauses[at] or not said.words[at] or is_figure(before):
+        return False
+    if before in union("subjects loose_subjects relatives coordinators") or count_verbs(
+        said, max(0, at - 3), at
+    ):
+        return False
+    after = said.key(skip(said, at + 1, EN.intensifiers))
+    describes = after in union("adjectives epithets bounds") or after in ("too", "only", "$", "€", "£")
+    return describes and not is_past(after) and not is_present(after)

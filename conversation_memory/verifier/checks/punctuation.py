@@ -21,7 +21,7 @@ def fault_in(cut: Cut, line: Tokens, start: int) -> Reason | None:
             if _asks("".join(said.gaps[previous + 1 : at + 1])) != _asks(written):
                 return Reason.QUESTION
             paused = any(said.pauses[previous + 1 : at + 1])
-            if paused != line.pauses[start + index] and _pause_matters(said, previous, at, added=not paused):
+            if paused != line.pauses[start + index] and pause_matters(said, previous, at, added=not paused):
                 return Reason.PUNCTUATION
             if _stops(written) and not _stops(spoken) and not _may_stop(said, previous, at):
                 return Reason.PUNCTUATION
@@ -36,7 +36,7 @@ def _stops(gap: str) -> bool:
     return not _FULL_STOPS.isdisjoint(gap) and gap[-1].isspace()
 
 
-def _pause_matters(said: Tokens, previous: int, at: int, *, added: bool) -> bool:
+def pause_matters(said: Tokens, previous: int, at: int, *, added: bool) -> bool:
     """ "No, problems came up", "engineers, who work remotely", "twenty, five", "we didn't go, because"."""
     before, after = said.keys[previous], said.keys[at]
     if (
