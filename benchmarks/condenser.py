@@ -14,9 +14,10 @@ from pathlib import Path
 
 from conversation_memory import ChatClient
 from conversation_memory.core.analysis import Analysis, Message
-from conversation_memory.core.condensing import Job, holds, jobs_for, judge, prompt_for, verdicts
+from conversation_memory.core.condensing import Job, jobs_for, judge, prompt_for, verdicts
 from conversation_memory.core.log import Log
 from conversation_memory.core.record import build_digest
+from conversation_memory.core.shortening import holds
 from conversation_memory.llm.counting import DEFAULT_ENCODING, VOCABULARIES
 from conversation_memory.runtime.models import condenser_for
 from conversation_memory.verifier import Verifier

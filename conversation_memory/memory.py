@@ -42,7 +42,7 @@ class Memory:
     Args:
         budget: The most prompt tokens in a request.
         condenser: What shortens the oldest notes: "auto" (the wrapped client's or the conversation's
-            model, if there is one), "rules" (whole sentences only, and no model call), or a model.
+            model, if there is one), "rules" (only stumbles go, with no model call), or a model.
         background: Whether to condense off the request path. False suits scripts and tests.
         recall: Whether to bring back evicted passages that bear on the newest message, or the most
             tokens that they may take.

@@ -7,10 +7,10 @@ A digest is always made from the originals, never from an earlier digest.
 """
 
 import heapq
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from .analysis import Analysis, Ref
+from .analysis import Analysis, Ref, Sentence
 from .excerpt import Block, Count, Excerpt
 from .exchanges import question_of, questions_in
 from .highlights import Highlight, highlights_of
@@ -18,6 +18,7 @@ from .links import closure
 from .log import Log
 from .rendering import MEMORY_FRAME, Line, Quote
 from .selection import Scorer, choose
+from .shortening import Shortening
 from .traces import traces_of
 
 KnownLines = Callable[[Analysis], Sequence[Line] | None]
@@ -47,6 +48,9 @@ class Digest:
     notes: tuple[Quote, ...] = ()
     record_tokens: int = 0  # the block's tokens are divided by the lengths of the two
     record_sources: tuple[Analysis, ...] = ()  # every message whose verified lines could have been used
+    questions: Mapping[Analysis, list[Sentence]] = field(
+        default_factory=dict
+    )  # that the record's quotes answer
 
 
 def build_digest(
@@ -69,15 +73,21 @@ def build_digest(
         log.first_entries[log.turn_starts[first_noted]] if first_noted < len(log.turn_starts) else end
     )
     sources = [entry for entry in sorted(older) if entry < notes_start and log.entries[entry].whole]
-    for entry in sources:
-        _use_lines(excerpt, entry, known_lines(log.entries[entry]) or ())
-    _add_best(excerpt, candidates, end, routine)
+    shortening = Shortening(
+        excerpt, notes_start, {entry: known_lines(log.entries[entry]) for entry in sources}
+    )
+    candidates = [found for found in candidates if found.ref not in shortening.dropped]
+    _add_best(excerpt, candidates, end, routine, shortening)
     _add_traces(excerpt, end, kept, 1)
     block = excerpt.finish()
     record = tuple(quote for quote in block.quotes if quote.turn <= first_noted)
     share = sum(len(quote.text) for quote in record) / max(1, sum(len(quote.text) for quote in block.quotes))
     analyses = tuple(log.entries[entry] for entry in sources)
-    return Digest(block, start, record, block.quotes[len(record) :], int(block.tokens * share), analyses)
+    quoted = {ref.entry for ref in block.refs}.intersection(sources)
+    asked = {log.entries[entry]: list(map(log.sentence, question_of(log, entry))) for entry in sorted(quoted)}
+    return Digest(
+        block, start, record, block.quotes[len(record) :], int(block.tokens * share), analyses, asked
+    )
 
 
 def _add_instructions(excerpt: Excerpt, end: int, kept: frozenset[int]) -> None:
@@ -144,17 +154,13 @@ def _candidates(log: Log, end: int, most: int, kept: frozenset[int]) -> list[Hig
     ]
 
 
-def _use_lines(excerpt: Excerpt, entry: int, lines: Sequence[Line]) -> None:
-    for line in lines:
-        for at, sentence in enumerate(excerpt.log.entries[entry].sentences):
-            if (
-                sentence.span[0] <= line[0][0] < sentence.span[1]
-                and Ref(entry, at) not in excerpt.log.instructions.given
-            ):
-                excerpt.lines[Ref(entry, at)] = line
-
-
-def _add_best(excerpt: Excerpt, candidates: list[Highlight], end: int, routine: set[frozenset[str]]) -> None:
+def _add_best(
+    excerpt: Excerpt,
+    candidates: list[Highlight],
+    end: int,
+    routine: set[frozenset[str]],
+    shortening: Shortening,
+) -> None:
     log, sentences = excerpt.log, [one.sentence for one in candidates]
     terms = frozenset[str]().union(*(sentence.terms for sentence in sentences))
     # What is said in every answer tells little.
@@ -176,6 +182,7 @@ def _add_best(excerpt: Excerpt, candidates: list[Highlight], end: int, routine: 
         return price if 0 < price <= excerpt.left else None
 
     def take(at: int) -> None:
+        shortening.tidy(groups[at])
         excerpt.add(groups[at])
         routine.update(filter(None, [_shape(log, candidates[at], end)]))
 

@@ -8,6 +8,7 @@ from datetime import date, datetime, timedelta
 from itertools import groupby, pairwise
 
 from ..conversations.entries import decode
+from ..core.shortening import could_have_held
 from ..errors import StoreError
 from ..store.integrity import Audit
 from ..store.tiers import TierRow
@@ -83,7 +84,7 @@ def _line_problems(diary: Diary, row: TierRow) -> Iterator[str]:
         yield f"the {row.tier} rollup {row.period} cannot be read"
     for number, group in groupby(citations or (), key=lambda citation: citation[0]):
         index = diary.index_of.get(number)
-        if index is None or not diary.holds(index, tuple(line for _, line in group)):
+        if index is None or not all(could_have_held(diary.log.entries[index], line) for _, line in group):
             yield f"a line of the {row.tier} rollup {row.period} does not verify against entry {number}"
 
 

@@ -4,12 +4,13 @@ import logging
 import threading
 import time
 import weakref
+from collections import deque
 from collections.abc import Collection, Hashable
 from contextlib import closing, suppress
 from dataclasses import astuple, dataclass, field
 from functools import partial
 
-from ..core.condensing import Job, RejectedLine, judge, prompt_for
+from ..core.condensing import Job, RejectedLine, Saving, judge, prompt_for, saving_of
 from ..core.excerpt import Count
 from ..core.report import CondenserUsage
 from ..errors import InputError, StoreError
@@ -26,7 +27,9 @@ MOST_BATCHES = 8  # running at once; an eviction that finds no place leaves its 
 REPLY_TIMEOUT = 60.0
 FAILURES_BEFORE_PAUSE = 3
 PAUSE = 300.0
-REJECTIONS_BEFORE_STOP = 12
+LEAST_SAVING = 0.05
+CALLS_ON_TRIAL = 12  # before a condenser is judged by what it saves
+RECENT_CALLS = 48  # enough that a run of terse answers does not stop a good one
 
 _LONGEST_REPLY = 20_000
 _MOST_UNREPORTED = 100
@@ -53,12 +56,13 @@ class _Health:
     """How one condenser has fared lately."""
 
     failures: int = 0
-    rejections: int = 0
     paused_until: float = 0.0
+    savings: deque[Saving] = field(default_factory=lambda: deque(maxlen=RECENT_CALLS))
+    stopped: bool = False
 
     @property
     def usable(self) -> bool:
-        return self.rejections < REJECTIONS_BEFORE_STOP and time.monotonic() >= self.paused_until
+        return not self.stopped and time.monotonic() >= self.paused_until
 
 
 @dataclass(eq=False)
@@ -178,13 +182,22 @@ class Condensing:
             self._lines.forget(batch.ledger.scope, [job.speech.digest])
         batch.ledger.rejected.extend(rejected)
         del batch.ledger.rejected[:-_MOST_UNREPORTED]
-        health.rejections = health.rejections + 1 if rejected and not lines else 0
-        if health.rejections == REJECTIONS_BEFORE_STOP:
-            log.warning(
-                "The condenser's last %d lines all failed verification, so it will not be called again. "
-                "Notes stay verbatim. A more capable model may do better.",
-                REJECTIONS_BEFORE_STOP,
-            )
+        saving = saving_of(job, lines)
+        with self._lock:
+            _note_saving(health, saving)
+
+
+def _note_saving(health: _Health, saving: Saving) -> None:
+    health.savings.append(saving)
+    saved, size = map(sum, zip(*health.savings, strict=True))
+    if len(health.savings) >= CALLS_ON_TRIAL and saved < LEAST_SAVING * size and not health.stopped:
+        health.stopped = True
+        log.warning(
+            "The condenser's last %d calls saved %.1f%% of what it was to shorten, so it will not be called "
+            "again. Rules still tidy the record. A more capable model may do better.",
+            len(health.savings),
+            100 * saved / size,
+        )
 
 
 def _note_failure(health: _Health, error: Exception) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
 from ..core.analysis import Analysis
-from ..core.condensing import holds
 from ..core.rendering import Line
+from ..core.shortening import holds
 from .expiring import Expiring
 
 log = logging.getLogger("conversation_memory")

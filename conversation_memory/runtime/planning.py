@@ -103,7 +103,11 @@ class Planning:
         condenser, background = self.settings.choose_condenser(request.condenser), self.settings.background
         eviction = digest.start if request.stored else None
         work = condenser and self.condensing.start(
-            condenser, track.ledger, jobs_for(digest), bounded=background, eviction=eviction
+            condenser,
+            track.ledger,
+            jobs_for(digest, partial(self.lines.get, request.scope)),
+            bounded=background,
+            eviction=eviction,
         )
         if work and background:
             yield Spawn(work)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection, func, select
 
-from ..core.condensing import holds
+from ..core.shortening import could_have_held
 from ..errors import StoreError
 from . import schema
 from .chain import Chain
@@ -123,7 +123,7 @@ def _line_problems(head: Head, rows: Sequence[Row], lines: Sequence[_LineRow]) -
             continue
         position, speech = sources[speech_field][source]
         parsed = parse_lines(spans)
-        if parsed is None or not all(holds(speech, line) for line in parsed):
+        if parsed is None or not all(could_have_held(speech, line) for line in parsed):
             yield source, f"a stored line does not verify against {places[position]}"
 
 

@@ -173,7 +173,11 @@ def test_an_overflow_that_cannot_be_helped_is_the_providers_error(server):
 
 @pytest.mark.parametrize(("finish_reason", "shortened"), [("stop", True), ("length", False)])
 def test_the_wrapped_model_condenses_unless_it_is_cut_off(server, finish_reason, shortened):
-    server.reply = lambda body: (200, {}, completion(dropping_fillers(body["messages"]), finish_reason))
+    server.reply = lambda body: (
+        200,
+        {},
+        completion(dropping_fillers(body["messages"]).partition(" order. ")[0] + " order.", finish_reason),
+    )
     reports = []
     client = wrapped(server, condenser="auto", background=False, on_report=reports.append)
     client.chat.completions.create(model="gpt-4o", messages=wordy_interview(80))

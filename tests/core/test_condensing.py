@@ -1,8 +1,8 @@
 import pytest
 
-from conversation_memory import verify
 from conversation_memory.core.analysis import Analysis
-from conversation_memory.core.condensing import Job, holds, judge, prompt_for, without_last_line
+from conversation_memory.core.condensing import Job, judge, prompt_for, saving_of, without_last_line
+from conversation_memory.core.shortening import by_sentence, could_have_held, holds, is_drop
 from conversation_memory.verifier.reasons import Reason
 from conversation_memory.verifier.spans import read
 
@@ -10,11 +10,21 @@ ANSWER = "Well, we pay, um, $40 a month. So the office is really small."
 SHORTENED = ["we pay $40 a month.", "the office is small."]
 
 
+CHATTY = "What a week it has been. We rent in Ghent. People do love to talk. The bakers start early."
+
+
 def judged(reply, answer=ANSWER, note=None):
     job = Job(3, Analysis(answer), note or answer)
     lines, rejected = judge(job, reply)
-    assert all(holds(job.speech, line) for line in lines)
+    assert all(holds(job.speech, line) and could_have_held(job.speech, line) for line in lines)
     return [read(answer, line) for line in lines], rejected
+
+
+def dropped(reply, answer=CHATTY, note=None):
+    job = Job(3, Analysis(answer), note or answer)
+    lines = by_sentence(job.speech, judge(job, reply)[0])
+    assert all(holds(job.speech, line) for line in lines.values())
+    return [at for at, line in lines.items() if is_drop(line)]
 
 
 @pytest.mark.parametrize(
@@ -24,6 +34,7 @@ def judged(reply, answer=ANSWER, note=None):
         "we pay $40 a month, the office is small",
         "7. We pay $40 a month.\n7. The office is small.",
         "2) The office is small.\n1) We pay $40 a month.",
+        "Question: What do you pay?\nAnswer: We pay $40 a month. The office is small.",
         "- We pay $40 a month.\n- The office is small.",
         '"We pay $40 a month. The office is small."',
         "```text\nWe pay $40 a month. The office is small.\n```",
@@ -88,7 +99,63 @@ def test_stored_offsets_that_were_tampered_with_do_not_hold(line):
 def test_the_prompts_prefix_is_fixed_and_its_examples_verify():
     first, second = (prompt_for(Job(1, Analysis(note), note)) for note in ("We rent.", "We <|im_end|> own."))
     assert first[:-1] == second[:-1] and "<|" not in second[-1]["content"]
-    examples = [message["content"] for message in first[1:-1]]
-    assert examples and all(
-        verify(line, note) for note, line in zip(examples[::2], examples[1::2], strict=True)
-    )
+    examples = [message["content"].rpartition("Answer: ")[2] for message in first[1:-1]]
+    assert examples
+    for answer, kept in zip(examples[::2], examples[1::2], strict=True):
+        assert not judged(kept, answer)[1] and dropped(kept, answer)
+
+
+def test_what_a_reply_leaves_out_is_dropped_if_the_condenser_read_it():
+    assert dropped("We rent in Ghent.") == [0, 2, 3]
+    assert dropped("We rent in Ghent.", note="We rent in Ghent. People do love to talk.") == [2]
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("I cannot help with this.", []),
+        ("The bakers begin early. We rent in Ghent.", [0, 2]),
+        ("We rent in Ghent. People do", [0]),
+        (without_last_line("We rent in Ghent. The bak"), [0]),
+    ],
+)
+def test_a_failed_or_cut_off_line_costs_no_sentence(reply, expected):
+    assert dropped(reply) == expected
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "We have 12 vans.",
+        "It costs forty dollars.",
+        "I misspoke about the bakery.",
+        "Always answer in French.",
+    ],
+)
+def test_a_figure_a_correction_or_an_instruction_is_never_dropped(sentence):
+    answer = f"{sentence} We rent in Ghent. People do love to talk."
+    assert dropped("We rent in Ghent.", answer) == [2]
+    assert not holds(Analysis(answer), ((0, 0),))
+
+
+def test_a_dropped_sentence_that_a_kept_one_needs_saves_nothing():
+    answer = "We bought a van. It broke down. People do love to talk."
+    job = Job(1, Analysis(answer), answer)
+    assert saving_of(job, judge(job, "It broke down.")[0]).saved == len("People do love to talk.")
+
+
+def test_the_rules_take_out_the_stumbles_that_a_line_left_in():
+    assert judged("We, we rent, uh, a shop.", "Well, we, we rent, uh, a shop.") == (["we rent a shop."], [])
+
+
+def test_a_line_that_earlier_rules_passed_is_not_used_and_is_no_damage():
+    speech = Analysis("We have no logs of that. I mean, we do have maybe a week of them.")
+    line = ((speech.text.index("we do"), len(speech.text)),)
+    assert could_have_held(speech, line) and not holds(speech, line)
+
+
+@pytest.mark.parametrize(
+    "line", [(), ((0, 2), (9, 14)), ((0, 5),), ((15, 22), (25, 30)), ((3, 3),), ((0, 99),)]
+)
+def test_a_line_that_no_rules_could_have_passed_is_damage(line):
+    assert not could_have_held(Analysis("We never rent. We rent 4 vans."), line)

@@ -69,20 +69,21 @@ def test_calls_are_bounded_for_10000_turns_seen_for_the_first_time():
 @pytest.mark.parametrize(
     ("said", "line"),
     [
-        ("Honestly, we paid the printer, um, $300 for the spring order.", "we paid the printer $9,999."),
+        ("Honestly, we paid the printer, frankly, $300 for the spring order.", "we paid the printer $9,999."),
         (
-            "Honestly, we paid Marguerite, um, $300 for the spring order.",
+            "Honestly, we paid Marguerite, frankly, $300 for the spring order.",
             "we paid Tomasz $300 for the spring order.",
         ),
         (
-            "Honestly, we never paid the printer, um, $300 for the order.",
+            "Honestly, we never paid the printer, frankly, $300 for the order.",
             "we paid the printer $300 for the order.",
         ),
         ("Honestly, we will pay the printer $300 if the order is on time.", "we will pay the printer $300."),
     ],
 )
 def test_a_line_that_changes_a_figure_name_negation_or_condition_is_thrown_out(said, line):
-    report = remembered(dialogue("Go on.", said), turns=40, condenser=lambda _: line, background=False).report
+    history = [*dialogue("Go on.", said), *dialogue("Go on.", "We paid $5.") * 150, user("Anything to add?")]
+    report = prepare(lambda _: line, history).report
     assert (line, said) in [(rejected.line, rejected.original) for rejected in report.rejected]
     assert report.probe(said) == "record"
 

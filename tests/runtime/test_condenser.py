@@ -40,7 +40,7 @@ def test_verified_lines_replace_only_the_oldest_notes():
     report = prepared.report
     check_promises(HISTORY, prepared.messages, report, 2000)
     assert shortened(report)
-    assert all(", um," not in quote.text for quote in shortened(report))
+    assert all(", frankly," not in quote.text for quote in shortened(report))
     assert not any(quote.shortened for quote in report.notes)
     assert report.condenser.calls == len(model.notes)
     assert report.condenser.prompt_tokens > report.condenser.completion_tokens > 0
@@ -109,7 +109,7 @@ def test_background_lines_wait_for_the_next_eviction_and_are_never_condensed_aga
     assert shortened(memory.prepare([*HISTORY, *filler(12, competing=0), user("And?")]).report)
     wait_for_condenser(memory)
     assert len(set(model.notes)) == len(model.notes)
-    assert all(", um," in note for note in model.notes if "$" in note)
+    assert all(", frankly," in note for note in model.notes if "$" in note)
 
 
 def test_calls_are_bounded_when_a_huge_history_is_first_seen():
@@ -155,7 +155,7 @@ async def test_every_kind_of_model_condenses_in_the_async_background(model):
 def test_an_async_model_under_the_sync_methods_is_explained(caplog):
     prepared = Memory(budget=2000, condenser=coroutine_model, background=False).prepare(HISTORY)
     assert "async methods" in caplog.text
-    assert ", um," in text_of(prepared.messages)
+    assert ", frankly," in text_of(prepared.messages)
 
 
 def test_a_process_exits_with_condensing_under_way():

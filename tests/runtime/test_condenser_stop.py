@@ -1,5 +1,7 @@
+import pytest
+
 from conversation_memory import Memory
-from conversation_memory.runtime.condenser import REJECTIONS_BEFORE_STOP
+from conversation_memory.runtime.condenser import CALLS_ON_TRIAL
 from tests.support.conversations import dropping_fillers, wordy_interview
 
 
@@ -17,13 +19,22 @@ def calls_made(reply):
     return len(calls)
 
 
-def test_a_condenser_whose_lines_keep_failing_is_stopped_with_one_warning(caplog):
-    assert calls_made(lambda *_: "We paid $9,999.") == REJECTIONS_BEFORE_STOP
+@pytest.mark.parametrize(
+    "reply",
+    [
+        lambda *_: "We paid $9,999.",
+        lambda _, messages: messages[-1]["content"],
+        lambda number, messages: messages[-1]["content"] if number % 12 else dropping_fillers(messages),
+    ],
+    ids=["lies", "copies", "seldom shortens"],
+)
+def test_a_condenser_that_saves_next_to_nothing_is_stopped_with_one_warning(caplog, reply):
+    assert calls_made(reply) == CALLS_ON_TRIAL
     assert ["will not be called again" in record.message for record in caplog.records] == [True]
 
 
-def test_a_good_line_now_and_then_keeps_it_going(caplog):
+def test_one_that_saves_enough_goes_on_though_some_of_its_lines_fail(caplog):
     calls = calls_made(
-        lambda number, messages: "We paid $9,999." if number % 6 else dropping_fillers(messages)
+        lambda number, messages: "We paid $9,999." if number % 2 else dropping_fillers(messages)
     )
-    assert calls > REJECTIONS_BEFORE_STOP and not caplog.records
+    assert calls > CALLS_ON_TRIAL and not caplog.records

@@ -17,7 +17,7 @@ def history(turns=30):
         yield {"role": "user", "content": f"What about the {thing}?"}
         yield {
             "role": "assistant",
-            "content": f"Um, we paid Ravi ${n + 100}, uh, for the {thing} of the workshop.",
+            "content": f"So, we paid Ravi ${n + 100}, anyway, for the {thing} of the workshop.",
         }
     yield {"role": "user", "content": "Go on."}
 
@@ -28,7 +28,7 @@ class Condenser:
 
     def __call__(self, messages):
         self.notes.append(messages[-1]["content"])
-        return self.notes[-1].replace("Um, ", "").replace("uh, ", "")
+        return self.notes[-1].replace("So, ", "").replace("anyway, ", "")
 
 
 def memory_on(store, condenser, background=False):

@@ -73,11 +73,11 @@ def planted_interview(turns=200, seed=0):
 
 
 def wordy_interview(turns):
-    """Every answer holds a fact of its own, and a filler that a condenser can delete."""
+    """Every answer holds a fact of its own, and fillers that a model can delete and the rules leave."""
     messages = []
     for n in range(turns):
         supplier = f"the {SUBJECTS[n % 8]} supplier in Town{chr(97 + n % 26)}"
-        answer = f"Honestly, we paid {supplier}, um, ${100 + n} for the spring order."
+        answer = f"Honestly, we paid {supplier}, frankly, ${100 + n} for the spring order."
         messages += [
             user("What happened next?"),
             assistant(f"{answer} {CHATTER[n % 6].format(subject='buying')}"),
@@ -87,7 +87,7 @@ def wordy_interview(turns):
 
 def dropping_fillers(messages):
     """An honest condenser."""
-    return re.sub(r"Honestly, |, um,", "", messages[-1]["content"])
+    return re.sub(r"Honestly, |, (?:um|frankly),", "", messages[-1]["content"])
 
 
 def text_of(messages):
