@@ -9,7 +9,7 @@ from ..llm.counting import VOCABULARIES, encoding_for
 from ..llm.truncation import truncated
 from ..memory import Memory
 from ..runtime.flow import Model
-from .interviews import Messages
+from .talk import Messages
 
 
 class Arm(StrEnum):
@@ -17,6 +17,10 @@ class Arm(StrEnum):
     NO_RECALL = "no-recall"
     TRUNCATION = "truncation"
     FULL = "full"
+    ALONE = "alone"  # is given only the planted exchange
+
+
+DEFAULT_ARMS = (Arm.MEMORY, Arm.NO_RECALL, Arm.TRUNCATION, Arm.FULL)
 
 
 @dataclass(frozen=True)
@@ -42,4 +46,4 @@ def prompter(
         limit = memory.prepare([messages[0], messages[-1]], model=model).report.budget
         return whole(truncated(messages, limit, VOCABULARIES[encoding_for(model)[0]].load()))
 
-    return {Arm.FULL: whole, Arm.TRUNCATION: newest}.get(arm, through_memory)
+    return {Arm.FULL: whole, Arm.ALONE: whole, Arm.TRUNCATION: newest}.get(arm, through_memory)

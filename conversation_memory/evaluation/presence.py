@@ -1,7 +1,8 @@
 """Whether a fact reached the prompt. It is read from the outgoing text, and needs no model."""
 
 from ..core.report import phrase_pattern
-from .interviews import Fact, Messages, Probe
+from .interviews import Fact, Probe
+from .talk import Messages
 
 
 def in_prompt(probe: Probe, sent: Messages) -> bool:

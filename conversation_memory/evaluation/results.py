@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
+from . import commitments
 from .arms import Arm
-from .runner import Outcome, Setup, Trial
+from .runner import Outcome, Setup, Trial, commitments_of
 from .scoring import MEASURES, score
 
 Json = dict[str, Any]
@@ -15,6 +16,7 @@ _HEADINGS = {
     Arm.NO_RECALL: "Without recall",
     Arm.TRUNCATION: "Truncation",
     Arm.FULL: "Full transcript",
+    Arm.ALONE: "Exchange alone",
 }
 
 
@@ -24,12 +26,15 @@ def results_of(
     rows = [_row(trial, outcomes[trial.key]) for trial in trials if trial.key in outcomes]
     return {
         "format": 1,
-        "settings": setup.identity() | asdict(setup),
+        "settings": setup.identity() | setup.settings(),
         "planned": len(trials),
         "done": len(rows),
         "did_not_fit": len(too_long),
         "complete": len(rows) + len(too_long) == len(trials),
-        "arms": {arm.value: _summary([row for row in rows if row["arm"] == arm]) for arm in setup.arms},
+        "arms": {
+            arm.value: _summary([row for row in rows if row["arm"] == arm], commitments_of(setup, arm))
+            for arm in setup.arms
+        },
         "trials": rows,
     }
 
@@ -38,10 +43,10 @@ def table(results: Json) -> str:
     """Markdown, padded so that it also reads well in a terminal."""
     arms = results["arms"]
     rows = [["", *(_HEADINGS[Arm(arm)] for arm in arms)]]
-    for name, title in MEASURES.items():
-        counts = [arm["measures"].get(name) for arm in arms.values()]
-        if any(counts):
-            rows.append([title, *map(_cell, counts)])
+    for group, titles in (("measures", MEASURES), ("commitments", commitments.MEASURES)):
+        for name, title in titles.items():
+            if any(counts := [arm[group].get(name) for arm in arms.values()]):
+                rows.append([title, *map(_cell, counts)])
     sizes = (arm["mean_prompt_tokens"] for arm in arms.values())
     rows.append(["Mean prompt tokens", *(f"{size:,}" if size else "-" for size in sizes)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -68,18 +73,22 @@ def _row(trial: Trial, outcome: Outcome) -> Json:
     }
 
 
-def _summary(rows: list[Json]) -> Json:
+def _summary(rows: list[Json], checks: list[tuple[str, bool]]) -> Json:
     facts = dict.fromkeys(row["fact"] for row in rows)
     return {
         "mean_prompt_tokens": round(sum(row["prompt_tokens"] for row in rows) / len(rows)) if rows else None,
         "measures": _counts(rows),
+        "commitments": _tally(checks, commitments.MEASURES),
         "by_fact": {fact: _counts(row for row in rows if row["fact"] == fact) for fact in facts},
     }
 
 
 def _counts(rows: Iterable[Json]) -> Json:
-    scores = [row["scores"] for row in rows]
-    met = {name: [each[name] for each in scores if name in each] for name in MEASURES}
+    return _tally([check for row in rows for check in row["scores"].items()], MEASURES)
+
+
+def _tally(checks: list[tuple[str, bool]], names: Iterable[str]) -> Json:
+    met = {name: [passed for measure, passed in checks if measure == name] for name in names}
     return {name: {"count": sum(each), "of": len(each)} for name, each in met.items() if each}
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -10,9 +10,11 @@ from ..core.rendering import MEMORY_FRAME, RECALL_FRAME
 from ..errors import InputError, ProviderError
 from ..llm.overflow import overflow_of
 from ..runtime.flow import Model
-from .arms import Arm, Prompt, prompter
-from .interviews import Messages, PlantedInterview, Probe, build_interviews
+from .arms import DEFAULT_ARMS, Arm, Prompt, prompter
+from .commitments import check_commitments
+from .interviews import PlantedInterview, Probe, build_interviews
 from .presence import in_prompt
+from .talk import Exchange, Messages
 
 _EXTENT = ("questions", "claims", "repeats", "arms", "context_window")
 
@@ -24,17 +26,29 @@ class Setup:
     questions: int = 60
     claims: int = 36
     repeats: int = 3
-    arms: tuple[Arm, ...] = tuple(Arm)
+    arms: tuple[Arm, ...] = DEFAULT_ARMS
     model: str | None = None
     temperature: float | None = None
     max_tokens: int | None = None
     condense: bool = False
     context_window: int | None = None
+    talks: tuple[tuple[Exchange, ...], ...] = field(default=(), repr=False)  # the user's own transcripts
+
+    def settings(self) -> dict[str, Any]:
+        """They hold nothing of a transcript's text."""
+        return vars(self) | {"talks": len(self.talks)}
+
+    def interviews(self) -> list[PlantedInterview]:
+        return build_interviews(
+            self.budget, seed=self.seed, questions=self.questions, claims=self.claims, talks=self.talks
+        )
 
     def identity(self) -> dict[str, Any]:
         """What must be the same for earlier replies to count. A run's extent may change."""
-        material = repr((build_interviews(self.budget, seed=self.seed), MEMORY_FRAME, RECALL_FRAME))
-        return {name: value for name, value in asdict(self).items() if name not in _EXTENT} | {
+        material = repr(
+            (build_interviews(self.budget, seed=self.seed), self.talks, MEMORY_FRAME, RECALL_FRAME)
+        )
+        return {name: value for name, value in self.settings().items() if name not in _EXTENT} | {
             "version": version("conversation-memory"),
             "interviews": hashlib.sha256(material.encode()).hexdigest()[:16],
         }
@@ -60,12 +74,9 @@ class Outcome:
 
 def trials_of(setup: Setup) -> list[Trial]:
     """One interview's probes follow each other within an arm, so that a server's prefix cache hits."""
-    interviews = build_interviews(
-        setup.budget, seed=setup.seed, questions=setup.questions, claims=setup.claims
-    )
     return [
         Trial(interview, arm, probe, repeat)
-        for interview in interviews
+        for interview in setup.interviews()
         for arm in setup.arms
         for probe in interview.probes
         for repeat in range(1, (setup.repeats if setup.model else 1) + 1)
@@ -88,11 +99,19 @@ def run_trials(
         if trial.arm is Arm.FULL and trial.interview.number in too_long:
             yield trial, None
             continue
-        prompt = prompters[trial.arm](trial.interview.asking(trial.probe))
+        ask = trial.interview.alone if trial.arm is Arm.ALONE else trial.interview.asking
+        prompt = prompters[trial.arm](ask(trial.probe))
         outcome = _outcome(setup, trial, prompt, model)
         if outcome is None:
             too_long.add(trial.interview.number)
         yield trial, outcome
+
+
+def commitments_of(setup: Setup, arm: Arm) -> list[tuple[str, bool]]:
+    """These checks ask no model, not even a condenser."""
+    prompt = prompter(arm, setup.budget, setup.model, None)
+    interviews = [] if arm is Arm.ALONE else setup.interviews()
+    return [check for interview in interviews for check in check_commitments(interview, setup.seed, prompt)]
 
 
 def _outcome(

@@ -10,9 +10,10 @@ from typing import Annotated
 import typer
 
 from ...errors import InputError
-from ...evaluation.arms import Arm
+from ...evaluation.arms import DEFAULT_ARMS, Arm
 from ..options import BaseUrl, Condenser, Condensing, MaxTokens, ModelName, optional_client
 from ..output import console, printable
+from ..transcripts import Encoding, Interviewer, Which, tell_remarks
 
 _INCOMPLETE = 3
 _INTERRUPTED = 130
@@ -34,6 +35,12 @@ def evaluate(
     claims: Annotated[int, typer.Option(min=0, help="False claims; as many true ones are added.")] = 36,
     repeats: Annotated[int, typer.Option(min=1, help="How often the model is given each.")] = 3,
     arm: Annotated[list[Arm] | None, typer.Option(help="Run only this arm. May be repeated.")] = None,
+    transcript: Annotated[
+        list[Path] | None, typer.Option(help="Plant the facts in this file's talk. May be repeated.")
+    ] = None,
+    interviewer: Interviewer = None,
+    conversation: Which = None,
+    encoding: Encoding = None,
     temperature: Annotated[float | None, typer.Option(min=0, help="By default, the server's.")] = None,
     max_tokens: MaxTokens = None,
     condenser: Condenser = Condensing.auto,
@@ -51,9 +58,19 @@ def evaluate(
     from ...evaluation.replies import ReplyLog, write_whole
     from ...evaluation.results import results_of, table
     from ...evaluation.runner import Setup, run_trials, trials_of
+    from ...evaluation.talk import exchanges_of
+    from ...transcripts import read_transcripts
 
     if not questions and not claims:
         raise InputError("--questions and --claims are both 0, which leaves nothing to test.")
+    transcripts = [
+        found
+        for path in transcript or ()
+        for found in read_transcripts(
+            path, interviewer=interviewer, conversation=conversation, encoding=encoding
+        )
+    ]
+    tell_remarks(transcripts)
     client = optional_client(base_url, model, temperature=temperature, max_tokens=max_tokens)
     setup = Setup(
         budget=budget,
@@ -61,15 +78,17 @@ def evaluate(
         questions=questions,
         claims=claims,
         repeats=repeats,
-        arms=tuple(each for each in Arm if not arm or each in arm),
+        arms=tuple(each for each in Arm if each in (arm or DEFAULT_ARMS)),
         model=model or None,
         temperature=temperature,
         max_tokens=max_tokens,
         condense=condenser is Condensing.auto and client is not None,
         context_window=context_window,
+        talks=tuple(tuple(exchanges_of(each.messages)) for each in transcripts),
     )
+    trials = trials_of(setup)
     log = ReplyLog(output / "replies.jsonl", setup.identity(), restart=restart) if client else None
-    outcomes, too_long, trials = log.outcomes if log else {}, set[str](), trials_of(setup)
+    outcomes, too_long = log.outcomes if log else {}, set[str]()
     keep = log.add if log else outcomes.__setitem__
     deadline = time.monotonic() + 60 * (float("inf") if minutes is None else minutes)
     try:
