@@ -7,15 +7,10 @@ from dataclasses import dataclass
 from ..core.rendering import MEMORY_FRAME, RECALL_FRAME
 from ..core.report import phrase_pattern
 from ..text.reasoning import without_reasoning
+from ..text.values import NUMBERS
 from .interviews import Fact, Probe
 
-_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen"""
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMBERS = {word: at for at, word in enumerate(_UNITS.split())} | {
-    word: 20 + 10 * at for at, word in enumerate(_TENS.split())
-}
-_NUMBER_WORD = "|".join([*_NUMBERS, "hundred"])
+_NUMBER_WORD = "|".join([*NUMBERS, "hundred"])
 _SPELLED = re.compile(rf"\b(?:{_NUMBER_WORD})\b(?:(?:[ -]|(?<=hundred) and )(?:{_NUMBER_WORD})\b)*")
 
 _CLAUSE_END = re.compile(
@@ -184,5 +179,5 @@ def _plain(reply: str) -> str:
 def _in_digits(spelled: re.Match[str]) -> str:
     total = 0
     for word in re.findall(r"[a-z]+", spelled[0]):
-        total = max(total, 1) * 100 if word == "hundred" else total + _NUMBERS.get(word, 0)
+        total = max(total, 1) * 100 if word == "hundred" else total + NUMBERS.get(word, 0)
     return str(total)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
+from ..core.absence import with_statement
 from ..core.analysis import Ref
 from ..core.condensing import jobs_for
 from ..core.excerpt import Block
@@ -12,6 +13,7 @@ from ..core.log import Log
 from ..core.record import Digest, KnownLines, build_digest
 from ..core.traces import trace_block
 from ..recall import Embed, Search
+from .absences import absences
 from .assembly import Front, assemble, read_front
 from .condenser import Condensing
 from .drift import deferred_conflicts
@@ -88,7 +90,8 @@ class Planning:
     ) -> _Draft:
         with self.tracks.synced(request.scope, reader, history, len(front.wires), match) as track:
             track.digests = {key: digest for key, digest in track.digests.items() if digest is not stale}
-            quoting = _Quoting(track, partial(self.lines.get, request.scope), self.settings.embed)
+            stated = partial(absences, request, reader, front, track.log)
+            quoting = _Quoting(track, partial(self.lines.get, request.scope), self.settings.embed, stated)
             prepared = assemble(request, reader, front, track.log, quoting, budget, self.settings.recall)
             prepared = replace(
                 prepared, report=replace(prepared.report, _conflicts=deferred_conflicts(track))
@@ -123,6 +126,7 @@ class _Quoting:
     track: Track
     known_lines: KnownLines
     embed: Embed | None
+    absences: Callable[[int], str]
     new_digest: Digest | None = None
 
     def steady(self, room: int) -> int:
@@ -145,12 +149,10 @@ class _Quoting:
 
     def recall(self, head: int, start: int, room: int, carried: frozenset[Ref]) -> Block:
         end, count = self.track.log.first_entries[start], self.track.ledger.count
-        return self._latest(
-            "recall",
-            (head, start, room, carried),
-            1,
-            lambda: self._search(head).recall(end, room, count, carried),
-        )
+        fill = partial(self._search(head).recall, end, count=count, carried=carried)
+        stated = self.absences(head)
+        key = (head, start, room, carried, stated)
+        return self._latest("recall", key, 1, partial(with_statement, stated, fill, room, count))
 
     def traces(self, start: int, stop: int, room: int, kept: frozenset[int]) -> Block:
         log, count = self.track.log, self.track.ledger.count
