@@ -34,7 +34,7 @@ class Search:
         return self._words.looks_back
 
     def recall(self, end: int, room: int, count: Count, carried: frozenset[Ref] = frozenset()) -> Block:
-        """What bears on it among the first `end` entries, apart from what the prompt already carries."""
+        """What bears on it among the first `end` entries. Of what is `carried`, only the best comes again."""
         floor = WEIGHTS.floor if self.looks_back else WEIGHTS.ordinary_floor
         room = room if self.looks_back else min(room, WEIGHTS.ordinary_room)
         hits = self._hits(end, room // _TOKENS_PER_HIT)
@@ -44,7 +44,9 @@ class Search:
             _Filling(Excerpt(self._log, count, RECALL_FRAME, room), self._words, end, carried),
             0,
         )
-        for passage in passages(self._words, hits, end, floor, room):
+        for rank, passage in enumerate(passages(self._words, hits, end, floor, room)):
+            # A small model answers from what is nearest the question, so a rival must not stand there alone.
+            filling.restates = self.looks_back and rank < WEIGHTS.restated
             if not any(map(filling.add, passage)):
                 misfits += len(passage) > 1 or filling.excerpt.left < WEIGHTS.short
             if filling.excerpt.left < _SMALLEST_PASSAGE or misfits > _MOST_MISFITS:
@@ -81,6 +83,8 @@ class Search:
 class _Filling:
     """Adds passages to recall, and says nothing twice unless a statement cannot stand without it."""
 
+    restates = False  # whether to quote even what the record and the notes carry
+
     def __init__(self, excerpt: Excerpt, words: WordRanker, end: int, carried: frozenset[Ref]) -> None:
         self.excerpt, self._log, self._words, self._end, self._carried = (
             excerpt,
@@ -94,12 +98,13 @@ class _Filling:
     def add(self, refs: list[Ref]) -> bool:
         """Whether the prompt now has as much of these sentences as is worth having."""
         log, excerpt = self._log, self.excerpt
+        carried = frozenset() if self.restates else self._carried
         new = [
-            ref for ref in refs if not (ref in self._carried or ref in excerpt.refs or self._is_repeated(ref))
+            ref for ref in refs if not (ref in carried or ref in excerpt.refs or self._is_repeated(ref))
         ]
         if excerpt.cost(new) > excerpt.left or (group := closure(log, new, self._end)) is None:
             return False
-        if not group.isdisjoint(self._carried) and not any(map(self._matters, new)):
+        if not group.isdisjoint(carried) and not any(map(self._matters, new)):
             return True
         if added := excerpt.add_if_room(group):
             self._latest.update({log.sentence(ref).text: ref for ref in new})

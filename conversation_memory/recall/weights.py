@@ -48,6 +48,7 @@ class Weights:
     ordinary_room: int = 300  # tokens for a message that does not look back
     ordinary_floor: float = 0.5  # what scores less than this share of the best is not worth uncached tokens
     floor: float = 0.03  # the same for a message that looks back
+    restated: int = 4  # the best passages, which are quoted even if the record or the notes have them
     short: int = 110  # tokens; a longer message is cut to its best passage at first
     short_if_asked: int = 450  # the same for the words of the speaker who is asked about
     rest: float = 1.3  # the rest of it then waits at this share of its score, less for its length
