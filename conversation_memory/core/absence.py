@@ -19,7 +19,7 @@ from ..text.tokens import Tokens, english_evidence
 from ..text.values import values_in
 from .analysis import once
 from .excerpt import Block, Count
-from .rendering import RECALL_FRAME
+from .rendering import NOWHERE, RECALL_FRAME
 
 _EDGE = 1000  # characters read at each end of a long message
 _MOST_STATED = 3
@@ -68,7 +68,7 @@ def absent(claimed: Sequence[str], earlier: Sequence[str]) -> list[str]:
 
 def statement(absentees: Sequence[str]) -> str:
     """A fact, and no order: a small model that is told to object denies true claims too."""
-    return "\n".join(f'["{one}" occurs nowhere earlier in this conversation.]' for one in absentees)
+    return "\n".join(f'["{one}" {NOWHERE}]' for one in absentees)
 
 
 def with_statement(stated: str, recall: Callable[[int], Block], room: int, count: Count) -> Block:

@@ -7,7 +7,7 @@ from ..text.dates import day_of
 from ..verifier.spans import read
 from .analysis import Ref
 from .log import Log
-from .rendering import Line, Quote, call_label, label, quotes_of, render
+from .rendering import Line, Quote, call_label, framed, label, quotes_of, render
 
 Count = Callable[[str], int]
 
@@ -32,7 +32,7 @@ class Excerpt:
         self.log = log
         self.refs: set[Ref] = set()
         self.lines: dict[Ref, Line] = {}
-        self.left = room - count("\n".join(frame))
+        self.left = room - count(framed([], frame))
         self._count, self._frame, self._room = count, frame, room
         self._groups: list[frozenset[Ref]] = []
         self._entries: set[int] = set()

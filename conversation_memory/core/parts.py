@@ -6,7 +6,7 @@ from ..text import marks
 from ..text.layout import Layout, lines, pieces
 from ..text.sentences import Span, trimmed
 from .analysis import Analysis, once
-from .rendering import FRAMES, QUOTE_LINE
+from .rendering import FRAMES, OUR_LINE
 
 LONGEST_PART = 16_000  # characters that are indexed, and read closely, as one
 
@@ -60,12 +60,17 @@ class Output(Part):
         return (0,) if at and is_row and marks.FIGURE not in self.sentences[0].said else ()
 
 
+def may_have_parts(text: str) -> bool:
+    """A quick test, which nearly every message fails."""
+    return len(text) > LONGEST_PART or "<" in text or ": “" in text or ".]" in text
+
+
 def speech_parts(speech: Analysis, *, by_model: bool) -> tuple[Analysis, ...]:
     """The speech without a host program's blocks, and without any echo of our own quotations."""
     text = speech.text
     unspoken = [block.span() for block in _HOST_BLOCK.finditer(text)] if "<" in text else []
-    if by_model and "“" in text:
-        unspoken += [line.span() for line in QUOTE_LINE.finditer(text)]
+    if by_model:
+        unspoken += [line.span() for line in OUR_LINE.finditer(text)]
     if not unspoken and len(text) <= LONGEST_PART:
         return (speech,)
     spoken, done = list[Span](), 0

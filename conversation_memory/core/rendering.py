@@ -22,9 +22,14 @@ TRACE_FRAME = ("<tool_calls_already_made_for_this_message>", "</tool_calls_alrea
 FRAMES = (MEMORY_FRAME, RECALL_FRAME, TRACE_FRAME)
 GAP = " … "
 JOINER = "\n\n"
+SELECTION = "[A selection; more was said.]"  # so that a model does not take silence for proof
+NOWHERE = "occurs nowhere earlier in this conversation."
 
 _SPEAKER = r"(?:User|Assistant|Tool [^\n“]{1,400}|[^\n“]{1,40} \((?:user|assistant)\))"
-QUOTE_LINE = re.compile(rf"^{_SPEAKER}: “[^”]*”?", re.MULTILINE)
+# A quote or a remark of ours, as a model may copy it.
+OUR_LINE = re.compile(
+    rf'^{_SPEAKER}: “[^”]*”?|{re.escape(SELECTION)}|\["[^"\n]{{1,200}}" {re.escape(NOWHERE)}\]', re.MULTILINE
+)
 
 _TAGS = "|".join(frame[0].strip("<>") for frame in FRAMES)
 # Local servers read a chat template's markers in message text as the real thing.
@@ -104,10 +109,14 @@ def line_of(quote: Quote) -> str:
     return f"{speaker}: “{_as_written(quote.text) if chr(10) in quote.text else quotable(quote.text)}”"
 
 
+def framed(lines: Iterable[str], frame: tuple[str, str]) -> str:
+    return "\n".join([frame[0], *[SELECTION] * (frame == MEMORY_FRAME), *lines, frame[1]])
+
+
 def render(quotes: Sequence[Quote], frame: tuple[str, str]) -> str:
     if not quotes:
         return ""
-    lines, time, previous = [frame[0]], None, None
+    lines, time, previous = list[str](), None, None
     for quote in quotes:
         if quote.time != time:
             time = quote.time
@@ -116,7 +125,7 @@ def render(quotes: Sequence[Quote], frame: tuple[str, str]) -> str:
             lines.append("")  # so that an answer does not seem to belong to a question above it
         previous = quote
         lines.append(line_of(quote))
-    return "\n".join([*lines, frame[1]])
+    return framed(lines, frame)
 
 
 def _skips_speech(previous: Quote, quote: Quote) -> bool:

@@ -11,7 +11,7 @@ from ..core.condensing import answer_in
 from ..core.excerpt import Count
 from ..core.log import Log
 from ..core.record import build_digest
-from ..core.rendering import MEMORY_FRAME
+from ..core.rendering import MEMORY_FRAME, framed
 from ..core.selection import Scorer, choose
 from ..errors import InputError, ProviderError
 from ..text.terms import content_terms
@@ -100,7 +100,7 @@ class Fade:
 
     def _record(self, size: int) -> str:
         """The record's frame and labels are not counted, since the chain has none."""
-        log, framing, best = self._log, self._count("\n".join(MEMORY_FRAME)), ""
+        log, framing, best = self._log, self._count(framed([], MEMORY_FRAME)), ""
         low, high = size + framing, 2 * size + 2 * framing
         while low <= high:
             room = (low + high) // 2

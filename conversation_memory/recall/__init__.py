@@ -99,9 +99,7 @@ class _Filling:
         """Whether the prompt now has as much of these sentences as is worth having."""
         log, excerpt = self._log, self.excerpt
         carried = frozenset() if self.restates else self._carried
-        new = [
-            ref for ref in refs if not (ref in carried or ref in excerpt.refs or self._is_repeated(ref))
-        ]
+        new = [ref for ref in refs if not (ref in carried or ref in excerpt.refs or self._is_repeated(ref))]
         if excerpt.cost(new) > excerpt.left or (group := closure(log, new, self._end)) is None:
             return False
         if not group.isdisjoint(carried) and not any(map(self._matters, new)):

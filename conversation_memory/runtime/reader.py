@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..core.analysis import Analysis, Message, ToolCall
 from ..core.excerpt import Count
-from ..core.parts import LONGEST_PART, output_parts, speech_parts
+from ..core.parts import may_have_parts, output_parts, speech_parts
 from ..errors import InputError
 from ..formats.base import Reading, Wire, WireFormat, plain
 from ..recall.lookup import TOOL_NAME
@@ -47,7 +47,7 @@ class Reader:
 
     def message(self, reading: Reading) -> Message:
         speech, parts = self.speech(reading), None
-        if len(speech.text) > LONGEST_PART or "<" in speech.text or ": “" in speech.text:
+        if may_have_parts(speech.text):
             parts = speech_parts(speech, by_model=reading.role == "assistant")
         if reading.outputs and self.tool_results:
             outputs = [part for output in reading.outputs for part in output_parts(*output)]

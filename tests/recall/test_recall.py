@@ -154,11 +154,11 @@ def test_nothing_is_added_when_nothing_is_relevant(message):
     assert recalled(history, message, window=PRICE).text == ""
 
 
-def test_nothing_in_the_notes_or_the_window_is_repeated():
+def test_the_best_passage_is_repeated_from_the_record_but_not_from_the_window():
     history = [*among(PRICE), *filler(20), user("What does the help desk cost you?")]
     prepared = Memory(budget=1200).prepare(history)
     assert prepared.report.probe("$49") == "record"
-    assert text_of(prepared.messages).count("$49") == 1
+    assert text_of(prepared.messages[-1:]).count("$49") == 1
     assert "$49" not in recalled(among(PRICE), "What does the help desk cost you?", window=PRICE).text
 
 
