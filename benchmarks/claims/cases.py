@@ -16,10 +16,10 @@ TURNED = {
     "Our": "Their",
 }
 TURNED |= {"I'm": "they're", "we're": "they're", "We're": "They're", "I've": "they've", "we've": "they've"}
-TURNED |= {"We've": "They've", "me": "them", "us": "them", "am": "are"}
+TURNED |= {"We've": "They've", "I'll": "they'll", "we'll": "they'll", "me": "them", "us": "them", "am": "are"}
 FIRST_PERSON = re.compile(r"(?:I|We|My|Our)\b")
 NUMBER = re.compile(r"(?<![\w.,:\[-])\d+(?![\w:\]-]|[.,]\d)")
-DENIAL = re.compile(r"\b(?:(?<=\bdo)|(?<=\bdid)|(?<=\bwas)|(?<=\bhave)|(?<=\bwere))n't\b")
+DENIAL = re.compile(r"(?:(?<=\bdo)|(?<=\bdid)|(?<=\bwas)|(?<=\bhave)|(?<=\bwere))n't\b")
 
 
 def half_of(text):
@@ -80,7 +80,9 @@ def copies(hosts, some):
 def retold(sentence):
     """In the third person."""
     text = re.sub(
-        r"[\w']+", lambda word: TURNED.get(word[0], word[0]), sentence.replace("I was", "they were")
+        r"[\w']+",
+        lambda word: TURNED.get(word[0], word[0]),
+        sentence.replace("I mean, ", "").replace("I was", "they were"),
     )
     return text[0].upper() + text[1:]
 

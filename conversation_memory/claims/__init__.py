@@ -2,6 +2,8 @@
 
 figures, reading    a sentence as statements: their terms, figures, names, negation and limits
 comparing           whether one statement bears out another, or disagrees with it
-evidence            the statements of a log, and what the talk around them makes of them
+evidence            the statements of a log, each read with its question
+standing            what the talk around a sentence makes of it
+speakers            whose words count
 checking, drift     the two questions
 """

@@ -10,19 +10,17 @@ from ..core.index import idf
 from ..core.links import closure
 from ..core.log import Log
 from ..core.rendering import Quote, quotes_of
-from ..core.updates import updates_of
 from ..errors import InputError
 from ..text import cues
-from ..text.lexicon import EN, union
-from ..text.retractions import denies, takes_back
+from ..text.lexicon import EN
 from ..text.sentences import is_question, split_sentences
 from ..text.terms import content_terms
 from ..text.tokens import Tokens
-from .comparing import bears_out, disagreement, refutes
-from .drift import is_announced
-from .evidence import asked, is_supposed, mentions, passage_of, statements
+from .comparing import bears_out, disagreement, is_specific, refutes
+from .evidence import asked, mentions, statements
 from .reading import Statement, spellings, statements_of, stems, term_of
 from .speakers import Voices, attributed, voices_of
+from .standing import is_announced, is_in_doubt, is_supposed
 
 Status = Literal["supported", "contradicted", "not_found", "unsure"]
 
@@ -30,6 +28,7 @@ LONGEST_CLAIM = 10_000  # characters
 
 _ENTRIES = 60  # that are read for each statement
 _PASSAGES = 3
+_PLAIN_JOINTS = ("", "and", "but")
 _BEARS_ON = 0.55  # the share of a claim's words, by their rarity, that a passage must hold
 
 
@@ -39,6 +38,7 @@ class Finding:
 
     status: Status
     quotes: tuple[Quote, ...] = ()
+    verbatim: bool = False  # whether these very sentences were said, whatever became of them
 
 
 _Verdict = tuple[Status, list[Ref]]
@@ -50,20 +50,20 @@ def check(log: Log, claim: str, speaker: str | None = None) -> Finding:
     if len(claim) > LONGEST_CLAIM:
         raise InputError(f"A claim may have at most {LONGEST_CLAIM:,} characters. Check it in parts.")
     voices = voices_of(log, speaker)
-    status, refs = _word_for_word(log, claim, voices) or _by_meaning(log, claim, voices, speaker is None)
+    exact = _word_for_word(log, claim, voices)
+    status, refs = exact or _by_meaning(log, claim, voices, speaker is None)
     refs, end = list(dict.fromkeys(refs)), len(log.entries)
     whole = quotes_of(log, {other for ref in refs for other in closure(log, [ref], end) or [ref]})
     places = {(one.turn, one.original): at for at, one in enumerate(quotes_of(log, [ref])[0] for ref in refs)}
-    return Finding(
-        status, tuple(sorted(whole, key=lambda one: places.get((one.turn, one.original), len(refs))))
-    )
+    whole.sort(key=lambda one: places.get((one.turn, one.original), len(refs)))
+    return Finding(status, tuple(whole), exact is not None)
 
 
 def _word_for_word(log: Log, claim: str, voices: Voices) -> _Verdict | None:
     """A claim that is whole sentences of a message was said, though it may not have been left standing."""
     runs = list(_runs(log, claim, voices))
     for run in reversed(runs):
-        if not any(_doubts(log, ref, run) for ref in run):
+        if not any(is_in_doubt(log, ref, run) for ref in run):
             rivals = [other for ref in run for other in _rivals(log, ref) if other not in run]
             return _against(log, run, rivals)
     return ("unsure", runs[-1]) if runs else None
@@ -96,10 +96,7 @@ def _by_meaning(log: Log, claim: str, voices: Voices, with_tools: bool) -> _Verd
         parts = [] if is_question(text) else statements_of(text)
         if reported:  # "You said you lived in Oslo" reports "I live in Oslo" too
             parts = [replace(one, tense="") if one.tense == "past" else one for one in parts]
-        found = [_judge(log, one, voices if named is None else _both(voices, named)) for one in parts]
-        verdicts += found or [("unsure", [])]
-        if len(found) > 1 and not _is_one_account(log, parts, found):
-            verdicts.append(("unsure", []))
+        verdicts += _judge_parts(log, parts, voices if named is None else _both(voices, named))
     if wrong := [ref for status, refs in verdicts if status == "contradicted" for ref in refs]:
         return "contradicted", wrong
     refs = [ref for _, refs in verdicts for ref in refs]
@@ -113,23 +110,39 @@ def _both(voices: Voices, named: Voices) -> Voices:
     return lambda entry: voices(entry) and named(entry)
 
 
-def _is_one_account(log: Log, parts: list[Statement], found: list[_Verdict]) -> bool:
-    """Whether one speaker said all parts of a sentence, and in one breath if one is the other's reason."""
-    refs = [refs[0] for _, refs in found if refs]
-    if any(one.joint not in ("", "and", "but") or one.points for one in parts[1:]):
-        joints = [[one.joint for one in statements(log, ref)] for ref in set(refs)]
-        return len(joints) == 1 and all(one.joint in joints[0] for one in parts[1:])
-    return all(log.same_speaker(ref.entry, refs[0].entry) for ref in refs)
+def _judge_parts(log: Log, parts: list[Statement], voices: Voices) -> list[_Verdict]:
+    """The clauses of a sentence are looked for in one sentence. Apart, each must stand by itself."""
+    if len(parts) < 2:
+        return [_judge(log, one, voices) for one in parts] or [("unsure", [])]
+    candidates = _candidates(log, max(parts, key=lambda one: len(one.terms)), voices)
+    if among := [ref for ref in candidates if _has_all(statements(log, ref), parts)]:
+        return [_judge(log, one, voices, among) for one in parts]
+    found = [_judge(log, one, voices) if is_specific(one) else ("unsure", []) for one in parts]
+    speakers = {log.message_of(refs[0].entry).speaker for _, refs in found if refs}
+    joined = len(speakers) == 1 and all(one.joint in _PLAIN_JOINTS for one in parts)
+    return found if joined else [*found, ("unsure", [])]
 
 
-def _judge(log: Log, claim: Statement, voices: Voices) -> _Verdict:
+def _has_all(said: list[Statement], parts: list[Statement]) -> bool:
+    """In the same order, and joined alike where one is the other's reason."""
+    rest = iter(said)
+    return all(
+        any(
+            (bears_out(one, part) or refutes(one, part)) and part.joint in (*_PLAIN_JOINTS, one.joint)
+            for one in rest
+        )
+        for part in parts
+    )
+
+
+def _judge(log: Log, claim: Statement, voices: Voices, among: list[Ref] | None = None) -> _Verdict:
     agreeing, refuting, doubted = list[Ref](), list[Ref](), list[Ref]()
-    for ref in sorted(_candidates(log, claim, voices)):
+    for ref in sorted(among or _candidates(log, claim, voices)):
         # What one speaker says of the other is not what the other said.
         said = [one for one in statements(log, ref) if one.person != "you" or one.limits or not claim.person]
         if any(bears_out(one, claim) for one in said):
-            (doubted if _doubts(log, ref) else agreeing).append(ref)
-        elif any(refutes(one, claim) for one in said) and not _doubts(log, ref):
+            (doubted if is_in_doubt(log, ref) else agreeing).append(ref)
+        elif any(refutes(one, claim) for one in said) and not is_in_doubt(log, ref):
             refuting.append(ref)
     if agreeing:
         own = [ref for ref in refuting if log.same_speaker(ref.entry, agreeing[-1].entry)]
@@ -172,7 +185,7 @@ def _rivals(log: Log, ref: Ref) -> Iterator[Ref]:
 
 def _may_be_said(log: Log, claim: Statement, voices: Voices, refuting: list[Ref]) -> bool:
     """Whether the claim's own figures and names were also said of it, in words that no rule reads."""
-    if refutes(statements(log, refuting[-1])[0], claim) == "negation":
+    if any(refutes(one, claim) == "negation" for one in statements(log, refuting[-1])):
         return False
     for ref in _candidates(log, claim, voices):
         said = [] if ref in refuting else statements(log, ref)
@@ -188,50 +201,14 @@ def _may_be_said(log: Log, claim: Statement, voices: Voices, refuting: list[Ref]
     return False
 
 
-def _doubts(log: Log, ref: Ref, quoted: list[Ref] | None = None) -> bool:
-    """Whether the talk around a sentence frames, limits or takes it back. A quotation needs less to stand."""
-    if ref.entry in log.calls:
-        return log.entries[ref.entry].failed
-    passage, sentence = passage_of(log, ref.entry), log.sentence(ref)
-    if quoted and sentence.asks:
-        return False
-    frames = {Ref(ref.entry, at) for at in passage.frames(ref.sentence)}.difference(quoted or ())
-    if (frames and (not quoted or passage.is_reported(ref.sentence))) or is_supposed(log, ref):
-        return True
-    limits = {Ref(ref.entry, at) for at in passage.limits(ref.sentence)}
-    for other in (closure(log, [ref], len(log.entries)) or limits).difference(quoted or ()):
-        if other > ref and _takes_away(log, ref, other, limits=other in limits, strictly=not quoted):
-            return True
-    updates = () if quoted else updates_of(log, ref, len(log.entries))
-    return any(one.strength >= 1 and one.announced and _refigures(log, ref, one.refs) for one in updates)
-
-
-def _takes_away(log: Log, ref: Ref, later: Ref, *, limits: bool, strictly: bool) -> bool:
-    sentence = log.sentence(later)
-    said = Tokens(sentence.text)
-    if not log.same_speaker(ref.entry, later.entry):
-        return later.sentence == 0 and denies(said) and later.entry <= ref.entry + 2
-    if "correction" in sentence.kinds or takes_back(said, english=True):
-        return True
-    if limits:
-        return strictly or not union("conditions verdicts").isdisjoint(said.keys[:3] + said.keys[-2:])
-    if later.entry > ref.entry and later.sentence == 0 and denies(said) and not asked(log, later):
-        return True
-    return "change" in sentence.kinds and (strictly or _refigures(log, ref, [later]))
-
-
-def _refigures(log: Log, ref: Ref, later: list[Ref]) -> bool:
-    ours, theirs = (
-        [figure for each in refs for one in statements(log, each) for figure in one.figures]
-        for refs in ([ref], later)
-    )
-    return any(a.excludes(b) for a in ours for b in theirs)
-
-
 def _nearest(log: Log, claim: str, voices: Voices) -> list[Ref]:
     """The sentences that hold most of the claim, counting their question's words as theirs."""
     end, said = len(log.entries), Tokens(claim)
-    terms = {term_of(key) for key in said.keys if key not in EN.attributions and content_terms(key)} - {""}
+    figures = [figure for one in statements_of(claim) for figure in one.figures]
+    numerals = {at for figure in figures for at in range(figure.start, figure.stop)}
+    keys = [key for at, key in enumerate(said.keys) if at not in numerals] or said.keys
+    terms = {term_of(key) for key in keys if key not in EN.attributions and content_terms(key)} - {""}
+    terms = terms or set(content_terms(claim))
     terms = terms - stems("vague") or terms
     names = cues.names_in(claim)
     weights = {
@@ -244,5 +221,8 @@ def _nearest(log: Log, claim: str, voices: Voices) -> list[Ref]:
             question = asked(log, ref)
             held = log.sentence(ref).terms | (log.sentence(question).terms if question else frozenset())
             shares[ref] = fsum(weights[term] for term in terms if not held.isdisjoint(spelt[term]))
+            theirs = (figure for one in statements(log, ref) for figure in one.figures)
+            if shares[ref] and any(a.bears_out(b) for a in theirs for b in figures):
+                shares[ref] += max(weights.values())
     needed = _BEARS_ON * fsum(weights.values())
     return sorted((ref for ref in shares if shares[ref] > needed), key=lambda ref: -shares[ref])[:_PASSAGES]

@@ -22,7 +22,9 @@ def bears_out(said: Statement, claim: Statement) -> bool:
         return all(map(_is_figure, said.figures, claim.figures))
     # Less cannot be claimed under a "not" or a limit, and of two like figures either may be the one meant.
     spare = [ours for ours in said.figures if not any(_is_figure(ours, theirs) for theirs in claim.figures)]
-    if said.limits or any(said.negated or ours.is_like(theirs) for ours in spare for theirs in claim.figures):
+    if said.limits or any(ours.is_like(theirs) for ours in spare for theirs in claim.figures):
+        return False
+    if any(not ours.amount for ours in spare if ours.kind not in DATES):  # "zero customers"
         return False
     return _covers(said, claim) and not (said.negated and (spare or not _covers(claim, said)))
 
@@ -35,7 +37,8 @@ def refutes(said: Statement, claim: Statement) -> Difference | None:
         return "negation" if _denies(said, claim) else None
     if (pair := _other_figure(said, claim)) and (not said.negated or _is_parallel(said, claim)):
         mended = tuple(pair[0] if one is pair[1] else one for one in claim.figures)
-        return "figure" if _nouns(claim) and bears_out(said, replace(claim, figures=mended)) else None
+        narrower = not _is_parallel(said, claim) and _may_be_a_part(said, claim, pair[0])
+        return "figure" if not narrower and bears_out(said, replace(claim, figures=mended)) else None
     if names := _other_name(said, claim):
         mended_claim = _renamed(claim, names[1], said, names[0])
         return "name" if bears_out(said, mended_claim) and _has_one_name(said, claim, names[0]) else None
@@ -106,6 +109,24 @@ def _nouns(one: Statement) -> frozenset[str]:
     return one.terms - stems("vague") - stems("singling")
 
 
+def _may_be_a_part(said: Statement, claim: Statement, figure: Figure) -> bool:
+    """ "Three engineers in Berlin" leaves room for ten in all."""
+    spare = [word for word in said.words if not word.aside and word.term not in claim.terms | {said.verb}]
+    dated = [{one.kind for one in each.figures} & DATES for each in (said, claim)]
+    if dated[0] - dated[1] and figure.kind not in DATES:
+        return True
+    spare = [word for word in spare if word.at < figure.start or word.item == said.words[0].item]
+    if not _nouns(claim) - stems("measuring") - {figure.unit, claim.verb}:
+        return bool(spare) or not claim.terms - stems("measuring")
+    named = {term for name in said.names for term in name.terms} | stems("singling")
+    return any(word.term in named or (word.at == figure.stop and figure.kind == "count") for word in spare)
+
+
+def is_specific(one: Statement) -> bool:
+    """Whether it means the same wherever it stands."""
+    return bool(_nouns(one)) and not one.points and len(one.terms) + len(one.figures) > 1
+
+
 def _spare_verbs(one: Statement, other: Statement) -> set[str]:
     """A verb such as "takes" or "costs", where the other gives the same figure with an "is"."""
     money = any(figure.kind == "money" for figure in one.figures)
@@ -125,7 +146,8 @@ def _covers(said: Statement, claim: Statement) -> bool:
     places += [one.start for one in said.figures if any(map(one.bears_out, claim.figures))]
     for word in spare:
         heads = word.term == said.verb or word.term in said.subject[-1:]
-        if heads or (word.at < max(places, default=0) and not word.modifies):
+        compares = word.term in stems("comparing") and not word.aside  # "$5 less"
+        if heads or compares or (word.at < max(places, default=0) and not word.modifies):
             return False
     return bool(places) and _keeps_roles(said, claim)
 
@@ -135,11 +157,12 @@ def _keeps_roles(said: Statement, claim: Statement) -> bool:
     leads = {word.term: word.lead for word in said.words}
     if any(_turns_round(leads.get(word.term, ""), word.lead) for word in claim.words):
         return False
-    if not stems("singling").isdisjoint(said.terms & claim.terms):  # "before" and "more" have two sides
-        shared = said.terms & claim.terms
-        ours, theirs = ([word.term for word in each.words if word.term in shared] for each in (said, claim))
-        if ours != theirs and not shared.isdisjoint({"before", "after", "more"}):
-            return False
+    shared = said.terms & claim.terms
+    ours, theirs = ([word for word in each.words if word.term in shared] for each in (said, claim))
+    # "Before" and "more" have two sides, and so has an "and".
+    sided = not shared.isdisjoint(stems("comparing")) or len({word.item for word in ours}) > 1
+    if sided and [word.term for word in ours] != [word.term for word in theirs]:
+        return False
     if said.verb != claim.verb or said.verb in _LIGHT:
         return True
     doer, claimed = _doer(said), _doer(claim)
@@ -164,6 +187,8 @@ def _denies(one: Statement, other: Statement) -> bool:
     denial, stated = (one, other) if one.negated else (other, one)
     if not _nouns(denial) or (denial.terms == {denial.verb} and not denial.figures):
         return False
+    if _is_parallel(denial, stated) and denial.points == stated.points and len(denial.words) > 2:
+        return all(map(_is_figure, denial.figures, stated.figures))
     if denial.points or not stems("singling").isdisjoint(denial.terms ^ stated.terms):
         return False
     plain = replace(denial, negated=False, person=stated.person)
@@ -209,7 +234,7 @@ def _has_one_name(one: Statement, other: Statement, name: Name) -> bool:
     """Whether the place of the name can hold only one: there is one home, but many places to ship to."""
     rest = (one.terms | one.topic) & (other.terms | other.topic) - name.terms
     exclusive = not rest.isdisjoint(stems("exclusive"))
-    if exclusive and (one.tense != "past" or one.passive):
+    if exclusive and ((one.tense == other.tense == "present" and one.verb) or one.passive or other.passive):
         return True
     definite = rest - stems("vague") - {one.verb} - {word.term for word in one.words if word.indefinite}
     if "be" in (one.verb, other.verb):

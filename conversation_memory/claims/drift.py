@@ -10,18 +10,14 @@ from ..core.links import closure
 from ..core.log import Log
 from ..core.rendering import quotes_of
 from ..core.report import Conflict
-from ..core.updates import announces_change, corrections_of
-from ..text import marks
-from ..text.retractions import reopens
-from ..text.terms import terms_of
-from ..text.tokens import Tokens
+from ..core.updates import corrections_of
 from .comparing import disagreement, repeats
-from .evidence import asked, is_supposed, mentions, passage_of, statements
+from .evidence import asked, mentions, statements
 from .reading import Statement, is_plain, spellings, stems
+from .standing import is_announced, is_meant, owns_up
 
 _ENTRIES = 12  # that are read for each statement
 _REACH = 200  # mentions of each term
-_BRIEF = 30  # characters, as of "Sorry, no."
 
 
 def conflicts(log: Log) -> list[Conflict]:
@@ -38,19 +34,6 @@ def newest_conflicts(log: Log, length: int) -> tuple[Conflict, ...]:
     entries = log.entries_of(log.turn(log.turn_of(newest)).start, newest + 1)
     spoken = (entry for entry in entries if log.message_of(entry).role == "assistant")
     return tuple(one for entry in spoken if entry not in log.calls for one in _brought_by(log, entry))
-
-
-def is_announced(log: Log, ref: Ref) -> bool:
-    """Whether the sentence, or the one before it, owns up to a change."""
-    *before, sentence = log.entries[ref.entry].sentences[max(0, ref.sentence - 1) : ref.sentence + 1]
-    if announces_change(sentence) or reopens(Tokens(sentence.text[:_BRIEF])):
-        return True
-    return any(
-        "correction" in one.kinds
-        or marks.REPLACES in one.said
-        or (not one.terms - terms_of("no_subject") and reopens(Tokens(one.text[:_BRIEF])))
-        for one in before
-    )
 
 
 def _brought_by(log: Log, entry: int) -> Iterator[Conflict]:
@@ -73,7 +56,7 @@ def _conflict(log: Log, ref: Ref, later: Statement) -> Conflict | None:
         linked = announced and _amends(log, ref, other, other in amended)
         for earlier in statements(log, other):
             kind = disagreement(earlier, later, linked=linked)
-            if kind and _is_meant(log, other) and _is_meant(log, ref):
+            if kind and is_meant(log, other) and is_meant(log, ref):
                 questions = [one for each in (other, ref) if (one := asked(log, each))]
                 first, second = quotes_of(log, [other])[0], quotes_of(log, [ref])[0]
                 return Conflict(first, second, announced, kind, tuple(quotes_of(log, set(questions))))
@@ -83,10 +66,7 @@ def _conflict(log: Log, ref: Ref, later: Statement) -> Conflict | None:
 
 
 def _amends(log: Log, ref: Ref, other: Ref, adjoins: bool) -> bool:
-    sentence = log.sentence(ref)
-    if "correction" not in sentence.kinds and not reopens(Tokens(sentence.text[:_BRIEF])):
-        return False
-    return adjoins or ref in corrections_of(log, other, ref.entry + 1)
+    return owns_up(log.sentence(ref)) and (adjoins or ref in corrections_of(log, other, ref.entry + 1))
 
 
 def _same_words(log: Log, ref: Ref, later: Statement) -> Iterator[Ref]:
@@ -98,8 +78,3 @@ def _same_words(log: Log, ref: Ref, later: Statement) -> Iterator[Ref]:
             for at, sentence in enumerate(log.entries[entry].sentences):
                 if at == 0 or not wanted.isdisjoint(sentence.terms):
                     yield Ref(entry, at)
-
-
-def _is_meant(log: Log, ref: Ref) -> bool:
-    """Whether the words are the speaker's own, and not quoted, supposed or one case in a list."""
-    return not (any(True for _ in passage_of(log, ref.entry).frames(ref.sentence)) or is_supposed(log, ref))

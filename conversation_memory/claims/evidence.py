@@ -1,4 +1,4 @@
-"""The statements of a log, and what the talk around them makes of them."""
+"""The statements of a log, each read with the question that it answers."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -9,12 +9,10 @@ from heapq import nlargest
 from ..core.analysis import Ref
 from ..core.exchanges import question_of
 from ..core.index import idf
-from ..core.links import closure
 from ..core.log import Log
 from ..text import cues
-from ..text.bonds import Passage
 from ..text.grammar import skip
-from ..text.lexicon import EN, PHRASES, union
+from ..text.lexicon import EN, union
 from ..text.tokens import Tokens
 from .reading import Statement, spellings, statements_of, stems
 
@@ -60,25 +58,6 @@ def mentions(log: Log, terms: Iterable[str], end: int, most: int, reach: int | N
     return nlargest(most, scores, key=lambda entry: (scores[entry], entry))
 
 
-def passage_of(log: Log, entry: int) -> Passage:
-    said = log.entries[entry]
-    return Passage(said.body, said.layout.spans)
-
-
-def is_supposed(log: Log, ref: Ref) -> bool:
-    """Whether an earlier message makes this a role-play, a supposition or an answer about another time."""
-    earlier = (other for other in closure(log, [ref], ref.entry + 1) or () if other.entry < ref.entry)
-    for sentence in map(log.sentence, earlier):
-        said = Tokens(sentence.text)
-        if PHRASES.frame_openers.ends(said.keys, skip(said, 0, EN.interjections)):
-            return True
-        if not {"pretend", "roleplay"}.isdisjoint(said.keys) or "role play" in " ".join(said.keys):
-            return True
-        if sentence.asks and (said.key(0) == "if" or PHRASES.past_settings.within(said.keys)):
-            return True
-    return False
-
-
 def _read(log: Log, ref: Ref) -> list[Statement]:
     sentence = log.sentence(ref)
     if sentence.asks or len(sentence.text) > _LONGEST or (sentence.literal and ref.entry not in log.calls):
@@ -112,7 +91,7 @@ def _filled(question: Tokens, answer: str) -> list[Statement]:
     opening += 2 * (said.key(opening) in ("it", "that") and said.key(opening + 1) in EN.copulas)
     stop = said.next_pause(opening) if opening < len(said) else opening
     value = [said.words[at] if said.words[at].istitle() else said.keys[at] for at in range(opening, stop)]
-    counted = [key for key in question.keys[start + 1 : verb] if key not in _HOW]
+    counted = [key for key in question.keys[start + 1 : verb] if key not in _HOW and key not in value]
     if question.key(start) == "where" and said.key(opening) not in EN.prepositions:
         value.insert(0, "in")
     rest = answer[said.starts()[stop] :]

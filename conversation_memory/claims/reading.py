@@ -16,7 +16,7 @@ from .figures import DATES, Figure, figures_in, period_of
 # Limits that are no words.
 FOREIGN = "#foreign"  # the rules cannot see another language's own
 QUOTED = "#quoted"
-ASIDE = "#aside"  # a denial beside the clause, as in "Not really, we have three."
+ASIDE = "#aside"  # opens the limit for a denial beside the clause, as in "I speak three, none of them well."
 
 _NEGATIONS = frozenset({"no", "not", "never", "none", "nobody", "nothing", "nowhere", "neither", "nor"})
 _CONDITIONS = frozenset({"if", "unless", "provided", "providing", "assuming", "whether", "depending"})
@@ -33,6 +33,7 @@ _PERSONS = {
     for word in words.split()
 }
 _OPENS_QUOTE = re.compile(r'[,:] *["“]')
+_VERBS_ONLY = {form: word for word in ("like", "know", "mean") for form in (word, f"{word}s")}
 _PRESENT = frozenset({"am", "is", "are", "do", "does", "have", "has", "can"})
 _TIMELESS = frozenset({"cost", "put", "set", "cut", "hit", "let", "quit", "read"})
 
@@ -46,6 +47,7 @@ class Word(NamedTuple):
     modifies: bool  # whether it may only describe the next word
     indefinite: bool  # as in "a trade show", of which there may be many
     aside: bool  # whether it follows the clause proper, after a pause
+    item: int  # how many times "and" or "but" came before it
 
 
 class Name(NamedTuple):
@@ -89,9 +91,12 @@ def statements_of(text: str) -> list[Statement]:
     found: list[Statement] = []
     for clause in _clauses(said):
         one = _statement(said, terms, figures, clause)
-        if not (one.terms or one.figures) and one.negated and one.verb:  # "..., but we don't."
-            found = [replace(other, limits=other.limits | {"not"}) for other in found]
-        elif one.terms <= one.limits | stems("vague") and one.limits and not one.figures:  # "..., I think."
+        if not (one.terms or one.figures) and (one.negated or (one.verb and one.joint == "but")):
+            echo = "not" if one.negated else "do"  # "..., but we don't."
+            found = [replace(other, limits=other.limits | {echo}) for other in found] or [one]
+        elif (
+            one.terms <= one.limits | stems("vague") and one.limits and not (one.figures or one.negated)
+        ):  # "..., I think."
             found = [replace(other, limits=other.limits | one.limits) for other in found] or [one]
         elif one.joint == "which" and found and found[-1].words:
             found.append(replace(one, topic=frozenset({found[-1].words[-1].term})))
@@ -124,7 +129,7 @@ def stems(name: str) -> frozenset[str]:
 
 def is_plain(one: Statement) -> bool:
     """Whether it is stated firmly enough to disagree with another."""
-    return one.limits - {ASIDE} <= table("claims")["habits"]
+    return all(limit in table("claims")["habits"] or limit.startswith(ASIDE) for limit in one.limits)
 
 
 def spellings(term: str) -> list[str]:
@@ -166,7 +171,7 @@ def _opens_clause(said: Tokens, at: int) -> bool:
 
 def _limits(said: Tokens, clause: range) -> set[str]:
     keys, words = said.keys[clause.start : clause.stop], table("claims")
-    found = set(keys) & (union("conditions hedges") | words["limits"] | words["habits"])
+    found = set(keys) & (union("conditions hedges verdicts") | words["limits"] | words["habits"])
     for at in clause:
         key = said.keys[at]
         is_noun = not EN.determiners.isdisjoint(said.keys[max(0, at - 2) : at]) and key in ("plan", "plans")
@@ -174,6 +179,8 @@ def _limits(said: Tokens, clause: range) -> set[str]:
             takes_a_thing = key.startswith(("report", "ask")) and said.key(at + 1) in ("to", "for")
             found |= set() if takes_a_thing else {key}
     found |= {"used"} if ("used", "to") in pairwise(keys) else set()
+    found |= {"then"} if PHRASES.past_settings.within(keys) else set()
+    found |= {"doubt"} if PHRASES.doubts.within(keys) and keys[-1] != "know" else set()
     found |= {"if"} if PHRASES.condition_phrases.within(keys) else set()
     found |= {QUOTED} if any(_OPENS_QUOTE.search(said.gaps[at]) for at in clause) else set()
     found |= {"all"} if ("not", "all") in pairwise(keys) or ("not", "always") in pairwise(keys) else set()
@@ -202,15 +209,20 @@ def _statement(said: Tokens, terms: list[str], figures: list[Figure], clause: ra
         period = period_of(keys[rates[0]])
         own = [one if one.kind in DATES else one._replace(period=one.period or period) for one in own]
 
-    first = next((at for at in span if is_verb(said, at) or keys[at] in EN.copulas), None)
+    first = _first_verb(said, terms, span)
     main = None if first is None else _main_verb(said, first, clause.stop)
+    if main is not None and (own_term := _VERBS_ONLY.get(keys[main])) and not said.pauses[main]:
+        filler = (keys[main - 1], keys[main]) in (("you", "know"), ("i", "mean")) and said.pauses[main + 1]
+        terms[main] = "" if filler else own_term
     verb = "" if main is None else terms[main] or ("be" if keys[main] in EN.copulas else "have")
     told = next((at for at in span if main is not None and at > main and (terms[at] or at in places)), None)
     end = clause.stop if told is None else min(clause.stop, said.next_pause(told))
     words = tuple(_word(said, terms, at, end) for at in span if terms[at] and at not in rates)
     denials = [at for at in span if keys[at] in _NEGATIONS]
-    limits = _limits(said, span) | ({"not"} if sum(at < end for at in denials) > 1 else set())
-    limits |= {ASIDE} if any(at >= end for at in denials) else set()
+    limits = _limits(said, span)
+    for at in denials:  # one plain denial is compared as such, and any other by where it stands
+        if at >= end or sum(other < end for other in denials) > 1:
+            limits.add(f"{ASIDE if at >= end else 'not'} {sum(word.at < at for word in words)}")
     pointers = (at for at in span if keys[at] in ("it", "that", "this", "those", "these", "them"))
     return Statement(
         words=words,
@@ -235,7 +247,15 @@ def _word(said: Tokens, terms: list[str], at: int, end: int) -> Word:
     joined = not said.pauses[at + 1] and bool(terms[at + 1])
     modifies = joined and not is_verb(said, at) and not key.endswith(("s", "ed"))
     first = next((before for before in range(at, max(0, at - 3), -1) if not terms[before - 1]), 0)
-    return Word(terms[at], at, _lead(said, at), modifies, said.key(first - 1) == "a", at >= end)
+    return Word(
+        terms[at],
+        at,
+        _lead(said, at),
+        modifies,
+        said.key(first - 1) == "a",
+        at >= end,
+        sum(map(("and", "but").__contains__, said.keys[:at])),
+    )
 
 
 def _lead(said: Tokens, at: int) -> str:
@@ -253,6 +273,20 @@ def _names(said: Tokens, words: tuple[Word, ...]) -> Iterator[Name]:
             run = []
         if word and said.words[word.at][:1].isupper():
             run.append(word)
+
+
+def _first_verb(said: Tokens, terms: list[str], span: range) -> int | None:
+    """One that no list holds shows by its place: "we still owe", "the lease expires on"."""
+    for at in span:
+        if said.keys[at] in EN.subjects and (verb := skip(said, at + 1, EN.adverbs)) in span:
+            if not said.pauses[at + 1] and said.keys[verb] not in union("coordinators hesitations"):
+                return verb
+        elif at == span.start and said.keys[at] not in EN.auxiliaries and is_verb(said, at + 1):
+            continue  # a noun, as in "Support gets ..."
+        elif is_verb(said, at) or said.keys[at] in EN.copulas:
+            return at
+    inner = (at for at in span[1:-1] if terms[at - 1] and terms[at] and not said.pauses[at + 1])
+    return next((at for at in inner if said.keys[at].endswith("s") and not said.is_name(at)), None)
 
 
 def _main_verb(said: Tokens, at: int, stop: int) -> int:

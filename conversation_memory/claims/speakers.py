@@ -16,6 +16,10 @@ _SAID = (
 _SOMEONE_SAID = re.compile(rf"(?:you|they|he|she|i|we){_SAID}", re.IGNORECASE)
 
 
+class UnknownSpeakerError(InputError):
+    """Nobody and no tool in the conversation has that name."""
+
+
 def voices_of(log: Log, speaker: str | None) -> Voices:
     """A tool's output counts only if `speaker` names the tool."""
     if speaker is None:
@@ -28,7 +32,7 @@ def voices_of(log: Log, speaker: str | None) -> Voices:
     if wanted in map(str.casefold, tools):
         return lambda entry: entry in log.calls and log.calls[entry].name.casefold() == wanted
     names = ["user", "assistant", *sorted({name for _, name in log.speakers if name} | tools)]
-    raise InputError(f"Nobody called {speaker!r} speaks in this conversation. There are: {', '.join(names)}.")
+    raise UnknownSpeakerError(f"Nobody called {speaker!r} speaks here. There are: {', '.join(names)}.")
 
 
 def attributed(log: Log, claim: str) -> tuple[str, Voices | None, bool]:

@@ -1,14 +1,12 @@
 """`ask`: a follow-up to one interview, a transcript file or a whole study."""
 
 import json
-import os
-from contextlib import closing
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ...errors import ConversationMemoryError, InputError, StoreError
+from ...errors import ConversationMemoryError, InputError
 from ...memory import Memory
 from ..answers import print_answer, print_summary
 from ..options import (
@@ -21,15 +19,14 @@ from ..options import (
     ModelName,
     required_client,
 )
-from ..storage import DEFAULT_STORE, StoreUrl, open_memory
-from ..studies import AtOnce, chosen_ids
-from ..transcripts import Interviewer, Which, tell, tell_remarks
+from ..storage import DEFAULT_STORE, StoreUrl
+from ..studies import AtOnce
+from ..targets import Target, interviews_of
+from ..transcripts import Encoding, Interviewer, Which, tell
 
 if TYPE_CHECKING:
     from ...interviews.passages import Sources
     from ...llm.client import ChatClient
-
-_FILE_ID = "file"
 
 
 def register(app: typer.Typer) -> None:
@@ -37,7 +34,7 @@ def register(app: typer.Typer) -> None:
 
 
 def ask(
-    target: Annotated[str, typer.Argument(help="A transcript file, an interview's id or a study's name.")],
+    target: Target,
     question: Annotated[str, typer.Argument(help="The follow-up question.")],
     sources: Annotated[
         bool,
@@ -51,6 +48,7 @@ def ask(
     system: Annotated[str | None, typer.Option(help="A system prompt for this question.")] = None,
     interviewer: Interviewer = None,
     conversation: Which = None,
+    encoding: Encoding = None,
     concurrency: AtOnce = 4,
     store: StoreUrl = DEFAULT_STORE,
     base_url: BaseUrl = None,
@@ -67,9 +65,6 @@ def ask(
         raise InputError("The question is empty.")
     client = required_client(base_url, model, max_tokens=max_tokens)
     options: dict[str, Any] = {"budget": budget, "condenser": condenser.value, "background": False}
-    # A pipe counts as a file, and a folder that is named like the study does not.
-    is_file = os.path.exists(target) and not os.path.isdir(target)  # noqa: PTH110, PTH112
-    memory = Memory(**options) if is_file else _stored(store, target, options)
 
     def follow_up(id: str) -> tuple[str, "Sources | None"]:
         interview = memory.conversation(id, model=client, create=False)
@@ -79,13 +74,10 @@ def ask(
         return answer, sources_of(interview, question, report) if sources and report else None
 
     results: dict[str, dict[str, Any]] = {}
-    with closing(memory):
-        if is_file:
-            _load(memory, target, interviewer, conversation)
-        ids = [_FILE_ID] if is_file else chosen_ids(memory, [target], None)
+    with interviews_of(target, store, interviewer, conversation, encoding, **options) as chosen:
+        memory, ids, whole_study = chosen.memory, list(chosen.names), chosen.is_study
         if summary:
             return _summarise(memory, ids, question, client, system, sources=sources, as_json=as_json)
-        whole_study = not is_file and ids != [target]
         for id, outcome in several(follow_up, ids, concurrency):
             if isinstance(outcome, ConversationMemoryError):
                 if not whole_study:
@@ -94,7 +86,7 @@ def ask(
                 results[id] = {"id": id, "error": str(outcome)}
                 continue
             answer, found = outcome
-            results[id] = {"id": target if is_file else id, "answer": answer}
+            results[id] = {"id": chosen.names[id], "answer": answer}
             if found:
                 results[id]["sources"] = list(map(asdict, found.given))
                 results[id]["relevant"] = list(map(asdict, found.relevant))
@@ -133,20 +125,3 @@ def _summarise(
     return print(
         json.dumps(result | ({"sources": list(map(asdict, summary.passages))} if sources else {}), indent=2)
     )
-
-
-def _stored(store: str, target: str, options: dict[str, Any]) -> Memory:
-    try:
-        return open_memory(store, create=False, **options)
-    except StoreError as error:
-        raise StoreError(f"There is no file {target!r}, so it was looked for in the store. {error}") from None
-
-
-def _load(memory: Memory, path: str, interviewer: list[str] | None, which: str | None) -> None:
-    """Into a Memory without a store, so that asking about a file writes nothing to disk."""
-    from ...interviews.transfer import store_transcript
-    from ...transcripts import read_transcript
-
-    transcript = read_transcript(path, interviewer=interviewer, conversation=which)
-    tell_remarks([transcript])
-    store_transcript(memory._stored(), _FILE_ID, transcript, {})

@@ -1,0 +1,126 @@
+"""What the talk around a sentence makes of it: supposed, quoted, limited, taken back or put right.
+
+`closure` finds all that might, since a wrong link there only makes a quotation longer. Here each is weighed.
+"""
+
+from ..core.analysis import Ref, Sentence
+from ..core.links import closure
+from ..core.log import Log
+from ..core.updates import announces_change, updates_of
+from ..text import marks
+from ..text.bonds import Passage
+from ..text.grammar import skip
+from ..text.lexicon import EN, PHRASES, union
+from ..text.retractions import denies, reopens, takes_back
+from ..text.terms import terms_of
+from ..text.tokens import Tokens, english_evidence
+from .evidence import asked, statements
+
+_BRIEF = 30  # characters, as of "Sorry, no."
+_NEAR = 2  # entries, within which a retraction need not name its subject
+_QUOTE_MARKS = frozenset('"“”„«»')
+
+
+def owns_up(sentence: Sentence) -> bool:
+    """Whether it says that something earlier was wrong."""
+    return "correction" in sentence.kinds or reopens(Tokens(sentence.text[:_BRIEF]))
+
+
+def is_announced(log: Log, ref: Ref) -> bool:
+    """Whether the sentence, or the one before it, tells of a correction or a change."""
+    *before, sentence = log.entries[ref.entry].sentences[max(0, ref.sentence - 1) : ref.sentence + 1]
+    if announces_change(sentence) or owns_up(sentence):
+        return True
+    return any(
+        "correction" in one.kinds
+        or marks.REPLACES in one.said
+        or (one.terms <= terms_of("no_subject") and owns_up(one))
+        for one in before
+    )
+
+
+def is_meant(log: Log, ref: Ref) -> bool:
+    """Whether the words are the speaker's own, and not quoted, supposed or one case in a list."""
+    return not (list(_passage(log, ref.entry).frames(ref.sentence)) or is_supposed(log, ref))
+
+
+def is_supposed(log: Log, ref: Ref) -> bool:
+    """Whether an earlier message makes this a role-play, a supposition or an answer about another time."""
+    earlier = (other for other in closure(log, [ref], ref.entry + 1) or () if other.entry < ref.entry)
+    for sentence in map(log.sentence, earlier):
+        said = Tokens(sentence.text)
+        if _supposes(said) or not {"pretend", "roleplay"}.isdisjoint(said.keys):
+            return True
+        if "role play" in " ".join(said.keys) or (sentence.asks and PHRASES.past_settings.within(said.keys)):
+            return True
+    return False
+
+
+def is_in_doubt(log: Log, ref: Ref, quoted: list[Ref] | None = None) -> bool:
+    """If the claim is the `quoted` sentences word for word, it takes more to shake it."""
+    if ref.entry in log.calls:
+        return log.entries[ref.entry].failed and not quoted
+    if quoted and log.sentence(ref).asks:
+        return False
+    passage, end = _passage(log, ref.entry), len(log.entries)
+    frames = {Ref(ref.entry, at) for at in passage.frames(ref.sentence)}.difference(quoted or ())
+    if any(not quoted or _disowns(log, frame, ref) for frame in frames) or is_supposed(log, ref):
+        return True
+    limits = {Ref(ref.entry, at) for at in passage.limits(ref.sentence)}
+    for other in (closure(log, [ref], end) or limits).difference(quoted or ()):
+        if other > ref and _takes_away(log, ref, other, limits=other in limits, strictly=not quoted):
+            return True
+    updates = () if quoted else updates_of(log, ref, end)
+    return any(one.strength >= 1 and one.announced and _refigures(log, ref, one.refs) for one in updates)
+
+
+def _passage(log: Log, entry: int) -> Passage:
+    said = log.entries[entry]
+    return Passage(said.body, said.layout.spans)
+
+
+def _supposes(said: Tokens) -> bool:
+    start = skip(said, 0, EN.interjections)
+    unreal = said.key(start) == "if" and not {"would", "could", "were", "will"}.isdisjoint(said.keys)
+    return unreal or bool(PHRASES.frame_openers.ends(said.keys, start))
+
+
+def _disowns(log: Log, frame: Ref, ref: Ref) -> bool:
+    """Whether a frame makes a sentence someone else's or nobody's, which it does not show by itself."""
+    text = log.sentence(frame).text
+    if frame > ref or not _QUOTE_MARKS.isdisjoint(log.sentence(ref).text):
+        return False
+    said = Tokens(text)
+    hands_over = text.endswith(":") and _passage(log, ref.entry).is_reported(ref.sentence)
+    return (
+        hands_over or _supposes(said) or PHRASES.frames.within(said.keys) or not _QUOTE_MARKS.isdisjoint(text)
+    )
+
+
+def _takes_away(log: Log, ref: Ref, later: Ref, *, limits: bool, strictly: bool) -> bool:
+    ours, sentence = log.sentence(ref), log.sentence(later)
+    said, near = Tokens(sentence.text), later.entry <= ref.entry + _NEAR
+    if sentence.asks:
+        return False
+    if not log.same_speaker(ref.entry, later.entry):
+        # "I don't ..." is about its own speaker, so it denies only what was said of them.
+        own = said.key(skip(said, 0, EN.interjections)) in ("i", "we")
+        concerned = not own or not {"you", "your"}.isdisjoint(Tokens(ours.text).keys)
+        return near and later.sentence == 0 and concerned and denies(said)
+    if near and takes_back(said, english=english_evidence(said) > 0):
+        return True
+    if limits and (strictly or not union("conditions verdicts").isdisjoint(said.keys[:3] + said.keys[-2:])):
+        return True
+    if near and later.entry > ref.entry and later.sentence == 0 and denies(said) and not asked(log, later):
+        return True
+    subject = ours.terms - terms_of("no_subject")
+    same = _refigures(log, ref, [later]) or 3 * len(subject & sentence.terms) >= len(subject) > 0
+    return (announces_change(sentence) and same) or (near and "correction" in sentence.kinds)
+
+
+def _refigures(log: Log, ref: Ref, later: list[Ref]) -> bool:
+    ours, theirs = (
+        [figure for each in refs for one in statements(log, each) for figure in one.figures]
+        for refs in ([ref], later)
+    )
+    return any(a.excludes(b) for a in ours for b in theirs)
