@@ -2,34 +2,30 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from math import fsum
 from typing import Literal
 
 from ..core.analysis import Ref
-from ..core.index import idf
 from ..core.links import closure
 from ..core.log import Log
 from ..core.rendering import Quote, quotes_of
 from ..errors import InputError
-from ..text import cues
-from ..text.lexicon import EN
 from ..text.sentences import is_question, split_sentences
 from ..text.terms import content_terms
 from ..text.tokens import Tokens
 from .comparing import bears_out, disagreement, is_specific, refutes
-from .evidence import asked, mentions, statements
-from .reading import Statement, spellings, statements_of, stems, term_of
+from .evidence import mentions, statements
+from .nearest import nearest
+from .reading import Statement, statements_of
 from .speakers import Voices, attributed, voices_of
-from .standing import is_announced, is_in_doubt, is_supposed
+from .standing import doubts, is_announced, is_supposed
+from .vocabulary import spellings
 
 Status = Literal["supported", "contradicted", "not_found", "unsure"]
 
 LONGEST_CLAIM = 10_000  # characters
 
 _ENTRIES = 60  # that are read for each statement
-_PASSAGES = 3
 _PLAIN_JOINTS = ("", "and", "but")
-_BEARS_ON = 0.55  # the share of a claim's words, by their rarity, that a passage must hold
 
 
 @dataclass(frozen=True)
@@ -63,10 +59,12 @@ def _word_for_word(log: Log, claim: str, voices: Voices) -> _Verdict | None:
     """A claim that is whole sentences of a message was said, though it may not have been left standing."""
     runs = list(_runs(log, claim, voices))
     for run in reversed(runs):
-        if not any(is_in_doubt(log, ref, run) for ref in run):
+        if not any(doubts(log, ref, run) for ref in run):
             rivals = [other for ref in run for other in _rivals(log, ref) if other not in run]
             return _against(log, run, rivals)
-    return ("unsure", runs[-1]) if runs else None
+    if not runs:
+        return None
+    return "unsure", [*runs[-1], *(other for ref in runs[-1] for other in doubts(log, ref, runs[-1]))]
 
 
 def _runs(log: Log, claim: str, voices: Voices) -> Iterator[list[Ref]]:
@@ -102,8 +100,8 @@ def _by_meaning(log: Log, claim: str, voices: Voices, with_tools: bool) -> _Verd
     refs = [ref for _, refs in verdicts for ref in refs]
     if verdicts and all(status == "supported" for status, _ in verdicts):
         return "supported", refs
-    nearest = _nearest(log, claim, lambda entry: voices(entry) or (with_tools and entry in log.calls))
-    return ("unsure", nearest + refs) if nearest or refs else ("not_found", [])
+    near = nearest(log, claim, lambda entry: voices(entry) or (with_tools and entry in log.calls))
+    return ("unsure", refs + near) if near or refs else ("not_found", [])
 
 
 def _both(voices: Voices, named: Voices) -> Voices:
@@ -141,15 +139,20 @@ def _judge(log: Log, claim: Statement, voices: Voices, among: list[Ref] | None =
         # What one speaker says of the other is not what the other said.
         said = [one for one in statements(log, ref) if one.person != "you" or one.limits or not claim.person]
         if any(bears_out(one, claim) for one in said):
-            (doubted if is_in_doubt(log, ref) else agreeing).append(ref)
-        elif any(refutes(one, claim) for one in said) and not is_in_doubt(log, ref):
+            (doubted if doubts(log, ref) else agreeing).append(ref)
+        elif any(refutes(one, claim) for one in said) and not doubts(log, ref):
             refuting.append(ref)
+    said_at = max(agreeing + doubted, default=None)
+    if said_at and refuting and refuting[-1] > said_at and is_announced(log, refuting[-1]):
+        speakers = {log.message_of(ref.entry).speaker for ref in (*agreeing, said_at, refuting[-1])}
+        if len(speakers) == 1:
+            return "contradicted", [refuting[-1], said_at]
     if agreeing:
         own = [ref for ref in refuting if log.same_speaker(ref.entry, agreeing[-1].entry)]
         return _against(log, agreeing[-1:], [*own, *_rivals(log, agreeing[-1])])
-    if refuting and (not doubted or (refuting[-1] > doubted[-1] and is_announced(log, refuting[-1]))):
+    if refuting and not doubted:
         return ("unsure" if _may_be_said(log, claim, voices, refuting) else "contradicted"), refuting[-1:]
-    return "unsure", doubted[-1:] + refuting[-1:]
+    return "unsure", [*doubted[-1:], *(doubts(log, doubted[-1]) if doubted else ()), *refuting[-1:]]
 
 
 def _against(log: Log, said: list[Ref], rivals: list[Ref]) -> _Verdict:
@@ -199,30 +202,3 @@ def _may_be_said(log: Log, claim: Statement, voices: Voices, refuting: list[Ref]
         ):
             return True
     return False
-
-
-def _nearest(log: Log, claim: str, voices: Voices) -> list[Ref]:
-    """The sentences that hold most of the claim, counting their question's words as theirs."""
-    end, said = len(log.entries), Tokens(claim)
-    figures = [figure for one in statements_of(claim) for figure in one.figures]
-    numerals = {at for figure in figures for at in range(figure.start, figure.stop)}
-    keys = [key for at, key in enumerate(said.keys) if at not in numerals] or said.keys
-    terms = {term_of(key) for key in keys if key not in EN.attributions and content_terms(key)} - {""}
-    terms = terms or set(content_terms(claim))
-    terms = terms - stems("vague") or terms
-    names = cues.names_in(claim)
-    weights = {
-        term: idf(sum(log.index.frequency(one, end) for one in spellings(term)), end) * (1 + (term in names))
-        for term in terms
-    }
-    spelt, shares = {term: spellings(term) for term in terms}, dict[Ref, float]()
-    for entry in list(filter(voices, mentions(log, terms, end, end)))[:_ENTRIES]:
-        for ref in log.refs(entry):
-            question = asked(log, ref)
-            held = log.sentence(ref).terms | (log.sentence(question).terms if question else frozenset())
-            shares[ref] = fsum(weights[term] for term in terms if not held.isdisjoint(spelt[term]))
-            theirs = (figure for one in statements(log, ref) for figure in one.figures)
-            if shares[ref] and any(a.bears_out(b) for a in theirs for b in figures):
-                shares[ref] += max(weights.values())
-    needed = _BEARS_ON * fsum(weights.values())
-    return sorted((ref for ref in shares if shares[ref] > needed), key=lambda ref: -shares[ref])[:_PASSAGES]

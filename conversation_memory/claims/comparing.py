@@ -5,7 +5,8 @@ from typing import Literal
 
 from ..text.lexicon import table
 from .figures import DATES, Figure
-from .reading import FOREIGN, Name, Statement, is_plain, stems
+from .reading import FOREIGN, Name, Statement, is_plain
+from .vocabulary import stems
 
 Difference = Literal["figure", "name", "negation"]
 
@@ -24,7 +25,11 @@ def bears_out(said: Statement, claim: Statement) -> bool:
     spare = [ours for ours in said.figures if not any(_is_figure(ours, theirs) for theirs in claim.figures)]
     if said.limits or any(ours.is_like(theirs) for ours in spare for theirs in claim.figures):
         return False
-    if any(not ours.amount for ours in spare if ours.kind not in DATES):  # "zero customers"
+    first = min((word.at for word in said.words), default=0)
+    # "Zero vans" are no vans, and "two of the nurses" are not the nurses.
+    if any(
+        not ours.amount or (said.subject and ours.start < first) for ours in spare if ours.kind not in DATES
+    ):
         return False
     return _covers(said, claim) and not (said.negated and (spare or not _covers(claim, said)))
 
@@ -163,6 +168,12 @@ def _keeps_roles(said: Statement, claim: Statement) -> bool:
     sided = not shared.isdisjoint(stems("comparing")) or len({word.item for word in ours}) > 1
     if sided and [word.term for word in ours] != [word.term for word in theirs]:
         return False
+    moves = {(leads[word.term], word.lead) for word in theirs if leads[word.term] != word.lead}
+    if any((after, before) in moves for before, after in moves) and said.passive == claim.passive:
+        return False  # "rye to wheat" and "wheat to rye"
+    named = [[name.terms for name in each.names if name.terms <= shared] for each in (said, claim)]
+    if said.passive == claim.passive and len(named[0]) > 1 and named[0] == named[1][::-1]:
+        return False
     if said.verb != claim.verb or said.verb in _LIGHT:
         return True
     doer, claimed = _doer(said), _doer(claim)
@@ -171,7 +182,9 @@ def _keeps_roles(said: Statement, claim: Statement) -> bool:
     # "The bakery opened" and "it costs us" put first what "we opened" and "we pay for" put last.
     noun, pronoun = (said, claim) if doer else (claim, said)
     paid_for = any(word.lead in ("for", "on", "in") and word.term in noun.subject for word in pronoun.words)
-    alone = not (doer or any(word.term not in (*claim.subject, claim.verb) for word in claim.words))
+    alone = not (
+        doer or claim.has_object or any(word.term not in (*claim.subject, claim.verb) for word in claim.words)
+    )
     return not (doer and claimed) and (paid_for or alone)
 
 
@@ -214,6 +227,10 @@ def _other_name(one: Statement, other: Statement) -> tuple[Name, Name] | None:
     )
     if len(ours) != 1 or len(theirs) != 1 or ours[0].lead != theirs[0].lead or one.negated:
         return None
+    initials = ["".join(sorted(term[0] for term in name.terms)) for name in (*ours, *theirs)]
+    for letters, name in zip(initials, (*theirs, *ours), strict=True):
+        if len(letters) > 1 and any(set(letters) <= set(term) and len(term) < 5 for term in name.terms):
+            return None  # "New York" and "NYC"
     # "Acme costs $5" and "Zenith costs $5" are two facts.
     return (ours[0], theirs[0]) if (ours[0].certain or theirs[0].certain) and not other.figures else None
 
@@ -233,6 +250,9 @@ def _renamed(one: Statement, name: Name, source: Statement, new: Name) -> Statem
 def _has_one_name(one: Statement, other: Statement, name: Name) -> bool:
     """Whether the place of the name can hold only one: there is one home, but many places to ship to."""
     rest = (one.terms | one.topic) & (other.terms | other.topic) - name.terms
+    last = [word for word in one.words if word.term in name.terms][-1]
+    if last.modifies and last.term not in one.subject:  # one of many sorts, as in "Python code"
+        return False
     exclusive = not rest.isdisjoint(stems("exclusive"))
     if exclusive and ((one.tense == other.tense == "present" and one.verb) or one.passive or other.passive):
         return True

@@ -12,9 +12,10 @@ from ..core.rendering import quotes_of
 from ..core.report import Conflict
 from ..core.updates import corrections_of
 from .comparing import disagreement, repeats
-from .evidence import asked, mentions, statements
-from .reading import Statement, is_plain, spellings, stems
+from .evidence import asked, mentions, own_entry, statements
+from .reading import Statement, is_plain
 from .standing import is_announced, is_meant, owns_up
+from .vocabulary import spellings, stems
 
 _ENTRIES = 12  # that are read for each statement
 _REACH = 200  # mentions of each term
@@ -47,7 +48,9 @@ def _conflict(log: Log, ref: Ref, later: Statement) -> Conflict | None:
     if not (is_plain(later) or later.figures):
         return None
     announced = is_announced(log, ref)
-    amended = (closure(log, [ref], ref.entry + 1) or ()) if announced else ()
+    amended = set(closure(log, [ref], ref.entry + 1) or ()) if announced else set()
+    if later.figures and later.terms <= stems("vague") and announced:  # "Sorry, I meant 16."
+        amended.update(own_entry(log, ref.entry, log.before(ref.entry)))
     for other in sorted({*_same_words(log, ref, later), *amended}, reverse=True):
         if other >= ref or other.entry in log.calls or not log.same_speaker(other.entry, ref.entry):
             continue

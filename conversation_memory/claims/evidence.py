@@ -14,7 +14,8 @@ from ..text import cues
 from ..text.grammar import skip
 from ..text.lexicon import EN, union
 from ..text.tokens import Tokens
-from .reading import Statement, spellings, statements_of, stems
+from .reading import Statement, statements_of
+from .vocabulary import spellings, stems
 
 _LONGEST = 2000  # characters of a sentence that is read
 _YES = frozenset({"yes", "yeah", "yep", "yup", "correct", "exactly", "absolutely"})
@@ -40,6 +41,11 @@ def asked(log: Log, ref: Ref) -> Ref | None:
     if before is None or not all(one.is_courtesy or not one.terms for one in before):
         return None
     return next(reversed(question_of(log, ref.entry)), None)
+
+
+def own_entry(log: Log, entry: int, others: Iterable[int]) -> list[Ref]:
+    """The sentences of the first of the others that has this entry's speaker."""
+    return next((log.refs(other) for other in others if log.same_speaker(entry, other)), [])
 
 
 def mentions(log: Log, terms: Iterable[str], end: int, most: int, reach: int | None = None) -> list[int]:
@@ -69,7 +75,10 @@ def _read(log: Log, ref: Ref) -> list[Statement]:
         return filled
     if own and _is_bare(own[0]) and (whole := _filled(Tokens(text), sentence.text)):
         return whole
-    topic = frozenset[str]().union(*(one.terms for one in statements_of(text))) - stems("vague")
+    parts = statements_of(text)
+    if cues.shifts_frame(text) or any(one.negated or one.limits - {"can", "could", "when"} for one in parts):
+        return [replace(one, limits=one.limits | {"would"}) if _is_bare(one) else one for one in own]
+    topic = frozenset[str]().union(*(one.terms for one in parts)) - stems("vague")
     return [replace(one, topic=topic) for one in own[:1]] + own[1:]
 
 

@@ -19,9 +19,10 @@ _NUMBERS |= {word: 10 * at for at, word in enumerate(_TENS.split(), 2)}
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 1e3, "k": 1e3, "million": 1e6, "billion": 1e9}
 _SCALES_OF_MONEY = {"m": 1e6, "b": 1e9, "bn": 1e9, "grand": 1e3}
 _DECIMAL = re.compile(r"\d{0,18}\.?\d{1,18}", re.ASCII)
-_CLOCK = re.compile(r"(\d\d?):(\d\d)", re.ASCII)
+_CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?", re.ASCII)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _ORDINAL = ("st", "nd", "rd", "th")
+_PERIODS_IN_ANOTHER = (12, 30, 52, 365)
 _ROUGHLY = 0.2  # how far "about" reaches, and how far two units may round the same amount apart
 
 
@@ -32,7 +33,7 @@ class Figure(NamedTuple):
     amount: float
     start: int
     stop: int
-    unit: str = ""  # a currency's sign, or the term of what is counted
+    unit: str = ""  # a currency's sign, "am" or "pm", or the term of what is counted
     size: float = 1  # of a measure's unit
     period: float = 0  # in seconds, as in "a month"
     per: str = ""  # as in "per seat"
@@ -48,7 +49,7 @@ class Figure(NamedTuple):
         return (
             self.is_like(claimed)
             and isclose(self.amount * self.size, claimed.amount * claimed.size)
-            and (self.kind != "money" or self.unit == claimed.unit)
+            and (self.kind == "count" or claimed.unit in ("", self.unit))
             and claimed.period in (0, self.period)
             and claimed.per in ("", self.per)
             and (self.bound == claimed.bound or {self.bound, claimed.bound} == {"", "about"})
@@ -66,8 +67,21 @@ class Figure(NamedTuple):
         if self.period and other.period:
             ours, theirs = ours / self.period, theirs / other.period
             converted |= self.period != other.period
-        rough = self.kind not in DATES and (converted or "about" in (self.bound, other.bound))
-        return not isclose(ours, theirs, rel_tol=_ROUGHLY if rough else 1e-9)
+        elif self.period or other.period or self.per != other.per:
+            times = max(ours, theirs) / (min(ours, theirs) or 1)
+            if times in _PERIODS_IN_ANOTHER or (self.per != other.per and times % 1 == 0):
+                return False  # one may be the total of the other
+        if self.kind in DATES:
+            return ours != theirs
+        rough = converted or "about" in (self.bound, other.bound)
+        return not isclose(ours, theirs, rel_tol=_ROUGHLY if rough else _rounding(self.amount, other.amount))
+
+
+def _rounding(one: float, other: float) -> float:
+    """How far apart two amounts may be if one is the other rounded: $49.99 and $50, 12,400 and 12,000."""
+    if any(amount and amount % 1000 == 0 for amount in (one, other)) and (one % 1000 or other % 1000):
+        return 0.05
+    return 0.01 if bool(one % 1) != bool(other % 1) else 1e-9
 
 
 def figures_in(said: Tokens, terms: list[str]) -> Iterator[Figure]:
@@ -94,12 +108,12 @@ def _date(said: Tokens, at: int) -> Figure | None:
             return Figure("month", sorted(EN.calendar).index(name), at, at + 1)
     if not key[0].isdigit():
         return None
-    if clock := _CLOCK.fullmatch(key):
-        return Figure("clock", int(clock[1]) % 12 * 60 + int(clock[2]), at, at + 1)
+    half = said.key(at + 1) if said.key(at + 1) in ("am", "pm") else ""
+    if (clock := _CLOCK.fullmatch(key)) and (half or clock[2]):
+        hour, stop = int(clock[1]), at + 1 + bool(half)
+        return Figure("clock", hour % 12 * 60 + int(clock[2] or 0), at, stop, "pm" if hour > 12 else half)
     if len(key) <= 2 and key.isdecimal():
         stop = at + 1 + (said.key(at + 1) in _ORDINAL)
-        if said.key(stop) in ("am", "pm"):
-            return Figure("clock", int(key) % 12 * 60, at, stop)
         beside = {said.key(at - 1), said.key(stop + (said.key(stop) == "of"))}
         if any(word in EN.calendar and not word.endswith("day") for word in beside):
             return Figure("day", int(key), at, stop)
@@ -179,6 +193,8 @@ def _with_bound(said: Tokens, figure: Figure) -> Figure:
         joined = said.key(joint) in ("to", "or", "-") and said.key(start - 3) != "from"
         if joined and (said.key(other) in _NUMBERS or said.key(other)[-1:].isdigit()):
             return figure._replace(bound="range")
+    if said.key(start - 1) in ("half", "point") or said.keys[stop : stop + 3] == ["and", "a", "half"]:
+        return figure._replace(bound="range")  # a fraction that is not read
     if said.key(stop) in ("+", "plus"):
         return figure._replace(bound="over", stop=stop + 1)
     at = start - 1 - (said.key(start - 1) == "than" or said.keys[max(0, start - 2) : start] == ["up", "to"])

@@ -3,22 +3,19 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from ..text.grammar import is_past, is_verb, skip, verb_of_clause
 from ..text.lexicon import EN, PHRASES, table, union
-from ..text.terms import content_terms
 from ..text.tokens import Tokens, english_evidence
 from .figures import DATES, Figure, figures_in, period_of
+from .vocabulary import NEGATIONS, stems, term_of
 
 # Limits that are no words.
 FOREIGN = "#foreign"  # the rules cannot see another language's own
 QUOTED = "#quoted"
 ASIDE = "#aside"  # opens the limit for a denial beside the clause, as in "I speak three, none of them well."
 
-_NEGATIONS = frozenset({"no", "not", "never", "none", "nobody", "nothing", "nowhere", "neither", "nor"})
 _CONDITIONS = frozenset({"if", "unless", "provided", "providing", "assuming", "whether", "depending"})
 _JOINTS = frozenset({"and", "but", "so", "because", "since", "although", "though", "whereas", "which", "as"})
 _PERSONS = {
@@ -34,6 +31,8 @@ _PERSONS = {
 }
 _OPENS_QUOTE = re.compile(r'[,:] *["“]')
 _VERBS_ONLY = {form: word for word in ("like", "know", "mean") for form in (word, f"{word}s")}
+_FILLER = re.compile(r"(?:\A|(?<=[,.;-] ))(?:I mean|you know), ", re.IGNORECASE)
+_REPAIR = re.compile(r"[,-] (?:I mean|sorry|no|wait|actually|well),? (?:\S+ ){0,2}\S+\Z")
 _PRESENT = frozenset({"am", "is", "are", "do", "does", "have", "has", "can"})
 _TIMELESS = frozenset({"cost", "put", "set", "cut", "hit", "let", "quit", "read"})
 
@@ -76,12 +75,15 @@ class Statement:
     joint: str  # the conjunction that opens it
     points: bool  # whether an "it" or a "that" stands for something outside it
     adds: bool  # as with "also"
+    has_object: bool  # a pronoun, as in "pays us"
     topic: frozenset[str] = frozenset()  # the terms of the question that it answers
 
 
 def statements_of(text: str) -> list[Statement]:
-    said = Tokens(text)
+    said = Tokens(_FILLER.sub("", text))
     terms = [term_of(key) for key in said.keys]
+    for end in (end for at in range(len(said)) for end in PHRASES.idle_phrases.ends(said.keys, at)):
+        terms[end - 1] = ""
     figures = list(figures_in(said, terms))
     for figure in figures:
         terms[figure.start : figure.stop] = [""] * (figure.stop - figure.start)
@@ -102,45 +104,13 @@ def statements_of(text: str) -> list[Statement]:
             found.append(replace(one, topic=frozenset({found[-1].words[-1].term})))
         elif one.terms or one.figures:
             found.append(one)
-    return found
-
-
-def term_of(key: str) -> str:
-    """The same for all forms of a word and for its synonyms. Grammar and filler have none."""
-    return _term_of(key) if len(key) < 40 else key
-
-
-@lru_cache(maxsize=20_000)
-def _term_of(key: str) -> str:
-    words = table("claims")
-    if key in words["telling"] or not (key[-1:].isalnum() or key.isascii()):
-        return key
-    if key in words["empty"] or key in words["habits"] or key in _NEGATIONS or key in EN.modals:
-        return ""
-    term = " ".join(content_terms(key))
-    return _synonyms().get(term, term)
-
-
-@cache
-def stems(name: str) -> frozenset[str]:
-    """The terms of a list in claims.toml."""
-    return frozenset(map(term_of, table("claims")[name])) - {""}
+    # "We use Slack, I mean, Teams."
+    return [replace(one, limits=one.limits | {"or"}) for one in found] if _REPAIR.search(text) else found
 
 
 def is_plain(one: Statement) -> bool:
     """Whether it is stated firmly enough to disagree with another."""
     return all(limit in table("claims")["habits"] or limit.startswith(ASIDE) for limit in one.limits)
-
-
-def spellings(term: str) -> list[str]:
-    """The index's terms for one of ours."""
-    return [*term.split(), *(other for other, same in _synonyms().items() if same == term)]
-
-
-@cache
-def _synonyms() -> dict[str, str]:
-    groups = table("synonyms").items()
-    return {term: content_terms(key)[0] for key, words in groups for term in content_terms(" ".join(words))}
 
 
 def _clauses(said: Tokens) -> Iterator[range]:
@@ -150,7 +120,7 @@ def _clauses(said: Tokens) -> Iterator[range]:
         for at in range(1, len(said)):
             if _opens_clause(said, at) and (said.keys[at - 1] not in _JOINTS or at - 1 > start):
                 reach = range(_past_replies(said, range(start, at)), at + 1)
-                if _limits(said, reach) - table("claims")["habits"] - {"or", "not", "when"}:
+                if _limits(said, reach) - table("claims")["habits"] - {"or", "can", "when"}:
                     break
                 yield range(start, at)
                 start = at
@@ -178,18 +148,18 @@ def _limits(said: Tokens, clause: range) -> set[str]:
         if key in union("attributions intentions") and not (is_noun or said.is_name(at)):
             takes_a_thing = key.startswith(("report", "ask")) and said.key(at + 1) in ("to", "for")
             found |= set() if takes_a_thing else {key}
-    found |= {"used"} if ("used", "to") in pairwise(keys) else set()
+    found |= {"partly"} if PHRASES.partial_phrases.within(keys) else set()
     found |= {"then"} if PHRASES.past_settings.within(keys) else set()
     found |= {"doubt"} if PHRASES.doubts.within(keys) and keys[-1] != "know" else set()
     found |= {"if"} if PHRASES.condition_phrases.within(keys) else set()
     found |= {QUOTED} if any(_OPENS_QUOTE.search(said.gaps[at]) for at in clause) else set()
-    found |= {"all"} if ("not", "all") in pairwise(keys) or ("not", "always") in pairwise(keys) else set()
     return {key if key == QUOTED else term_of(key) or key for key in found}
 
 
 def _past_replies(said: Tokens, clause: range) -> int:
     """Where a clause starts, after its conjunction and any "Well," or "Not really,"."""
     at = skip(said, clause.start, EN.interjections | _JOINTS | {"yes"})
+    at += said.key(at) == "no" and said.key(at + 1) in EN.subjects
     while at < clause.stop and said.key(at) in union("polar negations"):
         stop = said.next_pause(at)
         if stop - at > 2 or stop >= clause.stop or said.key(at) in EN.hedges:
@@ -212,17 +182,18 @@ def _statement(said: Tokens, terms: list[str], figures: list[Figure], clause: ra
     first = _first_verb(said, terms, span)
     main = None if first is None else _main_verb(said, first, clause.stop)
     if main is not None and (own_term := _VERBS_ONLY.get(keys[main])) and not said.pauses[main]:
-        filler = (keys[main - 1], keys[main]) in (("you", "know"), ("i", "mean")) and said.pauses[main + 1]
-        terms[main] = "" if filler else own_term
+        terms[main] = own_term
     verb = "" if main is None else terms[main] or ("be" if keys[main] in EN.copulas else "have")
     told = next((at for at in span if main is not None and at > main and (terms[at] or at in places)), None)
     end = clause.stop if told is None else min(clause.stop, said.next_pause(told))
     words = tuple(_word(said, terms, at, end) for at in span if terms[at] and at not in rates)
-    denials = [at for at in span if keys[at] in _NEGATIONS]
+    denials = [at for at in span if keys[at] in NEGATIONS]
     limits = _limits(said, span)
-    for at in denials:  # one plain denial is compared as such, and any other by where it stands
+    for number, at in enumerate(
+        denials
+    ):  # one plain denial is compared as such, and any other by where it stands
         if at >= end or sum(other < end for other in denials) > 1:
-            limits.add(f"{ASIDE if at >= end else 'not'} {sum(word.at < at for word in words)}")
+            limits.add(f"{ASIDE if at >= end else 'not'} {number} {sum(word.at < at for word in words)}")
     pointers = (at for at in span if keys[at] in ("it", "that", "this", "those", "these", "them"))
     return Statement(
         words=words,
@@ -238,6 +209,7 @@ def _statement(said: Tokens, terms: list[str], figures: list[Figure], clause: ra
         passive=main != first and said.key(first or 0) in EN.copulas and not keys[main or 0].endswith("ing"),
         joint=next((key for key in keys[clause.start : start] if key in _JOINTS), ""),
         points=any(keys[at] in ("it", "them") or said.pauses[at + 1] or not terms[at + 1] for at in pointers),
+        has_object=not EN.objects.isdisjoint(keys[start : clause.stop]),
         adds=not table("claims")["adding"].isdisjoint(keys[start : clause.stop]),
     )
 
@@ -261,7 +233,7 @@ def _word(said: Tokens, terms: list[str], at: int, end: int) -> Word:
 def _lead(said: Tokens, at: int) -> str:
     while not said.pauses[at] and (said.keys[at - 1] in EN.determiners or said.is_name(at - 1)):
         at -= 1
-    return said.keys[at - 1] if at and said.keys[at - 1] in EN.prepositions else ""
+    return said.key(at - 1) if said.key(at - 1) in EN.prepositions or said.key(at - 1) == "than" else ""
 
 
 def _names(said: Tokens, words: tuple[Word, ...]) -> Iterator[Name]:

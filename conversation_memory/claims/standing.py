@@ -6,7 +6,7 @@
 from ..core.analysis import Ref, Sentence
 from ..core.links import closure
 from ..core.log import Log
-from ..core.updates import announces_change, updates_of
+from ..core.updates import announces_change, updates_of, with_new_value
 from ..text import marks
 from ..text.bonds import Passage
 from ..text.grammar import skip
@@ -14,7 +14,7 @@ from ..text.lexicon import EN, PHRASES, union
 from ..text.retractions import denies, reopens, takes_back
 from ..text.terms import terms_of
 from ..text.tokens import Tokens, english_evidence
-from .evidence import asked, statements
+from .evidence import asked, own_entry, statements
 
 _BRIEF = 30  # characters, as of "Sorry, no."
 _NEAR = 2  # entries, within which a retraction need not name its subject
@@ -56,22 +56,28 @@ def is_supposed(log: Log, ref: Ref) -> bool:
     return False
 
 
-def is_in_doubt(log: Log, ref: Ref, quoted: list[Ref] | None = None) -> bool:
-    """If the claim is the `quoted` sentences word for word, it takes more to shake it."""
+def doubts(log: Log, ref: Ref, quoted: list[Ref] | None = None) -> list[Ref]:
+    """The sentences that keep this one from standing as it is, which may be itself.
+
+    If the claim is the `quoted` sentences word for word, it takes more to shake it.
+    """
     if ref.entry in log.calls:
-        return log.entries[ref.entry].failed and not quoted
+        return [ref] if log.entries[ref.entry].failed and not quoted else []
     if quoted and log.sentence(ref).asks:
-        return False
+        return []
     passage, end = _passage(log, ref.entry), len(log.entries)
     frames = {Ref(ref.entry, at) for at in passage.frames(ref.sentence)}.difference(quoted or ())
     if any(not quoted or _disowns(log, frame, ref) for frame in frames) or is_supposed(log, ref):
-        return True
+        return [ref]
     limits = {Ref(ref.entry, at) for at in passage.limits(ref.sentence)}
-    for other in (closure(log, [ref], end) or limits).difference(quoted or ()):
+    for other in sorted((closure(log, [ref], end) or limits).difference(quoted or ())):
         if other > ref and _takes_away(log, ref, other, limits=other in limits, strictly=not quoted):
-            return True
-    updates = () if quoted else updates_of(log, ref, end)
-    return any(one.strength >= 1 and one.announced and _refigures(log, ref, one.refs) for one in updates)
+            return [other]
+    for other in own_entry(log, ref.entry, log.after(ref.entry, end))[:1]:  # "Six?" "Sorry, I meant 16."
+        if owns_up(log.sentence(other)) and _refigures(log, ref, mended := with_new_value(log, other)):
+            return mended
+    changes = (one for one in (() if quoted else updates_of(log, ref, end)) if one.announced)
+    return next((one.refs for one in changes if one.strength >= 1 and _refigures(log, ref, one.refs)), [])
 
 
 def _passage(log: Log, entry: int) -> Passage:

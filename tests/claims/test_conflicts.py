@@ -66,6 +66,11 @@ def test_statements_that_can_both_be_right(earlier, later):
     assert conflicts(earlier, later) == []
 
 
+def test_a_bare_correction_amends_the_last_answer():
+    (conflict,) = new_memory().conflicts(chat("Go on.", "We have 6 vans.", "Six?", "Sorry, I meant 16."))
+    assert (conflict.earlier.text, conflict.announced) == ("We have 6 vans.", True)
+
+
 def test_two_speakers_may_disagree():
     assert new_memory().conflicts(chat("I live in Leeds.", "I live in York.")) == []
 
