@@ -268,7 +268,8 @@ def test_a_claim_that_cannot_be_checked_is_refused(claim):
         MEMORY.check(chat(*PAYS), claim)
 
 
-_WORDS = 'we you I not no a one twice $ 49 1.5 ² ٣ % per month May and but , . ? " - if is do what pay Leeds which it 7:30'
+_WORDS = """we you I not no a one twice $ 49 1.5 ² ٣ % per month May and but , . ? " - if is do what pay
+    Leeds which it 7:30"""
 _TEXT = st.lists(st.sampled_from(_WORDS.split()), min_size=1, max_size=9).map(" ".join)
 
 
