@@ -7,10 +7,13 @@ import argparse
 import random
 import statistics
 import time
+import timeit
 from collections import Counter, defaultdict
 from pathlib import Path
 
 from conversation_memory import Memory
+from conversation_memory.runtime.drift import with_conflicts
+from conversation_memory.runtime.tracks import Track
 from conversation_memory.text.sentences import split_sentences
 
 from .cases import chat, conversations, copies, facts, interviews, planted, real_claims
@@ -115,7 +118,7 @@ def beam(args):
 
 
 def speed(args):
-    """The CPU of a wrapped call, beside that of reading its report's conflicts."""
+    """The CPU of a wrapped call, of the part of it that serves conflicts, and of reading them."""
     messages = [one for host in interviews(args.data, args.half) for one in host]
     messages = [{"role": one["role"], "content": one["content"]} for one in messages]
     asking = [at + 1 for at, one in enumerate(messages) if one["role"] == "user"]
@@ -131,6 +134,9 @@ def speed(args):
             reads.append(time.process_time() - middle)
         call_ms, read_ms = (1000 * statistics.median(each[20:]) for each in (calls, reads))
         print(f"{turns} turns: a call takes {call_ms:.2f} ms, and reading its conflicts {read_ms:.2f} ms")
+    track, prepared = Track(None), new_memory().prepare(messages[:9])
+    seconds = timeit.timeit(lambda: with_conflicts(prepared, track), number=1000, timer=time.process_time)
+    print(f"Of each call, {seconds:.3f} ms make its conflicts readable")
     memory, start = new_memory(), time.process_time()
     memory.conflicts(messages)
     middle = time.process_time()

@@ -3,6 +3,7 @@
 A pair is judged by what had been said up to the later of the two, so the judgement never changes.
 """
 
+import re
 from collections.abc import Iterator
 
 from ..core.analysis import Ref
@@ -15,10 +16,11 @@ from .comparing import disagreement, repeats
 from .evidence import asked, mentions, own_entry, statements
 from .reading import Statement, is_plain
 from .standing import is_announced, is_meant, owns_up
-from .vocabulary import spellings, stems
+from .vocabulary import NEGATIONS, spellings, stems
 
 _ENTRIES = 12  # that are read for each statement
 _REACH = 200  # mentions of each term
+_DENIAL = re.compile(rf"\b(?:{'|'.join(sorted(NEGATIONS))}|nope|nah)\b|n['’o]?t\b", re.IGNORECASE)
 
 
 def conflicts(log: Log) -> list[Conflict]:
@@ -47,11 +49,17 @@ def _conflict(log: Log, ref: Ref, later: Statement) -> Conflict | None:
     """With the speaker's last word on the subject, so that a drift counts once, though it be repeated."""
     if not (is_plain(later) or later.figures):
         return None
+    near = set(_same_words(log, ref, later))
+    # Most statements could only disagree with a denial, and are spared the close reading of all the rest.
+    if not (later.figures or later.names or later.negated):
+        denials = (other for other in near if other < ref and _DENIAL.search(log.sentence(other).text))
+        if not any(disagreement(one, later) for other in denials for one in statements(log, other)):
+            return None
     announced = is_announced(log, ref)
     amended = set(closure(log, [ref], ref.entry + 1) or ()) if announced else set()
     if later.figures and later.terms <= stems("vague") and announced:  # "Sorry, I meant 16."
         amended.update(own_entry(log, ref.entry, log.before(ref.entry)))
-    for other in sorted({*_same_words(log, ref, later), *amended}, reverse=True):
+    for other in sorted(near | amended, reverse=True):
         if other >= ref or other.entry in log.calls or not log.same_speaker(other.entry, ref.entry):
             continue
         if log.owners[other.entry] == log.owners[ref.entry] and not announced:

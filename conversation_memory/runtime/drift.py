@@ -1,16 +1,17 @@
 """A report's conflicts, which are worked out when they are first read."""
 
 import weakref
-from collections.abc import Callable
+from dataclasses import replace
 
 from ..claims.drift import newest_conflicts
 from ..core.log import Log
 from ..core.report import Conflict
+from .request import Prepared
 from .tracks import Track
 
 
-def deferred_conflicts(track: Track) -> Callable[[], tuple[Conflict, ...]]:
-    """Gives the same answer whatever has become of the track by then.
+def with_conflicts(prepared: Prepared, track: Track) -> Prepared:
+    """The report gives the same conflicts whatever has become of the track by then.
 
     A log only appends to its list of messages, and takes a new list when it is truncated. So the start of
     this list stays as it is now, and the log can be made again from it.
@@ -30,4 +31,4 @@ def deferred_conflicts(track: Track) -> Callable[[], tuple[Conflict, ...]]:
             log.append(message)
         return newest_conflicts(log, length)
 
-    return conflicts
+    return replace(prepared, report=replace(prepared.report, _conflicts=conflicts))

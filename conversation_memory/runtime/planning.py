@@ -16,7 +16,7 @@ from ..recall import Embed, Search
 from .absences import absences
 from .assembly import Front, assemble, read_front
 from .condenser import Condensing
-from .drift import deferred_conflicts
+from .drift import with_conflicts
 from .flow import Flow, Spawn, Wait
 from .lines import Lines
 from .reader import Reader
@@ -93,9 +93,7 @@ class Planning:
             stated = partial(absences, request, reader, front, track.log)
             quoting = _Quoting(track, partial(self.lines.get, request.scope), self.settings.embed, stated)
             prepared = assemble(request, reader, front, track.log, quoting, budget, self.settings.recall)
-            prepared = replace(
-                prepared, report=replace(prepared.report, _conflicts=deferred_conflicts(track))
-            )
+            prepared = with_conflicts(prepared, track)
             return _Draft(prepared, Match(track, len(history), track.revision), track, quoting.new_digest)
 
     def _condense(self, request: Request, track: Track, digest: Digest) -> Flow[bool]:
