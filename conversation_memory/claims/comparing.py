@@ -52,6 +52,9 @@ def refutes(said: Statement, claim: Statement) -> Difference | None:
 
 def disagreement(earlier: Statement, later: Statement, *, linked: bool = False) -> Difference | None:
     """How two statements of one speaker differ. If `linked`, the later is known to amend the earlier."""
+    earlier, later = _without_asides(earlier), _without_asides(later)
+    if earlier.tense == "present" and later.tense == "past" and later.verb in stems("changing"):
+        later = replace(later, tense="present")  # "We raised it to $5."
     same_case = earlier.limits == later.limits == {"when"} and _is_parallel(earlier, later)
     if not (same_case or (is_plain(earlier) and is_plain(later))) or later.adds:
         return None
@@ -76,6 +79,16 @@ def disagreement(earlier: Statement, later: Statement, *, linked: bool = False) 
         if _has_one_name(earlier, later, names[0]) and _same_subject(earlier, renamed, linked):
             return "name" if bears_out(earlier, renamed) or bears_out(renamed, earlier) else None
     return None
+
+
+def _without_asides(one: Statement) -> Statement:
+    named = {term for name in one.names for term in name.terms}
+    words = tuple(word for word in one.words if not word.aside or word.term in named)
+    if words == one.words:
+        return one
+    end = min(word.at for word in one.words if word.aside)
+    figures = tuple(figure for figure in one.figures if figure.start < end) or one.figures
+    return replace(one, words=words, terms=frozenset(word.term for word in words), figures=figures)
 
 
 def repeats(earlier: Statement, later: Statement) -> bool:
@@ -198,7 +211,7 @@ def _doer(one: Statement) -> frozenset[str] | None:
 def _denies(one: Statement, other: Statement) -> bool:
     """Whether one of the two denies no more than the other states."""
     denial, stated = (one, other) if one.negated else (other, one)
-    if not _nouns(denial) or (denial.terms == {denial.verb} and not denial.figures):
+    if not _nouns(denial) or (denial.terms == {denial.verb} and not (denial.figures or denial.passive)):
         return False
     if _is_parallel(denial, stated) and denial.points == stated.points and len(denial.words) > 2:
         return all(map(_is_figure, denial.figures, stated.figures))

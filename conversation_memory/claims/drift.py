@@ -5,6 +5,7 @@ A pair is judged by what had been said up to the later of the two, so the judgem
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..core.analysis import Ref
 from ..core.links import closure
@@ -49,6 +50,11 @@ def _conflict(log: Log, ref: Ref, later: Statement) -> Conflict | None:
     """With the speaker's last word on the subject, so that a drift counts once, though it be repeated."""
     if not (is_plain(later) or later.figures):
         return None
+    if log.sentence(ref).text.startswith(("#", "**", "|")):  # a heading or a row states nothing by itself
+        return None
+    if later.points and ref.sentence and not later.subject:  # "The fair has moved. It is in May."
+        before = statements(log, Ref(ref.entry, ref.sentence - 1))
+        later = replace(later, topic=later.topic.union(*(one.subject for one in before[-1:])))
     near = set(_same_words(log, ref, later))
     # Most statements could only disagree with a denial, and are spared the close reading of all the rest.
     if not (later.figures or later.names or later.negated):

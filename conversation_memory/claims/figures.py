@@ -128,6 +128,10 @@ def _quantity(said: Tokens, terms: list[str], start: int) -> Figure | None:
     if number is None:
         return None
     amount, at = number
+    before = "" if said.pauses[start] or sign else said.key(start - 1)
+    labels = before in table("claims")["numbered"] or before in EN.labels
+    if (labels and said.pauses[at]) or said.key(at) in _ORDINAL:
+        return None
     if said.key(start - 1) == "-" and not said.key(start - 2)[-1:].isdigit():
         amount = -amount
     at += said.key(at) == "square"

@@ -32,7 +32,9 @@ _PERSONS = {
 _OPENS_QUOTE = re.compile(r'[,:] *["“]')
 _VERBS_ONLY = {form: word for word in ("like", "know", "mean") for form in (word, f"{word}s")}
 _FILLER = re.compile(r"(?:\A|(?<=[,.;-] ))(?:I mean|you know), ", re.IGNORECASE)
+_MARKUP = re.compile(r"\A[#*\s]*\d{1,2}[.)]\s")  # an item's number
 _REPAIR = re.compile(r"[,-] (?:I mean|sorry|no|wait|actually|well),? (?:\S+ ){0,2}\S+\Z")
+_ADVERBS = EN.adverbs | {"no", "longer"}
 _PRESENT = frozenset({"am", "is", "are", "do", "does", "have", "has", "can"})
 _TIMELESS = frozenset({"cost", "put", "set", "cut", "hit", "let", "quit", "read"})
 
@@ -80,9 +82,9 @@ class Statement:
 
 
 def statements_of(text: str) -> list[Statement]:
-    said = Tokens(_FILLER.sub("", text))
+    said = Tokens(_FILLER.sub("", _MARKUP.sub("", text)))
     terms = [term_of(key) for key in said.keys]
-    for end in (end for at in range(len(said)) for end in PHRASES.idle_phrases.ends(said.keys, at)):
+    for end in (end for at in range(len(said)) for end in PHRASES.padded_phrases.ends(said.keys, at)):
         terms[end - 1] = ""
     figures = list(figures_in(said, terms))
     for figure in figures:
@@ -94,7 +96,7 @@ def statements_of(text: str) -> list[Statement]:
     for clause in _clauses(said):
         one = _statement(said, terms, figures, clause)
         if not (one.terms or one.figures) and (one.negated or (one.verb and one.joint == "but")):
-            echo = "not" if one.negated else "do"  # "..., but we don't."
+            echo = ("not" if one.verb else ASIDE) if one.negated else "do"  # "..., but we don't."
             found = [replace(other, limits=other.limits | {echo}) for other in found] or [one]
         elif (
             one.terms <= one.limits | stems("vague") and one.limits and not (one.figures or one.negated)
@@ -131,7 +133,8 @@ def _opens_clause(said: Tokens, at: int) -> bool:
     key = said.keys[at]
     if key in _JOINTS and (said.pauses[at] or key not in ("as", "which", "since")):
         after = skip(said, at + 1, union("hesitations adverbs"))
-        follows = key == "which" or (key == "so" and said.pauses[at])
+        pronoun = said.key(after) in union("subjects loose_subjects")
+        follows = key == "which" or (said.pauses[at] and (key == "so" or pronoun))
         return follows or verb_of_clause(said, after, len(said)) is not None
     if not said.pauses[at] or said.keys[at - 1] in _JOINTS:
         return False
@@ -210,7 +213,8 @@ def _statement(said: Tokens, terms: list[str], figures: list[Figure], clause: ra
         joint=next((key for key in keys[clause.start : start] if key in _JOINTS), ""),
         points=any(keys[at] in ("it", "them") or said.pauses[at + 1] or not terms[at + 1] for at in pointers),
         has_object=not EN.objects.isdisjoint(keys[start : clause.stop]),
-        adds=not table("claims")["adding"].isdisjoint(keys[start : clause.stop]),
+        adds=not table("claims")["adding"].isdisjoint(keys[start : clause.stop])
+        or said.key(end - 1) == "too",
     )
 
 
@@ -250,7 +254,7 @@ def _names(said: Tokens, words: tuple[Word, ...]) -> Iterator[Name]:
 def _first_verb(said: Tokens, terms: list[str], span: range) -> int | None:
     """One that no list holds shows by its place: "we still owe", "the lease expires on"."""
     for at in span:
-        if said.keys[at] in EN.subjects and (verb := skip(said, at + 1, EN.adverbs)) in span:
+        if said.keys[at] in EN.subjects and (verb := skip(said, at + 1, _ADVERBS)) in span:
             if not said.pauses[at + 1] and said.keys[verb] not in union("coordinators hesitations"):
                 return verb
         elif at == span.start and said.keys[at] not in EN.auxiliaries and is_verb(said, at + 1):
@@ -264,7 +268,7 @@ def _first_verb(said: Tokens, terms: list[str], span: range) -> int | None:
 def _main_verb(said: Tokens, at: int, stop: int) -> int:
     """Past the auxiliaries, as in "has not been paid"."""
     while said.keys[at] in union("auxiliaries copulas"):
-        after = skip(said, at + 1, EN.adverbs)
+        after = skip(said, at + 1, _ADVERBS)
         key = said.key(after) if after < stop else ""
         helps = said.keys[at] in ("do", "does", "did") or said.keys[at] in EN.modals
         inflected = is_past(key) or key in EN.participles or key.endswith("ing") or key == "born"

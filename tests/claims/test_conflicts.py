@@ -37,6 +37,9 @@ def test_agreeing_to_a_misquotation_is_a_silent_drift():
         ("I live in Leeds.", "I live in York.", "name", False),
         ("I don't eat pork.", "I eat pork.", "negation", False),
         ("Our rent is $900.", "Sorry, I meant that our rent is $950.", "figure", True),
+        ("A loaf is $4.", "We raised the price of a loaf to $5.", "figure", True),
+        ("The fair is in July.", "The fair has been moved. It is now in August.", "figure", True),
+        ("We deliver to the islands.", "We no longer deliver to the islands.", "negation", True),
         ("Our rent is $900.", "Our rent is now $950.", "figure", True),
     ],
 )
@@ -59,6 +62,8 @@ def test_statements_that_disagree(earlier, later, kind, announced):
         ("We pay $49 for Shiftwise.", "We pay $90 for Slack."),
         ("We ship to Norway.", "We ship to Spain."),
         ("I don't eat raw pork.", "I eat pork."),
+        ("### 1. Use caching", "### 3. Use caching"),
+        ("Step 1: install the packages.", "Step 2: install the packages."),
         ("I live in Leeds.", "My sister lives in York."),
     ],
 )
