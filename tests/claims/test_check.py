@@ -1,8 +1,11 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conversation_memory import InputError, Memory
+from tests.test_docs import ROOT, blocks
 
 MEMORY = Memory(budget=2000, condenser="rules")
 PAYS = ("What do you pay for Shiftwise?", "$49 a month.")
@@ -280,3 +283,9 @@ def test_any_text_gets_an_answer_whose_quotes_were_said(texts, claim):
     assert finding.quotes or finding.status in ("not_found", "unsure")
     assert all(one.original in texts for one in finding.quotes)
     assert all(one.earlier.speaker == one.later.speaker for one in MEMORY.conflicts(chat(*texts)))
+
+
+def test_the_manuals_example_prints_what_it_says(capsys):
+    (code,) = blocks(ROOT / "docs" / "claims.md", "python")
+    exec(code, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"^print\(.*\)  # (.*)$", code, re.MULTILINE)
