@@ -1,142 +1,150 @@
-"""How many of a real model's lines pass, and how many tokens they save, on notes from real interviews.
+"""How many planted facts the record holds per token, with each kind of condenser.
 
-python -m benchmarks.condenser --data DIR --replies FILE [--base-url URL --model NAME] [--minutes N]
+python -m benchmarks.condenser --data DIR [--tuning] [--only ID] [--base-url URL --model NAME --replies FILE]
 
-Replies are added to FILE, so a run can be resumed, and judged again without the model.
+It uses only public names, so it also measures another version:
+PYTHONPATH=OTHER python -P benchmarks/condenser.py --data DIR
+
+A model's replies are added to FILE, so a run can be resumed, and judged again without the model.
 """
 
 import argparse
 import json
 import random
+import re
 import time
 from collections import Counter
 from pathlib import Path
 
-from conversation_memory import ChatClient
-from conversation_memory.core.analysis import Analysis, Message
-from conversation_memory.core.condensing import Job, jobs_for, judge, prompt_for, verdicts
-from conversation_memory.core.log import Log
-from conversation_memory.core.record import build_digest
-from conversation_memory.core.shortening import holds
-from conversation_memory.llm.counting import DEFAULT_ENCODING, VOCABULARIES
-from conversation_memory.runtime.models import condenser_for
-from conversation_memory.verifier import Verifier
-from conversation_memory.verifier.spans import read
+from conversation_memory import ChatClient, Memory
 
-TUNING_INTERVIEWS = 2  # the prompt was tuned on the first ones, so they are left out
-ROOM = 1500
+BUDGETS = {"research_interviews": 2000, "founders_talk": 4000}
+SHORTEST_ANSWER = 150  # characters; each longer one gets a fact
 
-
-def notes(data, count):
-    """The notes that the record of each interview would send to the condenser, in a fixed random order."""
-    jobs = []
-    rows = (data / "conversations" / "founders_talk.jsonl").read_text("utf-8").split("\n")
-    for row in filter(None, rows[TUNING_INTERVIEWS:]):
-        history = Log()
-        for said in json.loads(row)["messages"]:
-            history.append(
-                Message(said["role"], count(said["content"]), Analysis(said["content"]), said["name"])
-            )
-        jobs += jobs_for(
-            build_digest(history, len(history.messages), ROOM, count, lambda _: None, frozenset())
-        )
-    random.Random(0).shuffle(jobs)
-    return jobs
-
-
-def saved_replies(path):
-    return [json.loads(row) for row in path.read_text("utf-8").split("\n") if row] if path.exists() else []
-
-
-def collect(args, count):
-    done = {row["source"] for row in saved_replies(args.replies)}
-    waiting = [job for job in notes(args.data, count) if job.speech.text not in done]
-    ask = condenser_for(ChatClient(args.base_url, args.model, timeout=600)).model
-    deadline = time.monotonic() + 60 * args.minutes
-    for job in waiting[: max(0, args.notes - len(done))]:
-        start = time.monotonic()
-        if start > deadline:
-            return
-        reply = ask(prompt_for(job))
-        row = {
-            "source": job.speech.text,
-            "note": job.note,
-            "reply": reply,
-            "seconds": time.monotonic() - start,
-        }
-        with args.replies.open("a", encoding="utf-8") as file:
-            print(json.dumps(row), file=file)
+THINGS = """payroll, help desk, wiki, chat server, warehouse, newsletter, calendar, firewall, printer, dashboard,
+booking form, phone line, archive, showroom, workshop, canteen, mailing list, test lab, delivery van, ledger,
+storefront, forum, badge reader, scanner, kiosk, catalogue, intranet, timesheet, studio, greenhouse, loading dock,
+boiler, podium, library, garage, courtyard, switchboard, laundry, pantry, rooftop"""
+NAMES = "Okafor Lindqvist Marchetti Dubois Tanaka Novak Haddad Oyelaran Brennan Kowalski Ferreira Sandhu"
+TIMES = "at dawn, on weekends, in winter, after lunch, by hand, overnight, in pairs, from home"
+# A sentence, and the words of it that must reach the record beside its thing.
+FACTS = {
+    "figure": [
+        ("we pay ${number} a month for the {thing}", "${number}"),
+        ("our {thing} broke {number} times last year", "{number} times"),
+        ("about {number} people depend on the {thing}", "{number} people"),
+    ],
+    "name": [
+        ("we bought the {thing} from {name}", "{name}"),
+        ("our {thing} is run by {name}", "{name}"),
+        ("I asked {name} to replace the {thing}", "{name}"),
+    ],
+    "plain": [
+        ("we check the {thing} {time}", "{time}"),
+        ("I prefer to clean the {thing} {time}", "{time}"),
+        ("our {thing} gets repaired {time}", "{time}"),
+    ],
+}
+OPENERS = ["", "", "So ", "Um, ", "And, you know, "]
+SENTENCE_END = re.compile(r"(?<=[.?!])\s+")
+FIGURE = re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|hundred|thousand|million)\b", re.I)
+FILLER = re.compile(
+    r"\A(?:(?:so|and|but|well|yeah|um|uh|i mean|you know),? )+|,? \b(?:um|uh|you know),|"
+    r" (?:actually|basically)\b|\b(\w+), (?=\1\b)",
+    re.IGNORECASE,
+)
 
 
-def tokens_saved(job, lines, count):
-    """By the lines that would take the place of the note's sentences."""
-    saved = 0
-    for line in lines:
-        sentence = next(each for each in job.speech.sentences if each.span[1] > line[0][0])
-        if sentence.text in job.note and holds(job.speech, line):
-            saved += count(sentence.text) - count(read(job.speech.text, line))
-    return saved
+def planted(interview):
+    """Its messages with a fact between two sentences of each long answer, and the facts."""
+    rng, messages, facts = random.Random(interview["id"]), [], []
+    topics = [(thing, kind) for thing in re.split(r",\s", THINGS) for kind in FACTS]
+    rng.shuffle(topics)
+    for said in interview["messages"]:
+        text = said["content"]
+        if said["role"] == "assistant" and len(text) >= SHORTEST_ANSWER and topics:
+            thing, kind = topics.pop()
+            slots = {"number": rng.randint(11, 990), "name": rng.choice(NAMES.split())}
+            slots |= {"thing": thing, "time": rng.choice(TIMES.split(", "))}
+            fact, value = (part.format(**slots) for part in rng.choice(FACTS[kind]))
+            sentence, sentences = f"{rng.choice(OPENERS)}{fact}.", SENTENCE_END.split(text)
+            sentences.insert(rng.randrange(len(sentences)), sentence[0].upper() + sentence[1:])
+            text = " ".join(sentences)
+            facts.append((kind, fact.lower(), thing, value))
+        messages.append({"role": said["role"], "content": text})
+    return messages, facts
 
 
-def shortest_passing(job):
-    """What a perfect condenser could do, by a greedy search for runs of words whose deletion passes."""
-    verifier, lines = Verifier(job.speech.text), []
-    for sentence in job.speech.sentences:
-        words, at = sentence.text.split(), 0
-        while sentence.text in job.note and at < len(words):
-            tries = (words[:at] + words[end:] for end in range(len(words), at, -1))
-            shorter = next((line for line in tries if verifier.in_place(" ".join(line)).ok), None)
-            words, at = (shorter, at) if shorter else (words, at + 1)
-        if sentence.text in job.note:
-            lines += judge(job, " ".join(words))[0]
-    return lines
+def scripted(facts):
+    """Keeps the planted facts and every sentence with a figure, or else the first, less their fillers."""
+
+    def condense(messages):
+        sentences = SENTENCE_END.split(messages[-1]["content"].rpartition("\nAnswer: ")[2])
+        kept = [one for one in sentences if FIGURE.search(one) or any(f[1] in one.lower() for f in facts)]
+        return " ".join(FILLER.sub("", one) for one in kept or sentences[:1])
+
+    return condense
 
 
-def report(rows, count):
-    totals, reasons = Counter(), Counter()
-    for row in rows:
-        job = Job(1, Analysis(row["source"]), row["note"])
-        judged = [verdict for _, verdict in verdicts(job, row["reply"])]
-        lines = judge(job, row["reply"])[0]
-        totals.update(
-            lines=len(judged),
-            accepted=sum(verdict.ok for verdict in judged),
-            shortened=len(lines),
-            tokens=count(job.note),
-            written=count(row["reply"]),
-            saved=tokens_saved(job, lines, count),
-            ceiling=tokens_saved(job, shortest_passing(job), count),
-        )
-        reasons.update(verdict.reasons[0] for verdict in judged if not verdict.ok)
-    tokens = totals["tokens"]
-    seconds = sum(row["seconds"] for row in rows) / len(rows)
-    print(f"{len(rows)} notes, {tokens:,} tokens, {seconds:.1f} s a note")
-    accepted, written = totals["accepted"], totals["lines"]
-    print(f"lines accepted: {accepted}/{written} ({accepted / written:.0%})")
-    print(f"accepted, shorter, and keeping every figure and name: {totals['shortened']}")
-    print(f"tokens saved: {totals['saved'] / tokens:.1%}")
-    print(f"  if every reply were believed: {1 - totals['written'] / tokens:.1%}")
-    print(f"  by a greedy search for the shortest lines that pass: {totals['ceiling'] / tokens:.1%}")
-    for reason, times in reasons.most_common():
-        print(f"{times:4} {reason}")
+def replayed(args):
+    client = ChatClient(args.base_url, args.model, timeout=600, temperature=0, max_tokens=256)
+    rows = args.replies.read_text("utf-8").splitlines() if args.replies.exists() else []
+    replies = {row["asked"]: row["reply"] for row in map(json.loads, rows)}
+
+    def condense(messages):
+        asked, began = messages[-1]["content"], time.monotonic()
+        if asked not in replies:
+            if len(replies) >= args.calls:
+                raise ConnectionError("No calls are left.")
+            replies[asked] = client(messages)
+            row = {"asked": asked, "reply": replies[asked], "seconds": time.monotonic() - began}
+            with args.replies.open("a", encoding="utf-8") as file:
+                print(json.dumps(row), file=file)
+        return replies[asked]
+
+    return condense
+
+
+def measure(messages, facts, budget, condenser):
+    """Sums over the records of the conversation's second half, each counted once."""
+    memory = Memory(budget=budget, condenser=condenser, background=False, recall=False)
+    totals, previous = Counter(), None
+    for end in (at + 1 for at, said in enumerate(messages) if said["role"] == "user"):
+        report = memory.prepare(messages[:end]).report
+        totals.update(calls=report.condenser.calls, rejected=len(report.rejected))
+        record = [quote.text for quote in report.record]
+        if record != previous and end > len(messages) // 2:
+            totals.update(tokens=report.tokens["record"], records=1)
+            for kind, _, thing, value in facts:
+                held = any(thing in text and value in text for text in record)
+                totals.update({kind: held, "facts": held})
+        previous = record
+    return totals
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--replies", type=Path, required=True)
+    parser.add_argument("--tuning", action="store_true", help="the half of the interviews that is not reported")
+    parser.add_argument("--only", metavar="ID")
     parser.add_argument("--base-url")
     parser.add_argument("--model")
-    parser.add_argument("--notes", type=int, default=100)
-    parser.add_argument("--minutes", type=float, default=float("inf"))
+    parser.add_argument("--replies", type=Path, default=Path("replies.jsonl"))
+    parser.add_argument("--calls", type=int, default=100, help="the most that the model gets")
     args = parser.parse_args()
-    count = VOCABULARIES[DEFAULT_ENCODING].load()
+    condensers = {"rules": lambda _: "rules", "scripted": scripted}
     if args.base_url:
-        collect(args, count)
-    rows = saved_replies(args.replies)
-    if not rows:
-        raise SystemExit("There are no replies yet. Give --base-url and --model.")
-    report(rows, count)
+        condensers[args.model] = lambda _: replayed(args)
+    columns = ["records", "tokens", "facts", *FACTS, "calls", "rejected"]
+    print(f"| Set | Condenser | Facts per 1,000 tokens | {' | '.join(columns)} |\n{'|---' * (len(columns) + 3)}|")
+    for name, budget in BUDGETS.items():
+        rows = (args.data / "conversations" / f"{name}.jsonl").read_text("utf-8").split("\n")
+        interviews = [json.loads(row) for row in rows if row][not args.tuning :: 2]
+        interviews = [planted(one) for one in interviews if args.only in (None, one["id"])]
+        for label, make in condensers.items() if interviews else ():
+            totals = sum((measure(said, facts, budget, make(facts)) for said, facts in interviews), Counter())
+            figures = " | ".join(str(totals[column]) for column in columns)
+            print(f"| {name} | {label} | {1000 * totals['facts'] / totals['tokens']:.1f} | {figures} |")
 
 
 if __name__ == "__main__":
