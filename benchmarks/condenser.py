@@ -113,19 +113,24 @@ def measure(messages, facts, budget, condenser):
         report = memory.prepare(messages[:end]).report
         totals.update(calls=report.condenser.calls, rejected=len(report.rejected))
         record = [quote.text for quote in report.record]
-        if record != previous and end > len(messages) // 2:
+        noted = [*record, *(quote.text for quote in report.notes)]
+        if noted != previous and end > len(messages) // 2:
             totals.update(tokens=report.tokens["record"], records=1)
+            totals["their tokens"] += report.tokens["record"] + report.tokens["notes"]
             for kind, _, thing, value in facts:
                 held = any(thing in text and value in text for text in record)
                 totals.update({kind: held, "facts": held})
-        previous = record
+                totals["with notes"] += any(thing in text and value in text for text in noted)
+        previous = noted
     return totals
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--tuning", action="store_true", help="the half of the interviews that is not reported")
+    parser.add_argument(
+        "--tuning", action="store_true", help="the half of the interviews that is not reported"
+    )
     parser.add_argument("--only", metavar="ID")
     parser.add_argument("--base-url")
     parser.add_argument("--model")
@@ -135,8 +140,10 @@ def main():
     condensers = {"rules": lambda _: "rules", "scripted": scripted}
     if args.base_url:
         condensers[args.model] = lambda _: replayed(args)
-    columns = ["records", "tokens", "facts", *FACTS, "calls", "rejected"]
-    print(f"| Set | Condenser | Facts per 1,000 tokens | {' | '.join(columns)} |\n{'|---' * (len(columns) + 3)}|")
+    columns = ["records", "tokens", "facts", *FACTS, "with notes", "their tokens", "calls", "rejected"]
+    print(
+        f"| Set | Condenser | Facts per 1,000 tokens | {' | '.join(columns)} |\n{'|---' * (len(columns) + 3)}|"
+    )
     for name, budget in BUDGETS.items():
         rows = (args.data / "conversations" / f"{name}.jsonl").read_text("utf-8").split("\n")
         interviews = [json.loads(row) for row in rows if row][not args.tuning :: 2]

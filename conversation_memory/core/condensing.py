@@ -20,7 +20,7 @@ from ..verifier.tidying import tidied
 from .analysis import Analysis, Sentence
 from .record import Digest, KnownLines
 from .rendering import Line, Quote, quotable
-from .shortening import by_sentence, dropping, holds, is_drop, may_drop, sentences_at
+from .shortening import by_sentence, dropping, holds, is_drop, is_selective, may_drop, sentences_at
 
 _SHORTEST_QUOTE = 50  # characters; a shorter one is not worth a call
 _LONGEST_ANSWER = 1500  # what matters of it must fit a short reply
@@ -187,7 +187,7 @@ def verdicts(job: Job, reply: str) -> list[tuple[str, Verdict]]:
 
 
 def judge(job: Job, reply: str) -> tuple[list[Line], list[RejectedLine]]:
-    """The lines of a reply, one for each sentence that it shortened or dropped, and what was thrown out."""
+    """The lines of a reply, at most one for each sentence, and what was thrown out."""
     speech, judged = job.speech, verdicts(job, reply)
     rejected = [RejectedLine(job.turn, text, job.note, one.reasons) for text, one in judged if not one.ok]
     kept: dict[int, Line | None] = {}
@@ -197,6 +197,8 @@ def judge(job: Job, reply: str) -> tuple[list[Line], list[RejectedLine]]:
                 kept[at] = _worth_using(speech, at, _within(verdict.spans, speech.sentences[at].span))
     unfinished = isinstance(reply, _CutOff) or len(judged) >= _MOST_LINES or not judged[-1][1].ok
     dropped = _left_out(job, set(kept), [line.line for line in rejected], unfinished=unfinished)
+    if is_selective(len(kept), len(dropped)):
+        kept = {at: line or (speech.sentences[at].span,) for at, line in kept.items()}
     lines = {at: dropping(speech, at) for at in dropped} | kept
     return [line for _, line in sorted(lines.items()) if line], rejected
 

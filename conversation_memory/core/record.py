@@ -48,9 +48,7 @@ class Digest:
     notes: tuple[Quote, ...] = ()
     record_tokens: int = 0  # the block's tokens are divided by the lengths of the two
     record_sources: tuple[Analysis, ...] = ()  # every message whose verified lines could have been used
-    questions: Mapping[Analysis, list[Sentence]] = field(
-        default_factory=dict
-    )  # that the record's quotes answer
+    questions: Mapping[Analysis, list[Sentence]] = field(default_factory=dict)  # of the quoted sources
 
 
 def build_digest(
@@ -76,8 +74,7 @@ def build_digest(
     shortening = Shortening(
         excerpt, notes_start, {entry: known_lines(log.entries[entry]) for entry in sources}
     )
-    candidates = [found for found in candidates if found.ref not in shortening.dropped]
-    _add_best(excerpt, candidates, end, routine, shortening)
+    _add_best(excerpt, shortening.sifted(candidates), end, routine, shortening)
     _add_traces(excerpt, end, kept, 1)
     block = excerpt.finish()
     record = tuple(quote for quote in block.quotes if quote.turn <= first_noted)

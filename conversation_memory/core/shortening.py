@@ -2,6 +2,7 @@
 
 A line is offsets into the original. One that is empty, at the start of a sentence, says that the condenser
 dropped the sentence. It is then not quoted for its own sake, but still comes along with any that needs it.
+Where the condenser dropped most of an answer, each sentence that it kept has a line, whole if need be.
 """
 
 import re
@@ -16,6 +17,7 @@ from ..verifier.spans import read
 from ..verifier.tidying import tidied
 from .analysis import Analysis, Ref, Sentence
 from .excerpt import Excerpt
+from .highlights import Highlight, highlights_of
 from .rendering import Line
 
 _NEVER_DROPPED = frozenset({"correction", "instruction", "money"})
@@ -34,6 +36,15 @@ def dropping(speech: Analysis, at: int) -> Line:
 
 def is_drop(line: Line) -> bool:
     return len(line) == 1 and line[0][0] == line[0][1]
+
+
+def shortens(sentence: Sentence, line: Line) -> bool:
+    return not is_drop(line) and line != (sentence.span,)
+
+
+def is_selective(kept: int, dropped: int) -> bool:
+    """A model that copies nearly everything does not show what matters."""
+    return kept <= dropped
 
 
 def sentences_at(speech: Analysis, spans: Iterable[Span]) -> list[int]:
@@ -92,17 +103,29 @@ class Shortening:
 
     def __init__(self, excerpt: Excerpt, end: int, known: Mapping[int, Sequence[Line] | None]) -> None:
         self._excerpt, self._end = excerpt, end
-        self.dropped: set[Ref] = set()
-        log = excerpt.log
+        self._dropped: set[Ref] = set()
+        self._chosen: dict[Ref, Highlight] = {}
         for entry, lines in known.items():
-            for at, line in by_sentence(log.entries[entry], lines).items() if lines else ():
-                if (ref := Ref(entry, at)) in log.instructions.given:
-                    continue
-                if is_drop(line):
-                    self.dropped.add(ref)
-                else:
-                    excerpt.lines[ref] = line
+            if lines:
+                self._take_up(entry, by_sentence(excerpt.log.entries[entry], lines))
         self.tidy(excerpt.refs)
+
+    def _take_up(self, entry: int, lines: Mapping[int, Line]) -> None:
+        log, kept = self._excerpt.log, {at for at, line in lines.items() if not is_drop(line)}
+        for at, line in lines.items():
+            ref = Ref(entry, at)
+            if at not in kept:
+                self._dropped.add(ref)
+            elif shortens(log.sentence(ref), line) and ref not in log.instructions.given:
+                self._excerpt.lines[ref] = line
+        if is_selective(len(kept), len(lines) - len(kept)):
+            chosen = (one for one in highlights_of(log, entry) if one.ref.sentence in kept)
+            self._chosen |= {one.ref: one for one in chosen}
+
+    def sifted(self, candidates: list[Highlight]) -> list[Highlight]:
+        """Without what the condenser dropped, and with what it singled out, however little the rules see in it."""
+        others = (one for one in candidates if one.ref not in self._dropped and one.ref not in self._chosen)
+        return [*self._chosen.values(), *others]
 
     def tidy(self, refs: Iterable[Ref]) -> None:
         """For sentences that are taken, since few candidates are, and reading one closely is dear."""

@@ -14,7 +14,7 @@ from ..conversations.repository import Repository
 from ..core.analysis import Ref
 from ..core.condensing import Job
 from ..core.rendering import Line
-from ..core.shortening import is_drop
+from ..core.shortening import shortens
 from ..errors import StoreError
 from ..runtime.condenser import Ledger
 from ..runtime.flow import Flow, Wait
@@ -118,7 +118,7 @@ def _shortenings(repository: Repository, head: Head, view: View, month: Period) 
     diary, found = view.diary, {}
     for index in diary.span(month.first, month.last):
         for line in repository.engine.lines.get(scope_of(head), diary.log.entries[index]) or ():
-            if not is_drop(line) and (ref := sentence_of(diary, index, line)):
+            if (ref := sentence_of(diary, index, line)) and shortens(diary.log.sentence(ref), line):
                 found[ref] = line
     return found
 
