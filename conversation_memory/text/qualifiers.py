@@ -61,23 +61,22 @@ def _limits(said: Tokens, before: Tokens) -> bool:
 
 def _reverses(said: Tokens, start: int, before: Tokens, *, marked: bool) -> bool:
     """Whether it grants what was denied, or the reverse: "We have none. I mean, we do have a few." """
-    keys = said.keys[start : start + _VERDICT]
-    stressed = any(
-        first in ("do", "does", "did") and (second in EN.verbs or second == "have")
-        for first, second in pairwise(keys[:5])
-    )
-    if not (marked or stressed):
+    if not marked and EN.negations.isdisjoint(before.keys):
         return False
-    denied = not EN.negations.isdisjoint(before.keys)
-    if stressed and denied:
+    keys, denied = said.keys[start : start + _VERDICT], not EN.negations.isdisjoint(before.keys)
+    sweeping = not EN.absolutes.isdisjoint(before.keys)
+    if sweeping and marked and said.keys[start - 1] == "mean":
         return True
-    if not marked or denied != EN.negations.isdisjoint(keys):
+    if denied != EN.negations.isdisjoint(keys):
         return False
-    return (
-        keys[:2] == before.keys[:2]
-        or bool(content_words(keys) & content_words(before.keys))
-        or (denied and not EN.limited_amounts.isdisjoint(keys))
-    )
+    if denied and any(
+        a in ("do", "does", "did") and (b in EN.verbs or b == "have") for a, b in pairwise(keys[:5])
+    ):
+        return True
+    parallel = keys[:2] == before.keys[:2]
+    if not marked:
+        return sweeping and parallel and not EN.pointers.isdisjoint(keys[2:])
+    return parallel or bool(content_words(keys) & content_words(before.keys))
 
 
 def _leaves_its_verb_out(said: Tokens, start: int) -> bool:

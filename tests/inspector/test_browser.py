@@ -170,7 +170,7 @@ def test_deleted_words_are_struck_out_and_rejected_lines_give_reasons(visit, tmp
     Memory(budget=BUDGET, condenser=condenser).inspect(wordy_interview(40), tmp_path / "p.html")
     page = visit(tmp_path / "p.html")
     pairs = page.locator("#condensed .pair").evaluate_all(PAIRS)
-    assert any("um" in struck and "$" in line for line, struck, _ in pairs)
+    assert any("frankly" in struck and "$" in line for line, struck, _ in pairs)
     for line, _, left in pairs:
         assert re.findall(r"\w+", left) == re.findall(r"\w+", line)
     rejected = page.locator("#rejected .pair").first

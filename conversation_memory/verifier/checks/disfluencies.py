@@ -73,6 +73,8 @@ def false_start(cut: Cut, at: int, stop: int) -> Iterator[int]:
         if not said.pauses[end] or (again := _resumption(said, end)) == len(said):
             continue
         last, ahead = keys[end - 1], keys[again : again + end - at + 3]
+        # A "not" or an "if" counts as said again only in its old place.
+        ahead = [key for key in ahead if key in ahead[: end - at - 1] or not narrows([key])]
         lost = [key for key in keys[at:end] if key not in ahead and key not in EN.hesitations]
         breaks_off = last in union(_NEEDS_MORE) or not said.words[end - 1]  # as "it's" does
         if not (breaks_off or (opens and last in EN.auxiliaries and keys[again] == keys[at])):

@@ -82,14 +82,15 @@ def softener(cut: Cut, at: int, stop: int) -> Iterator[int]:
         measures = has_figure(cut.keys[rest : rest + 5]) or not union("units bounds").isdisjoint(
             cut.keys[rest : rest + 3]
         )
-        if measures or said.is_name(rest) or said.key(rest) == "one":
+        compares = said.key(rest) in ("", "one", "minded") or said.key(at - 2) in EN.likenesses
+        if measures or compares or said.is_name(rest):
             continue
         if before == "to":
             yield from [end] * (
-                said.key(rest) in EN.verbs and said.key(rest + 1) in union("determiners objects prepositions")
+                said.key(rest) in EN.verbs and said.key(rest + 1) in union("determiners objects")
             )
-        elif before in union("prepositions articles first_possessives") or before in ("have", "has", "very"):
-            yield from [end] * (before not in ("as", "like") and said.key(rest) not in ("", "minded"))
+        elif before in EN.prepositions or before in ("have", "has", "very"):
+            yield from [end] * (before not in ("as", "like"))
         elif cut.keys[at] == "like" and _opens(cut, at) and said.key(rest) in EN.subjects:
             yield from [end] * (cut.leads(at) and said.key(rest + 1) not in EN.attributions)
 
@@ -111,10 +112,11 @@ def emphasis(cut: Cut, at: int, stop: int) -> Iterator[int]:
         if after == "speaking":
             continue
         if PHRASES.comments.ends(cut.keys, at):  # no "not" or "if" can govern these
-            closes = end == len(said) and before not in EN.prepositions
+            closes = end == len(said) and end == at + 1 and before not in union("prepositions negations")
             harmless = (
-                opens or by_the_verb or closes or before in union("negations adverbs") or before == "to"
+                opens or closes or ((by_the_verb or before in union("negations adverbs")) and bool(after))
             )
+            harmless = harmless and not (key == "finally" and before == "not")  # "not finally settled"
         elif said.pauses[end] or before in union("negations bounds hedges"):
             harmless = said.pauses[end] and (said.pauses[at] or opens) and key in EN.asides_of_manner
         elif key == "basically":  # "basically free" is a hedge
