@@ -76,7 +76,8 @@ def _reverses(said: Tokens, start: int, before: Tokens, *, marked: bool) -> bool
     parallel = keys[:2] == before.keys[:2]
     if not marked:
         return sweeping and parallel and not EN.pointers.isdisjoint(keys[2:])
-    return parallel or bool(content_words(keys) & content_words(before.keys))
+    grants = denied and not {"sometimes", "occasionally", "maybe"}.isdisjoint(keys)
+    return parallel or grants or bool(content_words(keys) & content_words(before.keys))
 
 
 def _leaves_its_verb_out(said: Tokens, start: int) -> bool:
