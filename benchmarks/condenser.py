@@ -21,10 +21,11 @@ from conversation_memory import ChatClient, Memory
 BUDGETS = {"research_interviews": 2000, "founders_talk": 4000}
 SHORTEST_ANSWER = 150  # characters; each longer one gets a fact
 
-THINGS = """payroll, help desk, wiki, chat server, warehouse, newsletter, calendar, firewall, printer, dashboard,
-booking form, phone line, archive, showroom, workshop, canteen, mailing list, test lab, delivery van, ledger,
-storefront, forum, badge reader, scanner, kiosk, catalogue, intranet, timesheet, studio, greenhouse, loading dock,
-boiler, podium, library, garage, courtyard, switchboard, laundry, pantry, rooftop"""
+THINGS = """payroll, help desk, wiki, chat server, warehouse, newsletter, calendar, firewall, printer,
+dashboard, booking form, phone line, archive, showroom, workshop, canteen, mailing list, test lab,
+delivery van, ledger, storefront, forum, badge reader, scanner, kiosk, catalogue, intranet, timesheet,
+studio, greenhouse, loading dock, boiler, podium, library, garage, courtyard, switchboard, laundry, pantry,
+rooftop"""
 NAMES = "Okafor Lindqvist Marchetti Dubois Tanaka Novak Haddad Oyelaran Brennan Kowalski Ferreira Sandhu"
 TIMES = "at dawn, on weekends, in winter, after lunch, by hand, overnight, in pairs, from home"
 # A sentence, and the words of it that must reach the record beside its thing.
@@ -141,9 +142,8 @@ def main():
     if args.base_url:
         condensers[args.model] = lambda _: replayed(args)
     columns = ["records", "tokens", "facts", *FACTS, "with notes", "their tokens", "calls", "rejected"]
-    print(
-        f"| Set | Condenser | Facts per 1,000 tokens | {' | '.join(columns)} |\n{'|---' * (len(columns) + 3)}|"
-    )
+    print(f"| Set | Condenser | Facts per 1,000 tokens | {' | '.join(columns)} |")
+    print("|---" * (len(columns) + 3) + "|")
     for name, budget in BUDGETS.items():
         rows = (args.data / "conversations" / f"{name}.jsonl").read_text("utf-8").split("\n")
         interviews = [json.loads(row) for row in rows if row][not args.tuning :: 2]

@@ -16,7 +16,7 @@ from ..text.sentences import LIST_MARK, Span, split_sentences
 from ..text.terms import words
 from ..verifier import Verdict, Verifier
 from ..verifier.spans import read
-from ..verifier.tidying import tidied
+from ..verifier.tidying import may_stumble, tidied
 from .analysis import Analysis, Sentence
 from .record import Digest, KnownLines
 from .rendering import Line, Quote, quotable
@@ -205,14 +205,14 @@ def judge(job: Job, reply: str) -> tuple[list[Line], list[RejectedLine]]:
 
 def _worth_using(speech: Analysis, at: int, line: Line) -> Line | None:
     """The line without any stumbles that it left in, if it keeps every figure and name."""
-    sentence = speech.sentences[at]
-    if line == (sentence.span,) or not cues.facts_in(sentence.text) <= set(words(read(speech.text, line))):
+    sentence, shorter = speech.sentences[at], read(speech.text, line)
+    if len(shorter) >= len(sentence.text) or not cues.facts_in(sentence.text) <= set(words(shorter)):
         return None
-    by_rules = tidied(sentence.text, sentence.span[0]) or line
-    both = tuple(part for span in by_rules for part in _within(line, span))
-    if len(read(speech.text, both)) + 2 < len(read(speech.text, line)):  # more than a comma
-        line = both if holds(speech, both) else min(line, by_rules, key=_size)
-    return line if len(read(speech.text, line)) < len(sentence.text) else None
+    if may_stumble(shorter) and (by_rules := tidied(sentence.text, sentence.span[0])):
+        both = tuple(part for span in by_rules for part in _within(line, span))
+        if both != line:
+            return both if holds(speech, both) else min(line, by_rules, key=_size)
+    return line
 
 
 def _left_out(job: Job, kept: set[int], failed: list[str], *, unfinished: bool) -> list[int]:

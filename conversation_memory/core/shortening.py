@@ -123,7 +123,7 @@ class Shortening:
             self._chosen |= {one.ref: one for one in chosen}
 
     def sifted(self, candidates: list[Highlight]) -> list[Highlight]:
-        """Without what the condenser dropped, and with what it singled out, however little the rules see in it."""
+        """Less what the condenser dropped, plus what it singled out, whatever the rules see in that."""
         others = (one for one in candidates if one.ref not in self._dropped and one.ref not in self._chosen)
         return [*self._chosen.values(), *others]
 

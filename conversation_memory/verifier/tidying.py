@@ -21,9 +21,14 @@ _STUMBLES = re.compile(
 )
 
 
+def may_stumble(text: str) -> bool:
+    """A quick test that spares most sentences a close reading."""
+    return len(text) <= _LONGEST and _STUMBLES.search(text.lower()) is not None
+
+
 def tidied(sentence: str, offset: int = 0) -> tuple[Span, ...] | None:
     """The offsets of what is left, or None if nothing can go."""
-    if len(sentence) > _LONGEST or not _STUMBLES.search(sentence.lower()):
+    if not may_stumble(sentence):
         return None
     said = Tokens(sentence)
     if english_evidence(said) <= 0:

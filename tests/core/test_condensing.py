@@ -159,3 +159,8 @@ def test_a_line_that_earlier_rules_passed_is_not_used_and_is_no_damage():
 )
 def test_a_line_that_no_rules_could_have_passed_is_damage(line):
     assert not could_have_held(Analysis("We never rent. We rent 4 vans."), line)
+
+
+def test_kept_sentences_are_marked_only_where_most_of_the_answer_was_dropped():
+    assert judged("We rent in Ghent.", CHATTY)[0] == ["", "We rent in Ghent.", "", ""]
+    assert judged(CHATTY.partition(". ")[2], CHATTY)[0] == [""]

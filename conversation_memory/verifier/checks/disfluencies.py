@@ -66,6 +66,8 @@ def _stops(said: Tokens, at: int, again: int) -> bool:
 def false_start(cut: Cut, at: int, stop: int) -> Iterator[int]:
     """Words that break off before they assert anything, after which the speaker starts again."""
     said, keys = cut.said, cut.keys
+    if not any(said.pauses[at + 1 : min(stop + 1, at + _LONGEST + 1, len(keys))]):
+        return
     opens = _opens_a_clause(said, at)
     if not opens and keys[at] not in union("subordinators prepositions"):
         return
