@@ -13,7 +13,7 @@ from ..text.sentences import is_question, split_sentences
 from ..text.terms import content_terms
 from ..text.tokens import Tokens
 from .comparing import bears_out, disagreement, is_specific, refutes
-from .evidence import mentions, statements
+from .evidence import MOST_CLAUSES, distinct, mentions, statements
 from .nearest import nearest
 from .reading import Statement, statements_of
 from .speakers import Voices, attributed, voices_of
@@ -89,8 +89,8 @@ def _runs(log: Log, claim: str, voices: Voices) -> Iterator[list[Ref]]:
 
 def _by_meaning(log: Log, claim: str, voices: Voices, with_tools: bool) -> _Verdict:
     verdicts = []
-    for start, end in split_sentences(claim):
-        text, named, reported = attributed(log, claim[start:end])
+    for sentence in dict.fromkeys(claim[start:end] for start, end in split_sentences(claim)):
+        text, named, reported = attributed(log, sentence)
         parts = [] if is_question(text) else statements_of(text)
         if reported:  # "You said you lived in Oslo" reports "I live in Oslo" too
             parts = [replace(one, tense="") if one.tense == "past" else one for one in parts]
@@ -110,6 +110,8 @@ def _both(voices: Voices, named: Voices) -> Voices:
 
 def _judge_parts(log: Log, parts: list[Statement], voices: Voices) -> list[_Verdict]:
     """The clauses of a sentence are looked for in one sentence. Apart, each must stand by itself."""
+    if len(parts) > MOST_CLAUSES:
+        return [("unsure", [])]
     if len(parts) < 2:
         return [_judge(log, one, voices) for one in parts] or [("unsure", [])]
     candidates = _candidates(log, max(parts, key=lambda one: len(one.terms)), voices)
@@ -162,13 +164,11 @@ def _against(log: Log, said: list[Ref], rivals: list[Ref]) -> _Verdict:
     return "unsure", [*said, max(rivals)]
 
 
-def _candidates(log: Log, claim: Statement, voices: Voices) -> Iterator[Ref]:
+def _candidates(log: Log, claim: Statement, voices: Voices) -> list[Ref]:
     wanted = {spelling for term in claim.terms for spelling in spellings(term)}
     entries = list(filter(voices, mentions(log, claim.terms, len(log.entries), len(log.entries))))
-    for entry in entries[:_ENTRIES]:
-        for at, sentence in enumerate(log.entries[entry].sentences):
-            if at < 2 or not wanted.isdisjoint(sentence.terms):
-                yield Ref(entry, at)
+    refs = (ref for entry in entries[:_ENTRIES] for ref in log.refs(entry))
+    return distinct(log, (ref for ref in refs if ref.sentence < 2 or wanted & log.sentence(ref).terms))
 
 
 def _rivals(log: Log, ref: Ref) -> Iterator[Ref]:

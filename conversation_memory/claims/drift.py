@@ -14,12 +14,13 @@ from ..core.rendering import quotes_of
 from ..core.report import Conflict
 from ..core.updates import corrections_of
 from .comparing import disagreement, repeats
-from .evidence import asked, mentions, own_entry, statements
+from .evidence import asked, distinct, mentions, own_entry, statements
 from .reading import Statement, is_plain
 from .standing import is_announced, is_meant, owns_up
 from .vocabulary import NEGATIONS, spellings, stems
 
 _ENTRIES = 12  # that are read for each statement
+_SENTENCES = 100
 _REACH = 200  # mentions of each term
 _DENIAL = re.compile(rf"\b(?:{'|'.join(sorted(NEGATIONS))}|nope|nah)\b|n['’o]?t\b", re.IGNORECASE)
 
@@ -41,7 +42,7 @@ def newest_conflicts(log: Log, length: int) -> tuple[Conflict, ...]:
 
 
 def _brought_by(log: Log, entry: int) -> Iterator[Conflict]:
-    for ref in log.refs(entry):
+    for ref in distinct(log, log.refs(entry)):
         found = (_conflict(log, ref, one) for one in statements(log, ref) if one.person in ("we", ""))
         yield from dict.fromkeys(filter(None, found))
 
@@ -55,10 +56,10 @@ def _conflict(log: Log, ref: Ref, later: Statement) -> Conflict | None:
     if later.points and ref.sentence and not later.subject:  # "The fair has moved. It is in May."
         before = statements(log, Ref(ref.entry, ref.sentence - 1))
         later = replace(later, topic=later.topic.union(*(one.subject for one in before[-1:])))
-    near = set(_same_words(log, ref, later))
+    near = set(distinct(log, (other for other in _same_words(log, ref, later) if other < ref))[-_SENTENCES:])
     # Most statements could only disagree with a denial, and are spared the close reading of all the rest.
     if not (later.figures or later.names or later.negated):
-        denials = (other for other in near if other < ref and _DENIAL.search(log.sentence(other).text))
+        denials = (other for other in near if _DENIAL.search(log.sentence(other).text))
         if not any(disagreement(one, later) for other in denials for one in statements(log, other)):
             return None
     announced = is_announced(log, ref)

@@ -18,6 +18,7 @@ from .reading import Statement, statements_of
 from .vocabulary import spellings, stems
 
 _LONGEST = 2000  # characters of a sentence that is read
+MOST_CLAUSES = 16  # of a sentence; with more it is a model in a loop, and each would be compared with each
 _YES = frozenset({"yes", "yeah", "yep", "yup", "correct", "exactly", "absolutely"})
 _NO = frozenset({"no", "nope", "nah", "never"})
 _ECHO = union("subjects loose_subjects auxiliaries interjections") | {"right", "correct", "true", "not"}
@@ -41,6 +42,12 @@ def asked(log: Log, ref: Ref) -> Ref | None:
     if before is None or not all(one.is_courtesy or not one.terms for one in before):
         return None
     return next(reversed(question_of(log, ref.entry)), None)
+
+
+def distinct(log: Log, refs: Iterable[Ref]) -> list[Ref]:
+    """In order, and of a sentence that a message repeats, only the last."""
+    last = {(ref.entry, log.sentence(ref).text): ref for ref in sorted(refs)}
+    return sorted(last.values())
 
 
 def own_entry(log: Log, entry: int, others: Iterable[int]) -> list[Ref]:
@@ -69,6 +76,8 @@ def _read(log: Log, ref: Ref) -> list[Statement]:
     if sentence.asks or len(sentence.text) > _LONGEST or (sentence.literal and ref.entry not in log.calls):
         return []
     own, question = statements_of(sentence.text), asked(log, ref)
+    if len(own) > MOST_CLAUSES:
+        return []
     if question is None or len(text := log.sentence(question).text) > _LONGEST:
         return own
     if filled := _confirmed(Tokens(text), Tokens(sentence.text), own):

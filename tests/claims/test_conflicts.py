@@ -76,6 +76,10 @@ def test_a_bare_correction_amends_the_last_answer():
     assert (conflict.earlier.text, conflict.announced) == ("We have 6 vans.", True)
 
 
+def test_a_sentence_that_a_model_repeats_in_a_loop_counts_once():
+    assert len(conflicts("Our rent is $900.", "Our rent is $950. " * 300)) == 1
+
+
 def test_two_speakers_may_disagree():
     assert new_memory().conflicts(chat("I live in Leeds.", "I live in York.")) == []
 
