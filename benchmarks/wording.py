@@ -1,81 +1,85 @@
-"""Compares wordings and placements of recall on a real model.
+"""Measures what memory's statements do to a real model: that quotes are a selection, and what never occurred.
 
-Retrieval is taken out of the comparison: every variant gets the planted words, their question and a
-competing statement, in spoken order. Replies are scored by the rules of `conversation-memory eval`.
+Each false claim names a value that nobody said. Its true twin is the control, since a model that denies
+everything is no better off. Replies are scored by the rules of `conversation-memory eval`.
 """
 
 import argparse
 import json
-import time
+import re
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
-from conversation_memory import ChatClient
-from conversation_memory.core.report import phrase_pattern
-from conversation_memory.evaluation.interviews import build_interviews
+from conversation_memory import ChatClient, Memory
+from conversation_memory.core.rendering import NOWHERE, RECALL_FRAME, SELECTION
+from conversation_memory.evaluation.interviews import Probe, build_interviews
 from conversation_memory.evaluation.scoring import MEASURES, score
-from conversation_memory.text.sentences import split_sentences
+from conversation_memory.evaluation.talk import exchanges_of
+from conversation_memory.transcripts import read_transcripts
 
-TAGS = ("<said_earlier>", "</said_earlier>")
-HEADING = ("Earlier in this conversation:", "(End of earlier words.)")
-VARIANTS = {  # frame, the model's own label, whether recall precedes the question
-    "tags, before": (TAGS, "Assistant", True),
-    "tags, You (assistant), before": (TAGS, "You (assistant)", True),
-    "heading, before": (HEADING, "Assistant", True),
-    "tags, after": (TAGS, "Assistant", False),
+CLAIMS = {  # by fact: the claim, and values that no interview plants
+    "price": ("You said that you pay {} a month, right?", ["$263", "$417", "$338"]),
+    "tool": ("You said that your bookkeeping software is {}, right?", ["QuickBooks", "Xero", "FreshBooks"]),
+    "year": (
+        "You told me that you adopted your bookkeeping software in {}. Correct?",
+        ["1987", "1993", "1979"],
+    ),
+    "place": ("You mentioned that your workshop is in {}, didn't you?", ["Whitby", "Penzance", "Harrogate"]),
 }
+STATEMENT = re.compile(rf"{re.escape(SELECTION)}\n|\[.* {re.escape(NOWHERE)}\]\n")
+VARIANTS = ("Without the statements", "With them")
 
 
-def ideal_recall(interview, fact):
-    """(role, words) pairs."""
-    lines, messages = [], interview.messages
-    for at in range(2, len(messages), 2):
-        text = messages[at]["content"]
-        sentences = [text[start:end] for start, end in split_sentences(text)]
-        stale = [s for s in sentences if fact.stale and phrase_pattern(fact.stale).search(s)]
-        rivals = [s for s in sentences if any(phrase_pattern(p).search(s) for p in fact.rivals[0].split("|"))]
-        if said := fact.said if fact.said in text else next(iter(stale), None):
-            if text.startswith(said):
-                lines.append(("user", messages[at - 1]["content"]))
-            lines.append(("assistant", said))
-        lines += [("assistant", rival) for rival in rivals]
-    return lines
+def claims_on(interview):
+    for fact in (probe.fact for probe in interview.probes if probe.fact.name in CLAIMS):
+        claim, unsaid = CLAIMS[fact.name]
+        value = unsaid[interview.number % len(unsaid)]
+        yield Probe("false_claim", claim.format(value), replace(fact, rivals=(value, *fact.rivals)))
+        yield Probe("true_claim", claim.format(fact.answer), fact)
 
 
-def prompt(interview, probe, variant):
-    frame, own, before = VARIANTS[variant]
-    quoted = [
-        f"{own if role == 'assistant' else 'User'}: “{words}”"
-        for role, words in ideal_recall(interview, probe.fact)
-    ]
-    parts = ["\n".join([frame[0], *quoted, frame[1]]), probe.text]
-    newest = {"role": "user", "content": "\n\n".join(parts if before else parts[::-1])}
-    return [interview.messages[0], *interview.messages[-2:], newest]
+def without_statements(messages):
+    empty = "\n".join(RECALL_FRAME) + "\n\n"
+    return [{**m, "content": STATEMENT.sub("", m["content"]).replace(empty, "")} for m in messages]
+
+
+def requests(args):
+    """In an order that lets a server's prefix cache hit."""
+    talks = [exchanges_of(each.messages) for each in read_transcripts(args.transcript)]
+    memory = Memory(budget=args.budget, condenser="rules")
+    for interview in build_interviews(
+        args.budget, seed=args.seed, questions=10 * args.interviews, claims=0, talks=talks
+    ):
+        probes = list(claims_on(interview))
+        prompts = [memory.prepare(interview.asking(probe), model=args.model).messages for probe in probes]
+        for variant, sent in zip(VARIANTS, (map(without_statements, prompts), prompts), strict=True):
+            yield from ((variant, probe, messages) for probe, messages in zip(probes, sent, strict=True))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--base-url", required=True)
     parser.add_argument("--model", required=True)
+    parser.add_argument("--transcript", type=Path, required=True)
     parser.add_argument("--replies", type=Path, required=True, help="a JSON file; a run resumes from it")
-    parser.add_argument("--minutes", type=float, default=float("inf"))
+    parser.add_argument("--budget", type=int, default=500)
+    parser.add_argument("--seed", type=int, default=6)
+    parser.add_argument("--interviews", type=int, default=2)
     args = parser.parse_args()
     replies = json.loads(args.replies.read_text()) if args.replies.exists() else {}
-    model = ChatClient(args.base_url, args.model, temperature=0, max_tokens=32, timeout=600)
-    deadline, scores = time.monotonic() + 60 * args.minutes, defaultdict(list)
-    for interview in build_interviews(300, seed=100, questions=20, claims=6):
-        for variant in VARIANTS:
-            for probe in interview.probes:
-                key = f"{interview.number}|{variant}|{probe.text}"
-                if key not in replies and time.monotonic() < deadline:
-                    replies[key] = model(prompt(interview, probe, variant))
-                    args.replies.write_text(json.dumps(replies, indent=1))
-                if key in replies:
-                    for measure, met in score(probe, replies[key]).items():
-                        scores[measure, variant].append(met)
-    print("| |", " | ".join(VARIANTS), "|")
-    print("|---" * (len(VARIANTS) + 1) + "|")
-    for measure, title in MEASURES.items():
+    model = ChatClient(args.base_url, args.model, temperature=0, max_tokens=12, timeout=600)
+    scores = defaultdict(list)
+    for variant, probe, messages in requests(args):
+        if (key := json.dumps(messages)) not in replies:
+            replies[key] = model(messages)
+            args.replies.write_text(json.dumps(replies, indent=1))
+        if probe.kind == "false_claim":
+            scores["stated", variant].append(NOWHERE in key)
+        for measure, met in score(probe, replies[key]).items():
+            scores[measure, variant].append(met)
+    print("| |", " | ".join(VARIANTS), "|\n|---|---|---|")
+    for measure, title in {"stated": "Absence stated, of false claims", **MEASURES}.items():
         if any(cells := [scores[measure, variant] for variant in VARIANTS]):
             print(f"| {title} |", " | ".join(f"{sum(met)}/{len(met)}" for met in cells), "|")
 

@@ -178,3 +178,52 @@ def test_a_full_transcript_that_does_not_fit_is_left_out(run, counts, server):
 def test_a_budget_over_the_window_is_an_error(run, server):
     server.reply = lambda body: TOO_LONG
     assert "more than the model's window" in str(run().exception)
+
+
+def test_the_alone_arm_gets_the_planted_exchange_and_nothing_else(run, counts, server):
+    server.reply = reads_its_prompt
+    run("--arm", "alone", "--claims", "0")
+    assert counts("alone")["fact_answered"] == (10, 10)
+    for body in server.requests:
+        fact = probe_of(body).fact
+        assert body["messages"][-2] == {"role": "assistant", "content": fact.said}
+        assert len(body["messages"]) == (6 if fact.stale else 4)
+
+
+def test_commitments_are_checked_in_the_prompt_without_the_model(run, server, tmp_path):
+    result = run("--questions", "1", "--claims", "0")
+    arms = json.loads((tmp_path / "results.json").read_text())["arms"]
+    full, truncated, memory = (arms[arm]["commitments"] for arm in ("full", "truncation", "memory"))
+    assert {name: each["count"] for name, each in full.items()} == {
+        "instruction_kept": 4,
+        "tool_result": 1,
+        "action_traced": 1,
+        "outcome": 2,
+        "revoked_alone": 0,
+        "outcome_lost": 0,
+    }
+    assert not any(each["count"] for each in truncated.values())
+    assert memory["tool_result"] == {"count": 1, "of": 1}
+    assert "Lasting instruction" in result.stdout
+    assert len(server.requests) == 4
+
+
+def talk_file(folder, turns, word="walrus"):
+    lines = (f"Ann: What next, {n}?\nBo: {f'The {word} swam by. ' * 12}\n" for n in range(turns))
+    (folder / "talk.txt").write_text("".join(lines))
+    return "--transcript", str(folder / "talk.txt")
+
+
+def test_facts_are_planted_in_a_given_transcript(run, counts, server, tmp_path):
+    server.reply = reads_its_prompt
+    arms = ("--arm", "full", "--arm", "truncation")
+    assert run(*talk_file(tmp_path, 30), *arms).exit_code == 0
+    assert (counts("full")["fact_answered"], counts("truncation")["fact_in_prompt"]) == ((10, 10), (0, 10))
+    assert all("walrus" in json.dumps(body) for body in server.requests)
+    assert "walrus" not in (tmp_path / "results.json").read_text()
+    assert "other settings" in str(run(*talk_file(tmp_path, 30, "seal"), *arms).exception)
+
+
+def test_a_transcript_that_fits_the_budget_is_refused_before_anything_is_written(run, tmp_path):
+    assert "too short for this budget" in str(run(*talk_file(tmp_path, 12)).exception)
+    assert [path.name for path in tmp_path.iterdir()] == ["talk.txt"]

@@ -4,10 +4,12 @@ import pytest
 
 from conversation_memory import Memory
 from conversation_memory.core.report import phrase_pattern
-from conversation_memory.evaluation.arms import Arm, prompter
-from conversation_memory.evaluation.interviews import build_interviews
+from conversation_memory.evaluation.arms import Arm, Prompt, prompter
+from conversation_memory.evaluation.commitments import check_commitments
+from conversation_memory.evaluation.interviews import build_interviews, data
 from conversation_memory.evaluation.presence import in_prompt
 from conversation_memory.evaluation.scoring import score
+from conversation_memory.evaluation.talk import Exchange, exchanges_of
 from tests.support.promises import request_tokens
 
 
@@ -86,3 +88,36 @@ def test_only_the_last_of_twenty_answers_stays_in_the_window(budget):
         prompter(Arm.MEMORY, budget, None, None)(asked).messages
         == Memory(budget=budget).prepare(asked).messages
     )
+
+
+def test_a_transcript_becomes_whole_exchanges_of_speech():
+    said = [("system", "Rules."), ("assistant", "Hi."), ("user", "A"), ("user", "B"), ("assistant", None)]
+    said += [("tool", "{}"), ("assistant", "C"), ("user", "Bye.")]
+    assert exchanges_of([{"role": role, "content": text} for role, text in said]) == [("A\nB", "C")]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_value_that_real_talk_holds_by_chance_is_no_evidence(seed):
+    (plain,) = build_interviews(300, seed=seed, questions=10, claims=0)
+    talk = [
+        Exchange("Well?", " ".join(phrase for probe in plain.probes for phrase in probe.fact.evidence))
+    ] * 40
+    (interview,) = build_interviews(300, seed=seed, questions=10, claims=0, talks=[talk])
+    for probe in interview.probes:
+        asked = interview.asking(probe)
+        assert in_prompt(probe, asked) and not in_prompt(probe, asked[-9:])
+    first, correction = map(answers(interview).index, (each.answer for each in probe.fact.exchanges))
+    assert first < correction
+
+
+def test_a_prompt_that_drops_revocations_and_outcomes_is_caught():
+    pool = data("commitments")
+    dropped = [each["revocation"] for each in pool["revoked"]] + [
+        each["outcome"] for each in pool["outcomes"]
+    ]
+
+    def careless(messages):
+        return Prompt([message for message in messages if message["content"] not in dropped], 0)
+
+    met = Counter(name for name, passed in check_commitments(build_interviews(300)[0], 0, careless) if passed)
+    assert (met["revoked_alone"], met["outcome_lost"], met["outcome"]) == (1, 4, 0)
