@@ -64,7 +64,9 @@ def test_a_dropped_sentence_still_comes_with_one_that_needs_it():
 
 
 def test_a_plain_fact_that_the_condenser_singles_out_gets_into_the_record():
-    facts = "We pay $49 for the help desk. The boiler gets serviced overnight."
+    facts = (
+        "We pay $49 a month for the help desk in our shop by the river. The boiler gets serviced overnight."
+    )
     opening = [user("Go on."), assistant(f"People do love to talk. Some weeks are calm. {facts}")]
     assert prepare(opening, "rules").report.probe("boiler") != "record"
     quote = prepare(opening, keeping("We pay .*", [])).report.record[0]

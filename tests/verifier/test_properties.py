@@ -124,6 +124,7 @@ def steps(work):
         "- a\n",
         "(a, ",
         "It is. ",
+        "uh, you know, we, ",
     ],
 )
 def test_work_grows_in_step_with_the_source(piece):

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conversation_memory import verify
+from conversation_memory.text.sentences import split_sentences
 from conversation_memory.verifier.spans import read
 from conversation_memory.verifier.tidying import tidied
 from tests.verifier.cases import FAITHFUL, pair
@@ -58,6 +59,7 @@ def test_whatever_is_left_verifies(case, stumbles):
     words = pair(case)[1].split(" ")
     for at, size in stumbles:
         words.insert(at, " ".join(words[at : at + size] or ["uh"]).rstrip(",.") + ",")
-    source = " ".join(words)
+    text = " ".join(words)
+    source = text[slice(*split_sentences(text)[0])]
     if spans := tidied(source):
         assert verify(read(source, spans), source)

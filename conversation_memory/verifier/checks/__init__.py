@@ -11,6 +11,7 @@ _SMALL: tuple[Rule, ...] = (*DISFLUENCIES, markers.marker, function_words.articl
 # These delete nothing that a pronoun could point at.
 _WORDS: tuple[Rule, ...] = (
     *_SMALL,
+    disfluencies.trailing_off,
     markers.softener,
     markers.emphasis,
     markers.degree,

@@ -26,7 +26,7 @@ def stutter(cut: Cut, at: int, stop: int) -> Iterator[int]:
     said, keys = cut.said, cut.keys
     if said.gaps[at + 1].startswith("-") and said.pauses[at + 1] and said.key(at + 1).startswith(keys[at]):
         yield from [at + 1] * keys[at].isalpha()  # "the fi- finance team"
-    if keys.count(keys[at]) < 2:
+    if keys[at] in EN.hesitations or keys[max(0, at - 2 * _LONGEST) : at + 2 * _LONGEST].count(keys[at]) < 2:
         return
     behind = cut.kept_before(at, _LONGEST)
     for size in range(1, min(_LONGEST, stop - at) + 1):
@@ -66,7 +66,9 @@ def _stops(said: Tokens, at: int, again: int) -> bool:
 def false_start(cut: Cut, at: int, stop: int) -> Iterator[int]:
     """Words that break off before they assert anything, after which the speaker starts again."""
     said, keys = cut.said, cut.keys
-    if not any(said.pauses[at + 1 : min(stop + 1, at + _LONGEST + 1, len(keys))]):
+    if keys[at] in EN.hesitations or not any(
+        said.pauses[at + 1 : min(stop + 1, at + _LONGEST + 1, len(keys))]
+    ):
         return
     opens = _opens_a_clause(said, at)
     if not opens and keys[at] not in union("subordinators prepositions"):
@@ -77,6 +79,8 @@ def false_start(cut: Cut, at: int, stop: int) -> Iterator[int]:
         last, ahead = keys[end - 1], keys[again : again + end - at + 3]
         # A "not" or an "if" counts as said again only in its old place.
         ahead = [key for key in ahead if key in ahead[: end - at - 1] or not narrows([key])]
+        if not EN.modals.isdisjoint(ahead[:2]):  # "that might, that could"
+            ahead += EN.modals
         lost = [key for key in keys[at:end] if key not in ahead and key not in EN.hesitations]
         breaks_off = last in union(_NEEDS_MORE) or not said.words[end - 1]  # as "it's" does
         if not (breaks_off or (opens and last in EN.auxiliaries and keys[again] == keys[at])):
@@ -86,8 +90,24 @@ def false_start(cut: Cut, at: int, stop: int) -> Iterator[int]:
         bare = union(_FUNCTION_WORDS).issuperset(lost)
         if keys[again] == keys[at]:
             yield from [end] * (bare or (opens and keys[at] in union("subjects loose_subjects coordinators")))
-        elif bare and opens and (cut.leads(at) or said.key(at - 1) != "and") and _starts_afresh(said, again):
+        elif (
+            bare
+            and opens
+            and (cut.leads(at) or not (keys[at] == "i" or said.words[max(0, at - 2)].istitle()))
+            and _starts_afresh(said, again)
+        ):
             yield from [end] * (keys[at] not in EN.prepositions)
+
+
+def trailing_off(cut: Cut, at: int, stop: int) -> Sequence[int]:
+    """The first words of a clause that never came: "we hired a driver [and the]"."""
+    said, key = cut.said, cut.keys[at]
+    opens = key in ("and", "but", "or", "because") or (key in ("so", "like") and said.pauses[at])
+    if not opens or stop < len(said) or cut.leads(at) or said.is_name(stop - 1):
+        return ()
+    return [stop] * (union("hesitations articles first_possessives") | {"your", "their"}).issuperset(
+        cut.keys[at + 1 :]
+    )
 
 
 def _says_something(said: Tokens, at: int, end: int, lost: list[str]) -> bool:
@@ -107,7 +127,8 @@ def _starts_afresh(said: Tokens, at: int) -> bool:
 
 
 def _opens_a_clause(said: Tokens, at: int) -> bool:
-    while at and said.keys[at - 1] in EN.hesitations:
+    earliest = max(0, at - _LONGEST)
+    while at > earliest and said.keys[at - 1] in EN.hesitations:
         at -= 1
     before = said.key(at - 1)
     governed = before in union("subordinators relatives prepositions determiners")
@@ -116,9 +137,9 @@ def _opens_a_clause(said: Tokens, at: int) -> bool:
 
 def _resumption(said: Tokens, at: int) -> int:
     """Where the speaker goes on, after any "um" or "you know"."""
-    while True:
-        at = skip(said, at, EN.hesitations)
+    for _ in range(_LONGEST):
         ends = PHRASES.editing_terms.ends(said.keys, at) if said.pauses[at] else []
-        if not ends:
-            return at
-        at = ends[0]
+        if not ends and said.key(at) not in EN.hesitations:
+            break
+        at = max(ends, default=at + 1)
+    return at

@@ -175,8 +175,6 @@ def padding(cut: Cut, at: int, stop: int) -> Sequence[int]:
         alone = union("conditions modals").isdisjoint(cut.keys) and not cut.leads(at)
         alone = alone and before not in EN.prepositions and cut.narrowed_before(at) == (after == "all")
         return [end for end in ends if alone and said.pauses[end]]
-    if key in ("and", "so") and union("articles first_possessives").issuperset(cut.keys[at + 1 :]):
-        return (len(said),) if said.pauses[at] or key == "and" else ()  # the speaker trails off
     if said.pauses[at + 1] or "?" in said.gaps[-1]:
         return ()
     match key:

@@ -7,12 +7,13 @@ from ...text.lexicon import EN, PHRASES, union
 from ...text.tokens import Tokens, has_figure, is_figure
 from ..cut import Cut
 
+_REACH = 40  # words
 _AWAITS_MORE = "determiners subjects prepositions auxiliaries coordinators subordinators relatives negations"
 
 
 def marker(cut: Cut, at: int, stop: int) -> Iterator[int]:
     """Between pauses, or before a clause: "[Well,] we pay[, you know,] rent", "[so] we left"."""
-    said, key, opens = cut.said, cut.keys[at], _opens(cut, at)
+    said, opens = cut.said, _opens(cut, at)
     if said.is_name(at) or cut.parts_two_values(at, stop):
         return
     for end in (*PHRASES.markers.ends(cut.keys, at), *PHRASES.comments.ends(cut.keys, at)):
@@ -24,7 +25,15 @@ def marker(cut: Cut, at: int, stop: int) -> Iterator[int]:
     if opens:
         ends = PHRASES.bare_markers.ends(cut.keys, at)
         yield from (end for end in ends if verb_of_clause(said, end, len(said)) is not None)
-        yield from [at + 1] * (_only_connects(cut, at) or (key == "well" and said.key(at + 1) in EN.subjects))
+        ends = PHRASES.lead_ins.ends(cut.keys, at) if cut.leads(at) else []
+        yield from (end for end in ends if _pronoun_opens(said, skip(said, end, EN.hesitations)))
+        yield from [at + 1] * _only_connects(cut, at)
+
+
+def _pronoun_opens(said: Tokens, at: int) -> bool:
+    return (
+        said.key(at) in union("subjects loose_subjects") and verb_of_clause(said, at, len(said)) is not None
+    )
 
 
 def _opens(cut: Cut, at: int) -> bool:
@@ -44,6 +53,10 @@ def _is_idle(cut: Cut, at: int, end: int) -> bool:
     if key == "like":  # also "roughly", and "said"
         quotes = before in EN.copulas and said.key(end) not in union("articles intensifiers")
         return not quotes and not any(map(is_figure, cut.keys[end : end + 2]))
+    if cut.keys[end - 1] in ("example", "instance"):  # which may also open a supposition
+        return not (
+            cut.leads(at) or has_figure(cut.keys) or cut.narrowed_around(at) or set(cut.keys) & EN.modals
+        )
     if cut.leads(at) or _opens(cut, at):
         return True
     if key in EN.opening_markers or (key in EN.assents and before in EN.copulas and end == len(said)):
@@ -63,7 +76,8 @@ def _only_connects(cut: Cut, at: int) -> bool:
         denies = said.pauses[at + 1] and cut.leads(at) and "not" in cut.keys[at + 2 : at + 7]
         return denies and cut.keeps(cut.keys.index("not", at))
     if key == "then":  # the order of the clauses tells the order of events, but not what follows from what
-        return said.key(at - 1) == "and" and union("conditions modals").isdisjoint(cut.keys)
+        near = set(cut.keys[max(0, at - _REACH) : at + _REACH])
+        return said.key(at - 1) == "and" and not near & (EN.conditions | {"will", "would"})
     if said.pauses[at + 1] or key == "and":
         return key in ("and", "but", "so")
     if key == "so":
@@ -85,14 +99,18 @@ def softener(cut: Cut, at: int, stop: int) -> Iterator[int]:
         compares = said.key(rest) in ("", "one", "minded") or said.key(at - 2) in EN.likenesses
         if measures or compares or said.is_name(rest):
             continue
-        if before == "to":
-            yield from [end] * (
-                said.key(rest) in EN.verbs and said.key(rest + 1) in union("determiners objects")
-            )
+        if cut.keys[at] == "let":
+            supposes = _opens(cut, at) or cut.leads(at) or verb_of_clause(said, rest, len(said)) is not None
+            yield from [end] * (not supposes and before not in union("subjects negations modals"))
+        elif before in EN.adverbs and is_past(said.key(rest)):
+            yield end
+        elif before == "to":
+            takes_an_object = said.key(rest + 1) in union("determiners objects")
+            yield from [end] * (said.key(rest) in EN.verbs and takes_an_object)
         elif before in EN.prepositions or before in ("have", "has", "very"):
             yield from [end] * (before not in ("as", "like"))
-        elif cut.keys[at] == "like" and _opens(cut, at) and said.key(rest) in EN.subjects:
-            yield from [end] * (cut.leads(at) and said.key(rest + 1) not in EN.attributions)
+        elif _opens(cut, at) and said.key(rest) in EN.subjects:
+            yield from [end] * (said.key(rest + 1) not in EN.attributions)
 
 
 def emphasis(cut: Cut, at: int, stop: int) -> Iterator[int]:
@@ -103,19 +121,16 @@ def emphasis(cut: Cut, at: int, stop: int) -> Iterator[int]:
         return
     for end in PHRASES.comments.ends(cut.keys, at) or [at + 1] * (key in union("asides_of_manner emphatics")):
         after = said.key(end)
-        by_the_verb = before in union("subjects loose_subjects auxiliaries") or (
-            at > 0 and is_verb(said, end)
+        on_a_verb = is_verb(said, end) or (
+            before in ("to", "of") and (after in EN.verbs or after.endswith("ing"))
         )
-        by_the_verb = by_the_verb and not (
-            key in EN.repairs and said.pauses[at]
-        )  # "we rent, actually own, it"
-        if after == "speaking":
-            continue
+        by_the_verb = before in union("subjects loose_subjects auxiliaries") or (at > 0 and on_a_verb)
+        if after == "speaking" or (key in EN.repairs and said.pauses[at] and not (opens or end == len(said))):
+            continue  # "we rent, actually own, it"
         if PHRASES.comments.ends(cut.keys, at):  # no "not" or "if" can govern these
-            closes = end == len(said) and end == at + 1 and before not in union("prepositions negations")
-            harmless = (
-                opens or closes or ((by_the_verb or before in union("negations adverbs")) and bool(after))
-            )
+            closes = end == at + 1 and before not in union("prepositions negations")
+            inside = by_the_verb or before in union("negations adverbs")
+            harmless = opens or (inside if after else closes)
             harmless = harmless and not (key == "finally" and before == "not")  # "not finally settled"
         elif said.pauses[end] or before in union("negations bounds hedges"):
             harmless = said.pauses[end] and (said.pauses[at] or opens) and key in EN.asides_of_manner
@@ -132,7 +147,7 @@ def emphasis(cut: Cut, at: int, stop: int) -> Iterator[int]:
 def _only_stresses(cut: Cut, at: int) -> bool:
     """Not so in "just over 50", "even if", "not just a toy" or "it is clearly marked"."""
     said, key, after = cut.said, cut.keys[at], cut.said.key(at + 1)
-    if said.key(at - 1) in union("prepositions determiners") - EN.loose_subjects:
+    if said.key(at - 1) in union("prepositions articles first_possessives") and key != "just":
         return False
     if key in ("now", "currently"):  # the present tense says as much, unless another time is in play
         other_time = any(is_past(word) or word in ("was", "were", "but") for word in cut.keys)
