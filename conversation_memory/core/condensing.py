@@ -217,7 +217,7 @@ def _worth_using(speech: Analysis, at: int, line: Line) -> Line | None:
 
 def _left_out(job: Job, kept: set[int], failed: list[str], *, unfinished: bool) -> list[int]:
     """What the condenser read and passed over. A failed line still shows that its sentence matters."""
-    if not kept:
+    if len(failed) > len(kept) or not kept:  # it rewords, so there is no telling what it meant to keep
         return []
     sentences = job.speech.sentences
     shown = [at for at, one in enumerate(sentences) if at not in kept and one.text in job.note]

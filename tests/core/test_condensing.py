@@ -114,6 +114,7 @@ def test_what_a_reply_leaves_out_is_dropped_if_the_condenser_read_it():
     ("reply", "expected"),
     [
         ("I cannot help with this.", []),
+        ("The bakers begin early. Bakers are up early. We rent in Ghent.", []),
         ("The bakers begin early. We rent in Ghent.", [0, 2]),
         ("We rent in Ghent. People do", [0]),
         (without_last_line("We rent in Ghent. The bak"), [0]),
