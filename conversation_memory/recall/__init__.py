@@ -35,8 +35,7 @@ class Search:
 
     def recall(self, end: int, room: int, count: Count, carried: frozenset[Ref] = frozenset()) -> Block:
         """What bears on it among the first `end` entries. Of what is `carried`, only the best comes again."""
-        floor = WEIGHTS.floor if self.looks_back else WEIGHTS.ordinary_floor
-        room = room if self.looks_back else min(room, WEIGHTS.ordinary_room)
+        floor, room = self._words.graded(WEIGHTS.floor), int(min(room, self._words.graded(WEIGHTS.room)))
         hits = self._hits(end, room // _TOKENS_PER_HIT)
         if not hits and not self._words.query.pointed:
             return Block()

@@ -71,6 +71,8 @@ _RECOLLECTS = re.compile(
     r"刚才|之前|说过|さっき|言った"
 )
 _OWN = re.compile(r" (?:i|my)\b")
+_ADDRESSES = re.compile(r" (?:your?|u)\b")
+_POLITE = re.compile(r" (?:(?:can|could|will) you|(?:would|do) you (?:suggest|recommend|know))\b")
 _PAST = re.compile(r" (?:did|was|were|had|has \w+ \w+(?:ed|en)|have (?:i|we)|my|our)\b")
 _CHECKS = re.compile(r", (?:right|correct|yes|no|\w+n't \w+)\?")  # as in a claim to be checked
 _TASK = re.compile(
@@ -95,6 +97,7 @@ class Wording(NamedTuple):
     asks: float
     past: bool
     rare_name: bool
+    carries_on: bool  # it asks the other about themselves, or names no subject of its own
 
 
 @dataclass(frozen=True)
@@ -131,7 +134,9 @@ def read_query(log: Log, text: str, end: int) -> Query:
         yours or mine or pointed or _RECOLLECTS.search(telling) or (question and (speakers or period))
     )
     past = bool(question and (_PAST.search(plain) or _CHECKS.search(plain)))
-    if _follows_on(plain, len(own)):
+    follows_on = _follows_on(plain, len(own))
+    carries_on = follows_on or bool(_ADDRESSES.search(_POLITE.sub("", f" {cues.plain(question)}")))
+    if follows_on:
         before = _turn_before(log, end)
         text = " ".join([*reversed(before), text])
         borrowed = _borrowed(log, before, end)
@@ -145,25 +150,20 @@ def read_query(log: Log, text: str, end: int) -> Query:
     if not named and yours != (mine or bool(not yours and _OWN.search(f" {cues.plain(question)}"))):
         speakers = frozenset(speaker for speaker in log.speakers if (speaker[0] == "assistant") == yours)
     rare_name = any(0 < log.index.frequency(name, end) <= _RARE for name in mentioned)
-    wording = Wording(recollects, asking, past, rare_name)
+    wording = Wording(recollects, asking, past, rare_name, carries_on)
     return Query(text if said else "", terms, whole, speakers, named, wants, period, pointed, wording)
 
 
 def _question_in(text: str) -> tuple[str, float]:
     """The sentences that ask, and how far the message is no more than a brief question, from 0 to 1."""
     sentences = [text[start:end] for start, end in split_sentences(text)]
-    question = " ".join(filter(cues.asks, sentences))
-    small_talk = (
-        terms_of("courtesies")
-        | terms_of("arrangements")
-        | terms_of("asking")
-        | terms_of("no_subject")
-        | marks.ALL
-    )
+    questions = list(filter(cues.asks, sentences))
+    question = " ".join(questions)
     asked = terms_and_marks(question) - marks.ALL
-    told = terms_and_marks(text) - small_talk - asked
-    share = (len(asked) + 1) / (len(asked) + 1 + len(told)) if question else 0
-    return question, min(1, max(0, (share - 0.5) / 0.35)) * min(1, _BRIEF / (len(asked) or 1))
+    told = terms_and_marks(text) - asked - marks.ALL - terms_of("courtesies") - terms_of("asking")
+    rest = len(told) + (len(sentences) - len(questions)) / 2
+    share = (len(asked) + 1) / (len(asked) + 1 + rest) if question else 0
+    return question, min(1, max(0, (share - 0.55) / 0.4)) * min(1, _BRIEF / (len(asked) or 1))
 
 
 def _own_terms(log: Log, text: str, names: set[str], end: int) -> dict[str, float]:

@@ -16,7 +16,7 @@ from ..core.log import Log
 from ..text import marks
 from ..text.dates import date_of
 from .query import Query
-from .weights import WEIGHTS
+from .weights import WEIGHTS, Graded
 
 _MOST_POSTINGS = 1000  # scanned per query; commoner terms are only looked up in the best entries
 _BEST = 30  # entries
@@ -86,13 +86,17 @@ class WordRanker:
         for entry, share in self._dated().items():
             self._own[entry] = self._own.get(entry, 0.0) + WEIGHTS.date * share
         self._by_score = sorted(self._own, key=self._own.__getitem__)[::-1]
-        w, (recollects, asks, past, rare_name), returns = WEIGHTS, query.wording, self._returns()
-        self.backward = recollects + asks * (w.asks + w.past * past + returns)
-        self.backward += (1 - asks) * (w.returns * returns + w.rare_name * rare_name)
+        self.backward = self._backward()
 
     @property
     def looks_back(self) -> bool:
         return self.backward >= 1
+
+    def graded(self, values: Graded) -> float:
+        if self.looks_back:
+            return values.looking_back
+        part = max(0, self.backward - WEIGHTS.ordinary) / (1 - WEIGHTS.ordinary)
+        return values.barely + part * (values.nearly - values.barely)
 
     def matches(self, entry: int) -> bool:
         """Whether the entry itself, or the question that it answers, bears on the query."""
@@ -106,7 +110,7 @@ class WordRanker:
         return min(1, max(map(self.weights.__getitem__, spots), default=0) / (self.query.whole or 1))
 
     def rank(self, end: int, most: int) -> list[Hit]:
-        least = WEIGHTS.least if self.looks_back else WEIGHTS.least_if_ordinary
+        least = self.graded(WEIGHTS.least)
         if self.backward < WEIGHTS.ordinary:
             return []
         if not self.query.period and self.coverage(end + 1) < least:
@@ -120,6 +124,14 @@ class WordRanker:
 
     def _best(self, end: int, most: int) -> list[int]:
         return [entry for entry in self._by_score[: most + self.size - end] if entry < end][:most]
+
+    def _backward(self) -> float:
+        w, (recollects, asks, past, rare_name, carries_on), returns = WEIGHTS, self.query.wording, self._returns()
+        if recollects:
+            return 1
+        score = asks * (w.asks + w.past * past + returns)
+        score += (1 - asks) * (w.returns * returns + w.rare_name * rare_name)
+        return min(score, 0.99) if carries_on else score
 
     def _returns(self) -> float:
         """An ordinary message carries on from the last exchange, or brings something new."""

@@ -1,6 +1,16 @@
 """The numbers that decide what recall brings back. `benchmarks.recall --ablate` measures each."""
 
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Graded(NamedTuple):
+    """A value that goes by how far a message looks back."""
+
+    barely: float
+    nearly: float
+    looking_back: float
 
 
 @dataclass
@@ -38,16 +48,14 @@ class Weights:
     # more of it an old passage holds than the last exchange does.
     asks: float = 0.65  # for being no more than a question, to which all of its return is added
     past: float = 0.3  # more, if that is about the past, or about what is the user's own
-    returns: float = 0.55  # the share of its return that counts in any other message
-    rare_name: float = 0.35  # for naming someone or something that few entries name
-    ordinary: float = 0.55  # the score from which it gets a little
+    returns: float = 0.45  # the share of its return that counts in any other message
+    rare_name: float = 0.3  # for naming someone or something that few entries name
+    ordinary: float = 0.55  # the score from which it gets a little; asking the other about themselves gives under 1
 
     # How much is quoted
-    least: float = 0.1  # the share of its rarest words that some passage must hold, or nothing comes back
-    least_if_ordinary: float = 0.4
-    ordinary_room: int = 300  # tokens for a message that does not look back
-    ordinary_floor: float = 0.5  # what scores less than this share of the best is not worth uncached tokens
-    floor: float = 0.03  # the same for a message that looks back
+    room: Graded = Graded(200, 1000, math.inf)  # tokens, of those that are free
+    least: Graded = Graded(0.6, 0.1, 0.1)  # the share of its rarest words that some passage must hold
+    floor: Graded = Graded(0.6, 0.2, 0.03)  # of the best score; what scores less is not worth uncached tokens
     restated: int = 4  # the best passages, which are quoted even if the record or the notes have them
     short: int = 110  # tokens; a longer message is cut to its best passage at first
     short_if_asked: int = 450  # the same for the words of the speaker who is asked about
