@@ -51,8 +51,8 @@ class Memory:
             or "postgresql://...". Without one they last as long as this object.
         secret: Keys the store's hashes. The default is the variable CONVERSATION_MEMORY_SECRET.
         counter: A function from a string to its number of tokens, in place of tiktoken.
-        embedder: A blocking function from a list of strings to their vectors, so that recall also searches
-            by meaning.
+        embedder: Lets recall also search by meaning: "local" (a small model in this process), "local:" and
+            a folder or hub name, or a blocking function from a list of strings to their vectors.
         speech_field: In messages that are JSON, the field that holds what was said; dots reach inside.
         on_report: Called with each request's report.
     """
@@ -68,7 +68,7 @@ class Memory:
         store: str | os.PathLike[str] | None = None,
         secret: str | None = None,
         counter: Callable[[str], int] | None = None,
-        embedder: Embedder | None = None,
+        embedder: Embedder | str | None = None,
         speech_field: str | None = None,
         on_report: Callable[[Report], object] | None = None,
     ) -> None:
@@ -81,7 +81,8 @@ class Memory:
         _require(isinstance(tool_results, bool), "tool_results must be True or False.")
         _require(counter is None or callable(counter), "counter must be a function from a string to an int.")
         _require(
-            embedder is None or callable(embedder), "embedder must be a function from strings to vectors."
+            embedder is None or callable(embedder) or str(embedder).partition(":")[0] == "local",
+            'embedder must be "local", "local:MODEL" or a function from strings to vectors.',
         )
         _require(isinstance(speech_field, str | None), "speech_field must be the name of a JSON field.")
         _require(

@@ -7,10 +7,12 @@ import argparse
 from functools import partial
 from pathlib import Path
 from statistics import fmean
+from unittest.mock import patch
 
 from conversation_memory import Memory
 from conversation_memory.evaluation.interviews import build_interviews
 from conversation_memory.evaluation.presence import in_prompt
+from conversation_memory.recall.weights import WEIGHTS
 
 from . import baselines
 from .cases import labelled, long_answers, planted, share_present
@@ -60,16 +62,51 @@ def eval_row(arms, budget):
     return [len(scores["Memory"]), *(f"{fmean(column):.3f}" for column in scores.values()), ""]
 
 
+# Each weight at the value that switches its rule off.
+OFF = {
+    **dict.fromkeys(("sharpness", "vague", "other_speaker", "other_side", "advice"), 1),
+    **dict.fromkeys(("variant", "related", "borrowed", "date", "length", "before", "after", "nearby"), 0),
+    **dict.fromkeys(("echo", "wanted", "first_person", "timed", "fresh", "recent", "past", "returns"), 0),
+    **dict.fromkeys(("rare_name", "short_if_asked", "rest", "focus", "traced"), 0),
+}
+
+
+def ablate(sets, budget):
+    """On the development part, the change in each figure when one rule is switched off."""
+    developed = [[case for case in cases if not case.held_out] for cases in sets.values()]
+    prompts = [[(case, with_memory(case.messages, budget)) for case in cases] for cases in developed]
+
+    def figures():
+        return [
+            fmean(
+                score for case, prompt in cases for score in scores_of(case, lambda *_, p=prompt: p, budget)
+            )
+            for cases in prompts
+        ]
+
+    base = figures()
+    print("|", " | ".join(["Switched off", *sets]), "|\n" + "|---" * (len(sets) + 1) + "|")
+    for name, off in OFF.items():
+        with patch.object(WEIGHTS, name, off):
+            changes = (f"{100 * (now - was):+.1f}" for now, was in zip(figures(), base, strict=True))
+            print("|", " | ".join([f"`{name}`", *changes]), "|", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--budgets", type=int, nargs="+", default=[2000, 4000, 8000])
+    parser.add_argument("--budgets", type=int, nargs="+", default=[2000, 8000, 32000])
     parser.add_argument("--sets", nargs="+", choices=[*SETS, "eval"], default=[*SETS, "eval"])
     parser.add_argument(
         "--without", nargs="+", choices=["time", "name"], default=[], help="message keys to drop"
     )
     parser.add_argument("--embedder", action="store_true", help="add a column with all-MiniLM-L6-v2")
+    parser.add_argument("--ablate", action="store_true", help="switch off each of recall's rules in turn")
     args = parser.parse_args()
+    fields = [field for field in ("name", "time") if field not in args.without]
+    if args.ablate:
+        sets = {name: list(SETS[name](args.data, fields=fields)) for name in args.sets if name in SETS}
+        return ablate(sets, args.budgets[0])
     arms = {
         "Truncation": baselines.truncation,
         "Plain BM25": baselines.plain_bm25,
@@ -79,7 +116,6 @@ def main():
         from .embedder import MiniLM
 
         arms["With embedder"] = partial(with_memory, embedder=MiniLM())
-    fields = [field for field in ("name", "time") if field not in args.without]
     print(f"Messages carry: {', '.join(['role', 'content', *fields])}\n")
     head = ["Set", "Budget", "Questions", *arms, "Memory, held-out part"]
     print("|", " | ".join(head), "|\n" + "|---" * len(head) + "|")

@@ -7,12 +7,13 @@ it is first quoted or weighed, which most messages of a long history never are.
 import hashlib
 import re
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from math import fsum
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from ..text import cues, marks
 from ..text.bonds import EARLIER, Passage
-from ..text.instructions import Directive, directive_in, may_bind
+from ..text.instructions import Directive, directive_in, may_bind, may_lift
 from ..text.layout import Layout, layout_marks, layout_of, lines
 from ..text.sentences import Span
 from ..text.structured import read_structured
@@ -21,6 +22,7 @@ from ..text.terms import terms_and_marks
 Role = Literal["system", "user", "assistant", "tool"]
 T = TypeVar("T")
 
+_JSON = re.compile(r"\s*[{[`]")
 _LONG = 4000  # characters
 _RAMBLING = 400  # characters
 _EDGE = 25  # sentences at each end of a long message
@@ -90,9 +92,12 @@ class Analysis:
     whole = True  # whether it stands for all of a message's speech
     call_id: str | None = None  # if it is a tool's output
     failed = False
+    vectors: list[Any] | None = None  # of its pieces, once an embedder has been asked
 
     def __init__(self, said: str, speech_field: str | None = None) -> None:
-        self.text, self.structured = read_structured(said, speech_field)
+        self.text, self.structured = (
+            read_structured(said, speech_field) if _JSON.match(said) else (said, False)
+        )
         self.body = self.text
 
     @once
@@ -128,6 +133,21 @@ class Analysis:
         """Whether it may hold a lasting instruction, as the pasted inside of a very long text does not."""
         inner = self.start > 0 and self.start + len(self.body) < len(self.text) and len(self.body) > _LONG
         return not (inner or self.structured) and may_bind(self.body)
+
+    @once
+    def may_lift_anything(self) -> bool:
+        return may_lift(self.body, anything=True)
+
+    @once
+    def changing(self) -> frozenset[str]:
+        """The terms in and just before what may announce a change, found without proper sentences."""
+        pieces = [(piece, terms_and_marks(piece)) for piece in self.body.split(". ")]
+        found = (
+            said | before
+            for (_, before), (piece, said) in pairwise([pieces[0], *pieces])
+            if cues.may_change(said) and not cues.CHANGING.isdisjoint(cues.kinds_of(piece, said))
+        )
+        return frozenset().union(*found)
 
     @once
     def directives(self) -> dict[int, Directive]:

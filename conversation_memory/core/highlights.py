@@ -30,28 +30,24 @@ _FACTORS = {
     "cut off": 0.3,
 }
 
-_HEADING = re.compile(r"#|(?:[-*+•] |\d+[.)] )?\*\*[^*]+\*\*:?\Z|.*[:：]\**\Z", re.DOTALL)
+_HEADING = re.compile(r"#|(?:[-*+•] |\d+[.)] )?\*\*[^*]+\*\*:?\Z")
 _UNFINISHED = re.compile(
-    r"(?:[,–—-]|\.\.\.|…|\b(?:and|but|or|so|the|an?|of|because|if|um|uh|like|we|i|my|our|is|are|just|"
+    r"(?:[,:：–—-]\**|\.\.\.|…|\b(?:and|but|or|so|the|an?|of|because|if|um|uh|like|we|i|my|our|is|are|just|"
     r"very)[.,]?)\Z",
     re.IGNORECASE,
 )
-_STUMBLE = re.compile(r"\b(?:u[mh]+|(\w+)(?: \w+)?,? \1)\b|--|\\\[", re.IGNORECASE)
+# These read a sentence in lower case, after a space.
+_STUMBLE = re.compile(r" (?:u[mh]+|(\w++)(?: \w++)?,? \1)\b| --| \\\[")
 _ANNOUNCES = re.compile(
-    r"\b(?:(?:i|we)(?:['’]ll| will|(?:['’]m| am|['’]re| are) (?:gonna|going to)| want to)|let['’]s|let me)"
-    r"(?: \w+)? (?:ask|move on|continue|discuss|talk|explain|show|walk|break|go (?:over|through)|look|"
-    r"make sure|"
-    r"start (?:by|with)|say|mention|give you|help)\b",
-    re.IGNORECASE,
+    r" (?:(?:i|we)(?:'ll| will|(?:'m| am|'re| are) (?:gonna|going to)| want to)|let's|"
+    r"let me)(?: \w+)? (?:ask|"
+    r"move on|continue|discuss|talk|explain|show|walk|break|go (?:over|through)|look|make sure|"
+    r"start (?:by|with)|say|mention|give you|help)\b"
 )
-_POINTS = re.compile(
-    r"\A(?:which|like|because)\b|\b(?:it|this|they|them|he|she|these|those|that(?=['’.,]| is| was))\b", re.I
-)
+_POINTS = re.compile(r" (?:it|this|they|them|he|she|these|those|that(?=['.,]| is| was))\b")
 _QUOTES = re.compile(r"\A\W*[\"“]|(?:like|said|says|:),? [\"“]")
-_HEDGED = re.compile(
-    r"\b(?:maybe|might|if|probably|sometimes|wasn['’]t sure|don['’]t know|for example)\b", re.I
-)
-_YOU = re.compile(r"\byour?\b(?! know)", re.IGNORECASE)
+_HEDGED = re.compile(r" (?:maybe|might|if|probably|sometimes|wasn't sure|don't know|for example)\b")
+_YOU = re.compile(r" your?\b(?! know)")
 
 
 class Highlight(NamedTuple):
@@ -88,9 +84,9 @@ def _weigh(log: Log, entry: int) -> list[Highlight]:
     found = []
     for ref, sentence in statements:
         direct = bool(first and brief and ref.sentence <= (len(first.text) <= _FRAGMENT // 2))
-        if not _HEADING.match(sentence.text) and (said.structured or _stands_alone(sentence, direct)):
-            answers = direct or not telling.isdisjoint(sentence.terms)
-            worth = (_PLAIN + sentence.weight + _ANSWER_WEIGHT * answers) * _clarity(log, ref, direct)
+        worth = _PLAIN + sentence.weight + _ANSWER_WEIGHT * (direct or not telling.isdisjoint(sentence.terms))
+        if said.structured or _stands_alone(sentence, direct):
+            worth *= _clarity(log, ref, direct) if worth >= 1 else 1
             found.append(Highlight(worth, ref, sentence, direct, direct or sentence.weight >= _SPECIFIC))
     return found
 
@@ -98,7 +94,7 @@ def _weigh(log: Log, entry: int) -> list[Highlight]:
 def _clarity(log: Log, ref: Ref, answers: bool) -> float:
     """The factor for whose fact a sentence is, and for how well it reads away from its place."""
     said, sentence = log.entries[ref.entry], log.sentence(ref)
-    text, concrete = sentence.text, not sentence.kinds.isdisjoint(cues.CONCRETE)
+    text, concrete = f" {cues.plain(sentence.text)}", not sentence.kinds.isdisjoint(cues.CONCRETE)
     if said.structured:
         return 1
     signs = {
@@ -107,13 +103,15 @@ def _clarity(log: Log, ref: Ref, answers: bool) -> float:
         "listed": len(said.block_of(ref.sentence)) > 1 and log.message_of(ref.entry).side == "assistant",
         "announces": _ANNOUNCES.search(text),
         "beside a question": not concrete and not answers and questions_in(log, ref.entry),
-        "points elsewhere": not answers and _POINTS.search(text),
-        "quotes": _QUOTES.search(text),
+        "points elsewhere": not answers
+        and (_POINTS.search(text) or text.startswith((" which", " like", " because"))),
+        "quotes": ('"' in text or "“" in text) and _QUOTES.search(text),
         "hedged": _HEDGED.search(text),
         "vague": len(sentence.terms - terms_of("vague")) < _FEWEST_TERMS + (not sentence.kinds & cues.VALUES)
         and not answers,
         "figure of speech": "figure" in sentence.kinds and not answers and not any(map(str.isdigit, text)),
-        "cut off": text[0].islower() and any(other.text[0].isupper() for other in said.sentences[:3]),
+        "cut off": sentence.text[0].islower()
+        and any(other.text[0].isupper() for other in said.sentences[:3]),
     }
     factor = math.prod(_FACTORS[name] for name, sign in signs.items() if sign)
     return factor / (1 + len(_STUMBLE.findall(text)) / 5)
@@ -122,7 +120,7 @@ def _clarity(log: Log, ref: Ref, answers: bool) -> float:
 def _stands_alone(sentence: Sentence, answers: bool) -> bool:
     """Whether it is a finished statement about something other than the conversation itself."""
     text = sentence.text
-    if _UNFINISHED.search(text[-12:]):
+    if _HEADING.match(text) or _UNFINISHED.search(text[-12:]):
         return False
     if answers and (cues.is_polar(text) or sentence.kinds & cues.CONCRETE):
         return True

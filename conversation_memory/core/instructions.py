@@ -83,7 +83,7 @@ class Instructions:
             named and may_lift(analysis.body, anything=False)
         ):
             return True
-        return may_lift(analysis.body, anything=True)
+        return analysis.may_lift_anything
 
     def _link(self, ref: Ref, directive: Directive, rare: list[str]) -> None:
         self._said.append((ref, directive, rare))

@@ -23,6 +23,7 @@ from .instructions import Instructions
 
 _LOOK_AROUND = 8  # spoken entries to search for a question or its answer
 _ROUTINE = 8  # entries, and one in a hundred more
+_PROMISING = marks.VALUES | {marks.STANCE, marks.SELF, marks.REASON}
 _INDEXED_ARGUMENTS = 2000  # characters
 
 
@@ -222,7 +223,7 @@ class Log:
 
     def _promise(self, said: tuple[str, ...]) -> float:
         """Figures, dates and stances promise most. A heartbeat, with no new word, promises least."""
-        found = marks.ALL.intersection(said)
+        found = _PROMISING.intersection(said)
         facts = 1.5 * (marks.FIGURE in found) + 2.5 * (marks.MONEY in found)
         facts += 1.5 * (marks.YEAR in found or marks.DATE in found)
         stance = marks.STANCE in found and marks.SELF in found

@@ -21,7 +21,6 @@ from .record import Digest
 SMALLEST_RESULT = 32  # tokens: enough for the marker that replaces what was cut
 
 _JOIN = 2  # tokens between a block and the message that it opens
-_DIGEST_SHARE = 0.42  # of what is not set aside for recall
 _PINNED_TURNS_SHARE = 0.4
 _TRACES_SHARE = 0.8  # of the room for a turn's rounds, once they do not all fit
 
@@ -122,9 +121,10 @@ def plan_request(log: Log, demands: Demands, quoting: Quoting) -> Plan:
 
 
 def _share_out(room: int, recall: bool | int) -> _Shares:
+    """Recall's share and the digest's both taper, so that a large budget goes mostly to the window."""
     room = max(0, room)
     recalled = min(room // 2, 1000 + room // 4) if recall is True else min(recall, room * 3 // 4)
-    digest = int((room - recalled) * _DIGEST_SHARE)
+    digest = int(min((room - recalled) * 0.42, 500 + (room - recalled) * 0.22))
     window = room - recalled - digest
     return _Shares(digest, recalled, window, max(1, window // 2))
 

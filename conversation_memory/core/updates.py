@@ -26,7 +26,7 @@ _RARE = 4  # entries
 _FEW_TERMS = 4  # a sentence with no more than these leaves its subject to its neighbours
 _LONGEST_CONTEXT = 20  # terms
 _LONGEST_UPDATE = 1200  # characters
-_STATING = cues.CONCRETE | {"correction", "change"}
+_STATING = cues.CONCRETE | cues.CHANGING
 _HOME = frozenset({"move", "reloc"})  # what "I live in Austin." shares with "We moved to Seattle."
 _WHEREABOUTS = re.compile(r"\b(?:(?:live|living|based|located) in|(?:moved|relocated) to) [A-Z]")
 
@@ -88,7 +88,7 @@ def with_new_value(log: Log, ref: Ref) -> list[Ref]:
 
 
 def announces_change(sentence: Sentence) -> bool:
-    return "correction" in sentence.kinds or "change" in sentence.kinds
+    return not cues.CHANGING.isdisjoint(sentence.kinds)
 
 
 def _updates(log: Log, ref: Ref, end: int, *, announced: bool) -> list[Update]:
@@ -102,7 +102,7 @@ def _updates(log: Log, ref: Ref, end: int, *, announced: bool) -> list[Update]:
             and end - seen <= _FEW_ENTRIES
             and subject_of(log, ref).isdisjoint(_announced(log, seen, end))
         )
-        for entry in () if untouched else _later_mentions(log, ref, seen, end):
+        for entry in () if untouched else _later_mentions(log, ref, seen, end, announced):
             later = (other for other in _stating(log, entry, announced) if other > ref)
             found.extend(filter(None, (_judge(log, ref, other) for other in later)))
         memo[ref] = (end, found)
@@ -120,7 +120,7 @@ def _announced(log: Log, start: int, end: int) -> set[str]:
     return memo[start, end]  # type: ignore[no-any-return]
 
 
-def _later_mentions(log: Log, ref: Ref, start: int, end: int) -> list[int]:
+def _later_mentions(log: Log, ref: Ref, start: int, end: int, announced: bool) -> list[int]:
     """The entries worth reading: they share two terms, one that is rare, or one with a short fact."""
     sentence, subject, index = log.sentence(ref), subject_of(log, ref), log.index
     short_fact = len(subject) <= 2 * _FEW_TERMS and sentence.weight >= 1
@@ -139,6 +139,9 @@ def _later_mentions(log: Log, ref: Ref, start: int, end: int) -> list[int]:
                     (at < _RARE and sentence.weight >= 1) or (short and short_fact and is_next)
                 )
     found = {entry for entry, count in signs.items() if count > 1}
+    if announced:
+        long = (entry for entry in found if index.length(entry) > _SHORT_ENTRY and entry != ref.entry)
+        found -= {entry for entry in long if subject.isdisjoint(log.entries[entry].changing)}
     found |= {entry + 1 for entry in found if index.length(entry) <= _SHORT_ENTRY}  # it may answer a question
     return sorted(entry for entry in found if start <= entry < end and entry not in log.calls)
 

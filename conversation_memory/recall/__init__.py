@@ -13,7 +13,7 @@ from .weights import WEIGHTS
 
 __all__ = ["Embed", "Embedder", "Search"]
 
-_TOKENS_PER_HIT = 25
+_TOKENS_PER_HIT = (25, 60)
 _FEWEST_HITS = 8
 _SMALLEST_PASSAGE = 12  # tokens
 _MOST_MISFITS = 6  # passages that found no room, before the search for a smaller one ends
@@ -36,7 +36,7 @@ class Search:
     def recall(self, end: int, room: int, count: Count, carried: frozenset[Ref] = frozenset()) -> Block:
         """What bears on it among the first `end` entries. Of what is `carried`, only the best comes again."""
         floor, room = self._words.graded(WEIGHTS.floor), int(min(room, self._words.graded(WEIGHTS.room)))
-        hits = self._hits(end, room // _TOKENS_PER_HIT)
+        hits = self._hits(end, room // self._tokens_per_hit(end))
         if not hits and not self._words.query.pointed:
             return Block()
         filling, misfits = (
@@ -66,6 +66,10 @@ class Search:
             if len(found) >= most:
                 break
         return list(found.items())
+
+    def _tokens_per_hit(self, end: int) -> int:
+        """Fewer of a conversation's messages fit the room if they are long."""
+        return min(max(self._log.index.totals[end] * 2 // (end or 1), _TOKENS_PER_HIT[0]), _TOKENS_PER_HIT[1])
 
     def _hits(self, end: int, most: int) -> list[Hit]:
         hits, text = self._words.rank(end, max(_FEWEST_HITS, most)), self._words.query.text

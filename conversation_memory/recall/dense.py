@@ -7,10 +7,11 @@ plain Python is fast enough.
 import heapq
 import math
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import mul
 from typing import NamedTuple
 
+from ..core.analysis import Analysis
 from ..core.log import Log
 from .ranking import Hit
 from .weights import WEIGHTS
@@ -46,16 +47,18 @@ class MeaningRanker:
 
     def __init__(self, log: Log, text: str, embed: Embed) -> None:
         self._log, self._text, self._embed = log, text, embed
-        self._known: dict[int, list[tuple[range, _Vector]]] = log.memo["vectors"]
 
     def rank(self, end: int, most: int) -> list[Hit]:
-        if not self._fill(end) or not (embedded := self._embed([self._text[-_LONGEST_TEXT:]])):
+        entries = _newest(self._log, end)
+        if not embed_all(unembedded(self._log, entries), self._embed):
+            return []
+        if not (embedded := self._embed([self._text[-_LONGEST_TEXT:]])):
             return []
         asked = _packed(embedded[0])
-        pieces = [(entry, *piece) for entry, known in sorted(self._known.items()) for piece in known]
+        pieces = [(entry, *piece) for entry in entries for piece in self._log.entries[entry].vectors or ()]
         distances = [(asked.signs ^ vector.signs).bit_count() for *_, vector in pieces]
         scored = []
-        for at in heapq.nsmallest(_SHORTLIST, range(len(pieces)), key=distances.__getitem__):
+        for at in heapq.nsmallest(max(_SHORTLIST, 2 * most), range(len(pieces)), key=distances.__getitem__):
             vector = pieces[at][2]
             scored.append((sum(map(mul, asked.values, vector.values)) / (asked.length * vector.length), at))
         hits: dict[int, Hit] = {}
@@ -64,42 +67,56 @@ class MeaningRanker:
                 hits.setdefault(pieces[at][0], Hit(similarity, *pieces[at][:2]))
         return list(hits.values())
 
-    def _fill(self, end: int) -> bool:
-        kept: dict[int, list[tuple[range, _Vector]]] = {}
-        missing: list[tuple[int, _Piece]] = []
-        left = MOST_VECTORS
-        self._log.read_up_to(end)
-        for entry in reversed(range(end)):
-            if known := self._known.get(entry):
-                kept[entry] = known
-                left -= len(known)
-            elif self._log.index.length(entry):
-                pieces = self._pieces(entry)[:MOST_VECTORS]
-                missing += [(entry, piece) for piece in pieces]
-                left -= len(pieces)
-            if left <= 0:
-                break
-        self._known = self._log.memo["vectors"] = kept
-        for start in range(0, len(missing), _BATCH):
-            batch = missing[start : start + _BATCH]
-            vectors = self._embed([piece.text for _, piece in batch])
-            if vectors is None:
-                kept.pop(batch[0][0], None)  # it may have been begun in the batch before
-                return False
-            for (entry, piece), vector in zip(batch, vectors, strict=True):
-                kept.setdefault(entry, []).append((piece.sentences, _packed(vector)))
-        return True
 
-    def _pieces(self, entry: int) -> list[_Piece]:
-        said, name = self._log.entries[entry], self._log.message_of(entry).name
-        sentences, pieces, first = said.sentences, [], 0
-        for at, sentence in enumerate(sentences):
-            start = sentences[first].span[0]
-            if at + 1 == len(sentences) or sentences[at + 1].span[1] - start > _PIECE:
-                text = (f"{name}: " if name else "") + said.text[start : sentence.span[1]]
-                pieces.append(_Piece(range(first, at + 1), text[:_LONGEST_TEXT]))
-                first = at + 1
-        return pieces
+def unembedded(log: Log, entries: Iterable[int] | None = None) -> list[tuple[Analysis, str | None]]:
+    """With their speakers' names. The list needs no lock on the log."""
+    entries = _newest(log, len(log.entries)) if entries is None else entries
+    return [(log.entries[at], log.message_of(at).name) for at in entries if log.entries[at].vectors is None]
+
+
+def embed_all(entries: list[tuple[Analysis, str | None]], embed: Embed) -> bool:
+    """Give each its vectors, and say whether the embedder worked."""
+    for start in range(0, len(entries), _BATCH):
+        batch = [
+            (said, _pieces(said, name))
+            for said, name in entries[start : start + _BATCH]
+            if said.vectors is None
+        ]
+        texts, vectors = [piece.text for _, pieces in batch for piece in pieces], list[list[float]]()
+        for at in range(0, len(texts), _BATCH):
+            if (embedded := embed(texts[at : at + _BATCH])) is None:
+                return False
+            vectors += embedded
+        packed = map(_packed, vectors)
+        for said, pieces in batch:
+            said.vectors = [(piece.sentences, next(packed)) for piece in pieces]
+    return True
+
+
+def _newest(log: Log, end: int) -> list[int]:
+    """As many of the entries before `end` as may have vectors. Older ones give theirs up."""
+    found, left = [], MOST_VECTORS
+    for entry in filter(log.index.length, reversed(range(end))):
+        said = log.entries[entry]
+        if left > 0:
+            found.append(entry)
+            left -= 1 + len(said.body) // _PIECE
+        elif said.vectors is None:
+            break
+        else:
+            said.vectors = None
+    return found[::-1]
+
+
+def _pieces(said: Analysis, name: str | None) -> list[_Piece]:
+    sentences, pieces, first = said.sentences, [], 0
+    for at, sentence in enumerate(sentences):
+        start = sentences[first].span[0]
+        if at + 1 == len(sentences) or sentences[at + 1].span[1] - start > _PIECE:
+            text = (f"{name}: " if name else "") + said.text[start : sentence.span[1]]
+            pieces.append(_Piece(range(first, at + 1), text[:_LONGEST_TEXT]))
+            first = at + 1
+    return pieces
 
 
 def fuse(by_words: list[Hit], by_meaning: list[Hit]) -> list[Hit]:

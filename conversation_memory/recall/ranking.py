@@ -126,7 +126,11 @@ class WordRanker:
         return [entry for entry in self._by_score[: most + self.size - end] if entry < end][:most]
 
     def _backward(self) -> float:
-        w, (recollects, asks, past, rare_name, carries_on), returns = WEIGHTS, self.query.wording, self._returns()
+        w, (recollects, asks, past, rare_name, carries_on), returns = (
+            WEIGHTS,
+            self.query.wording,
+            self._returns(),
+        )
         if recollects:
             return 1
         score = asks * (w.asks + w.past * past + returns)

@@ -50,12 +50,14 @@ class Weights:
     past: float = 0.3  # more, if that is about the past, or about what is the user's own
     returns: float = 0.45  # the share of its return that counts in any other message
     rare_name: float = 0.3  # for naming someone or something that few entries name
-    ordinary: float = 0.55  # the score from which it gets a little; asking the other about themselves gives under 1
+    ordinary: float = (
+        0.55  # the score from which it gets a little; asking the other about themselves gives under 1
+    )
 
     # How much is quoted
-    room: Graded = Graded(200, 1000, math.inf)  # tokens, of those that are free
+    room: Graded = Graded(200, 900, math.inf)  # tokens, of those that are free
     least: Graded = Graded(0.6, 0.1, 0.1)  # the share of its rarest words that some passage must hold
-    floor: Graded = Graded(0.6, 0.2, 0.03)  # of the best score; what scores less is not worth uncached tokens
+    floor: Graded = Graded(0.6, 0.3, 0.03)  # of the best score; what scores less is not worth uncached tokens
     restated: int = 4  # the best passages, which are quoted even if the record or the notes have them
     short: int = 110  # tokens; a longer message is cut to its best passage at first
     short_if_asked: int = 450  # the same for the words of the speaker who is asked about

@@ -69,7 +69,7 @@ def assemble(
     budget: int,
     recall: bool | int,
 ) -> Prepared:
-    context, offset = defuse(request.context or ""), len(front.wires)
+    context, offset = defuse(request.context) if request.context else "", len(front.wires)
     if context and not log.turn_starts:
         raise InputError("context travels with the newest user message, and messages holds none.")
     pins = frozenset(pin - offset for pin in check_pins(request.pin, len(request.messages)) if pin >= offset)

@@ -2,22 +2,46 @@
 
 import logging
 import math
+import weakref
+from functools import partial
 from time import monotonic
 
+from ..core.log import Log
 from ..recall import Embedder
-from .flow import not_async
+from ..recall.dense import embed_all, unembedded
+from .flow import Flow, Wait, not_async
 
-log = logging.getLogger("conversation_memory")
+logger = logging.getLogger("conversation_memory")
 
 PAUSE = 30.0  # seconds without the embedder after a failure, so that not every call waits for its timeout
 
 
 class Embedding:
-    def __init__(self, embedder: Embedder) -> None:
+    """An embedder that gives None rather than fail."""
+
+    def __init__(self, embedder: Embedder | str) -> None:
+        # The local model costs nothing but time, so it also works between requests.
+        self._local, self._ahead = isinstance(embedder, str), weakref.WeakSet[Flow[None]]()
+        if isinstance(embedder, str):
+            from ..llm.embedder import DEFAULT_MODEL, LocalEmbedder
+
+            embedder = LocalEmbedder(embedder.removeprefix("local").removeprefix(":") or DEFAULT_MODEL)
         self._embedder = embedder
         self._dimensions = 0
         self._resume = 0.0
         self._warned = False
+
+    def ahead(self, log: Log) -> Flow[None] | None:
+        """Work that embeds what a later request would have to wait for, unless some is under way."""
+        if not self._local or self._ahead or not (entries := unembedded(log)):
+            return None
+
+        def work() -> Flow[None]:
+            yield Wait(partial(embed_all, entries, self))
+            self._ahead.clear()
+
+        self._ahead.add(flow := work())
+        return flow
 
     def __call__(self, texts: list[str]) -> list[list[float]] | None:
         if monotonic() < self._resume:
@@ -33,7 +57,7 @@ class Embedding:
             self._resume = monotonic() + PAUSE
             if not self._warned:
                 self._warned = True
-                log.warning(
+                logger.warning(
                     "The embedder failed with %s, so recall searches by words alone until it works. "
                     "It must be a blocking function from a list of strings to as many vectors of one length.",
                     type(error).__name__,

@@ -40,6 +40,7 @@ class _Draft(NamedTuple):
     match: Match
     track: Track
     new_digest: Digest | None
+    embedding: Flow[None] | None  # of messages that recall will soon search
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ class Planning:
         # Lines from a store or a foreground condenser go into this very request, by planning it again.
         if draft.new_digest and (yield from self._condense(request, draft.track, draft.new_digest)):
             draft = yield Wait(partial(plan, draft.match, draft.new_digest))
+        if draft.embedding:
+            yield Spawn(draft.embedding)
         return _with_condenser_news(draft.prepared, draft.track)
 
     def _is_heavy(self, match: Match, history: list[Any]) -> bool:
@@ -94,7 +97,10 @@ class Planning:
             quoting = _Quoting(track, partial(self.lines.get, request.scope), self.settings.embed, stated)
             prepared = assemble(request, reader, front, track.log, quoting, budget, self.settings.recall)
             prepared = with_conflicts(prepared, track)
-            return _Draft(prepared, Match(track, len(history), track.revision), track, quoting.new_digest)
+            embed, filling = self.settings.embed, track.log.totals[-1] > budget // 2
+            embedding = embed.ahead(track.log) if embed and filling and self.settings.background else None
+            match = Match(track, len(history), track.revision)
+            return _Draft(prepared, match, track, quoting.new_digest, embedding)
 
     def _condense(self, request: Request, track: Track, digest: Digest) -> Flow[bool]:
         """Says whether there are now lines that the digest was made without."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..core.report import Report
 from ..llm.counting import TokenCounter
-from ..recall import Embed
+from .embedding import Embedding
 from .request import Condenser
 
 
@@ -20,7 +20,7 @@ class Settings:
     counter: TokenCounter | None
     speech_field: str | None
     on_report: Callable[[Report], object] | None
-    embed: Embed | None = None
+    embed: Embedding | None = None
     tool_results: bool = True
 
     def choose_condenser(self, auto: Condenser | None) -> Condenser | None:

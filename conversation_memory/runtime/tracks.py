@@ -64,22 +64,28 @@ class Track:
 
     def read(self, reader: Reader, messages: list[Any], offset: int, known: "Track | None") -> None:
         """Take in what is new. After an edit, most of that is still as the `known` track has it."""
-        originals, analysed = (known.originals, known.log.messages) if known else ([], list[Message]())
-        shift = len(originals) - len(messages)  # if the edit added or removed messages
-        for position in range(len(self.originals), len(messages)):
-            given = messages[position]
-            for at in (
-                (position, position + shift, position + shift + 1, position + shift + 2) if known else ()
-            ):
-                if 0 <= at < len(originals) and originals[at] == given:
-                    original, message = originals[at], analysed[at]
-                    break
-            else:
-                wire, reading = reader.parse(given, offset + position)
-                original, message = _private(given, wire), reader.message(reading)
-                self.size += _BYTES_PER_MESSAGE + _BYTES_PER_CHARACTER * reader.length(reading)
+        # Counting all before indexing any keeps each one's tables in the processor's cache.
+        shift = len(known.originals) - len(messages) if known else 0
+        new = [
+            (known and known._held(messages[at], at, shift))
+            or self._analysed(reader, messages[at], offset + at)
+            for at in range(len(self.originals), len(messages))
+        ]
+        for original, message in new:
             self.log.append(message)
             self.originals.append(original)
+
+    def _held(self, given: object, position: int, shift: int) -> tuple[object, Message] | None:
+        """An edit may have moved the message by `shift`, and a new turn by a little more."""
+        for at in (position, position + shift, position + shift + 1, position + shift + 2):
+            if 0 <= at < len(self.originals) and self.originals[at] == given:
+                return self.originals[at], self.log.messages[at]
+        return None
+
+    def _analysed(self, reader: Reader, given: object, position: int) -> tuple[object, Message]:
+        wire, reading = reader.parse(given, position)
+        self.size += _BYTES_PER_MESSAGE + _BYTES_PER_CHARACTER * reader.length(reading)
+        return _private(given, wire), reader.message(reading)
 
     def truncate(self, length: int) -> None:
         self.log.truncate(length)

@@ -39,6 +39,7 @@ WEIGHTS = {
 }
 CONCRETE = frozenset({"money", "figure", "date"})
 VALUES = CONCRETE | {"name"}
+CHANGING = frozenset({"correction", "change"})
 
 _BACKCHANNEL = union("acknowledgements hesitations") | {
     "mhm",

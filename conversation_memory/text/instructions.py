@@ -108,6 +108,7 @@ _ONE_OFF = re.compile(
 _OFFER = re.compile(r" (?:feel free|let me know[.!]|if you (?:ever )?(?:need|want|have any))")
 
 # What speakers say of themselves
+_PERSONAL = re.compile(r" (?:i|we|my|me|our)\b")
 _ABOUT_ONESELF = re.compile(
     r" (?:(?:call|address) me (?!at\b|on\b|when|if\b|back|later|tomorrow|in\b|after|before|an? |crazy|weird)|"
     r"calls me\b|"
@@ -189,7 +190,8 @@ def may_bind(text: str) -> bool:
 
 def may_lift(text: str, *, anything: bool) -> bool:
     patterns = (_RELEASES_ANYTHING,) if anything else (_RELEASE, _MAY_RELEASE)
-    return any(pattern.search(_normal(_ends(text))) for pattern in patterns)
+    text = _normal(_ends(text))
+    return any(pattern.search(text) for pattern in patterns)
 
 
 def directive_in(sentence: str, *, rambling: bool) -> Directive:
@@ -224,9 +226,12 @@ def _topics(terms: Set[str]) -> set[str]:
 
 
 def _binds(text: str) -> Certainty:
-    if _OFFER.search(text):
-        return NONE
-    personal = " i" in text or " we" in text or " m" in text or " our" in text
+    found = _as_instruction(text)
+    return NONE if found and _OFFER.search(text) else found
+
+
+def _as_instruction(text: str) -> Certainty:
+    personal = _PERSONAL.search(text)
     if (personal and _ABOUT_ONESELF.search(text)) or _REMEMBER.match(text, 1) or _FROM_NOW.search(text):
         return SURE
     if not text.isascii() and _FOREIGN.search(text):

@@ -17,8 +17,6 @@ class _Number(str):
 
 def read_structured(text: str, speech_field: str | None) -> tuple[str, bool]:
     """The speech in `text`, and whether it is key-value lines rather than prose."""
-    if "{" not in text and "[" not in text:
-        return text, False
     body = text.strip()
     if body.startswith("```") and body.endswith("```"):
         body = body[3:-3].removeprefix("json").strip()

@@ -1,5 +1,6 @@
 import logging
 import threading
+import time
 
 import pytest
 
@@ -118,3 +119,23 @@ def test_an_embedder_is_tried_again_after_a_pause(monkeypatch):
 def test_an_embedder_must_be_callable():
     with pytest.raises(ConversationMemoryError, match="embedder"):
         Memory(budget=800, embedder="minilm")
+
+
+def test_the_local_model_embeds_between_requests(monkeypatch):
+    boats = Boats()
+    monkeypatch.setattr("conversation_memory.llm.embedder.LocalEmbedder", lambda model: boats)
+    memory = Memory(budget=800, embedder="local")
+    memory.prepare([*HISTORY, user("Thanks!")])
+    deadline = time.monotonic() + 20
+    while memory._engine.settings.embed._ahead:
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+    assert len(boats.texts) > 100 and threading.current_thread() not in boats.threads
+    del boats.texts[:]
+    assert memory.prepare(ASKING).report.probe("dinghy") == "recall"
+    assert set(boats.texts) == {"Where is your boat?"}
+
+
+def test_a_folder_without_a_model_is_named(tmp_path):
+    with pytest.raises(ConversationMemoryError, match=r"onnx/model\.onnx"):
+        Memory(budget=800, embedder=f"local:{tmp_path}")
