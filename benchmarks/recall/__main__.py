@@ -64,10 +64,12 @@ def eval_row(arms, budget):
 
 # Each weight at the value that switches its rule off.
 OFF = {
-    **dict.fromkeys(("sharpness", "vague", "other_speaker", "other_side", "advice"), 1),
+    **dict.fromkeys(("sharpness", "preface", "vague", "other_speaker", "other_side", "advice"), 1),
     **dict.fromkeys(("variant", "related", "borrowed", "date", "length", "before", "after", "nearby"), 0),
-    **dict.fromkeys(("echo", "wanted", "first_person", "timed", "fresh", "recent", "past", "returns"), 0),
-    **dict.fromkeys(("rare_name", "short_if_asked", "rest", "focus", "traced"), 0),
+    **dict.fromkeys(("echo", "first_person", "recent", "past", "returns"), 0),
+    **dict.fromkeys(
+        ("any_question", "restated", "rare_name", "short_if_asked", "rest", "focus", "traced"), 0
+    ),
 }
 
 
@@ -106,7 +108,8 @@ def main():
     fields = [field for field in ("name", "time") if field not in args.without]
     if args.ablate:
         sets = {name: list(SETS[name](args.data, fields=fields)) for name in args.sets if name in SETS}
-        return ablate(sets, args.budgets[0])
+        ablate(sets, args.budgets[0])
+        return
     arms = {
         "Truncation": baselines.truncation,
         "Plain BM25": baselines.plain_bm25,

@@ -102,7 +102,7 @@ class Analysis:
 
     @once
     def said(self) -> tuple[str, ...]:
-        """Its terms and marks, in no order."""
+        """Its terms and marks, in no order but that those of its layout come last."""
         body = self.body
         # Each distinct identifier in a dump of data would cost more than counting its tokens does.
         if self.start > _FULLY_INDEXED and self.start + len(body) < len(self.text):

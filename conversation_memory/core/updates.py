@@ -35,7 +35,7 @@ _FOR_MONEY, _FOR_FIGURES, _FOR_NAMES, _FOR_NONE = 1.5, 1.9, 2.3, 3.0
 _SAME_NAME = 1.0  # for a rare name that both hold
 _OUTRIGHT = 1.4  # how much more the evidence counts when the later sentence owns up to an error
 _BORROWED = 1.4  # beside 2
-_WEAKEST = 0.4
+_WEAKEST = 0.5
 
 
 class Update(NamedTuple):

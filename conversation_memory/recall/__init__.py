@@ -6,6 +6,7 @@ from ..core.links import closure
 from ..core.log import Log
 from ..core.rendering import RECALL_FRAME
 from .dense import Embed, Embedder, MeaningRanker, fuse
+from .filling import Filling
 from .gathering import CHARACTERS_PER_TOKEN, passages
 from .query import read_query
 from .ranking import Hit, WordRanker
@@ -15,10 +16,6 @@ __all__ = ["Embed", "Embedder", "Search"]
 
 _TOKENS_PER_HIT = (25, 60)
 _FEWEST_HITS = 8
-_SMALLEST_PASSAGE = 12  # tokens
-_MOST_MISFITS = 6  # passages that found no room, before the search for a smaller one ends
-_FEW_TERMS = 2
-_DISTINCTIVE = 30  # characters; a shorter sentence, such as "Yes, twice.", is no repeat when said again
 
 
 class Search:
@@ -39,18 +36,8 @@ class Search:
         hits = self._hits(end, room // self._tokens_per_hit(end))
         if not hits and not self._words.query.pointed:
             return Block()
-        filling, misfits = (
-            _Filling(Excerpt(self._log, count, RECALL_FRAME, room), self._words, end, carried),
-            0,
-        )
-        for rank, passage in enumerate(passages(self._words, hits, end, floor, room)):
-            # A small model answers from what is nearest the question, so a rival must not stand there alone.
-            filling.restates = self.looks_back and rank < WEIGHTS.restated
-            if not any(map(filling.add, passage)):
-                misfits += len(passage) > 1 or filling.excerpt.left < WEIGHTS.short
-            if filling.excerpt.left < _SMALLEST_PASSAGE or misfits > _MOST_MISFITS:
-                break
-        return filling.excerpt.finish()
+        filling = Filling(Excerpt(self._log, count, RECALL_FRAME, room), self._words, end, carried)
+        return filling.fill(passages(self._words, hits, end, floor, room))
 
     def best(self, end: int, most: int, room: int) -> list[tuple[int, frozenset[Ref]]]:
         """The best entries that match, each with a passage of at most `room` tokens and all it needs."""
@@ -81,54 +68,3 @@ class Search:
         ):
             return fuse(hits, near)
         return hits
-
-
-class _Filling:
-    """Adds passages to recall, and says nothing twice unless a statement cannot stand without it."""
-
-    restates = False  # whether to quote even what the record and the notes carry
-
-    def __init__(self, excerpt: Excerpt, words: WordRanker, end: int, carried: frozenset[Ref]) -> None:
-        self.excerpt, self._log, self._words, self._end, self._carried = (
-            excerpt,
-            excerpt.log,
-            words,
-            end,
-            carried,
-        )
-        self._latest = {self._log.sentence(ref).text: ref for ref in sorted(carried)}
-
-    def add(self, refs: list[Ref]) -> bool:
-        """Whether the prompt now has as much of these sentences as is worth having."""
-        log, excerpt = self._log, self.excerpt
-        carried = frozenset() if self.restates else self._carried
-        new = [ref for ref in refs if not (ref in carried or ref in excerpt.refs or self._is_repeated(ref))]
-        if excerpt.cost(new) > excerpt.left or (group := closure(log, new, self._end)) is None:
-            return False
-        if not group.isdisjoint(carried) and not any(map(self._matters, new)):
-            return True
-        if added := excerpt.add_if_room(group):
-            self._latest.update({log.sentence(ref).text: ref for ref in new})
-        return added
-
-    def _matters(self, ref: Ref) -> bool:
-        sentence = self._log.sentence(ref)
-        if sentence.asks:
-            return False
-        return (
-            len(sentence.terms) > _FEW_TERMS
-            or sentence.weight >= 1
-            or bool(self._words.weights.mask(sentence.said))
-        )
-
-    def _is_repeated(self, ref: Ref) -> bool:
-        """Whether the prompt has the same speaker saying the same words again, later."""
-        log, sentence = self._log, self._log.sentence(ref)
-        if sentence.literal or not (sentence.asks or len(sentence.text) >= _DISTINCTIVE):
-            return False
-        later = [
-            entry for entry in range(self._end, self._words.size) if sentence.text in log.entries[entry].body
-        ]
-        if (other := self._latest.get(sentence.text, ref)) > ref and not sentence.asks:
-            later.append(other.entry)
-        return any(log.same_speaker(entry, ref.entry) for entry in later)

@@ -55,7 +55,11 @@ class MeaningRanker:
         if not (embedded := self._embed([self._text[-_LONGEST_TEXT:]])):
             return []
         asked = _packed(embedded[0])
-        pieces = [(entry, *piece) for entry in entries for piece in self._log.entries[entry].vectors or ()]
+        pieces: list[tuple[int, range, _Vector]] = [
+            (entry, sentences, vector)
+            for entry in entries
+            for sentences, vector in self._log.entries[entry].vectors or ()
+        ]
         distances = [(asked.signs ^ vector.signs).bit_count() for *_, vector in pieces]
         scored = []
         for at in heapq.nsmallest(max(_SHORTLIST, 2 * most), range(len(pieces)), key=distances.__getitem__):

@@ -97,6 +97,7 @@ class Wording(NamedTuple):
     asks: float
     past: bool
     rare_name: bool
+    stranger: bool  # it asks, of nobody present, about a name that never came up
     carries_on: bool  # it asks the other about themselves, or names no subject of its own
 
 
@@ -119,8 +120,9 @@ def read_query(log: Log, text: str, end: int) -> Query:
     """For a message that follows the first `end` entries."""
     text = text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]} {text[-_EDGE:]}"
     plain, (question, asking) = f" {cues.plain(text)}", _question_in(text)
+    asked = f" {cues.plain(question)}"
     speakers, names = _named_speakers(log, cues.without_addressee(question or text), end)
-    said = _own_terms(log, text, names, end)
+    said = _own_terms(log, text, question, names, end)
     own, wants, period, pointed = (
         list(said),
         _wants(plain),
@@ -128,14 +130,14 @@ def read_query(log: Log, text: str, end: int) -> Query:
         pointed_at(log, plain, end),
     )
     # In a long message, a "you said" outside its questions is mostly a turn of phrase.
-    telling = plain if len(own) <= _MOST_EXPANDED else f" {cues.plain(question)}"
+    telling = plain if len(own) <= _MOST_EXPANDED else asked
     yours, mine = bool(_YOURS.search(telling)), bool(_MINE.search(telling))
     recollects = bool(
         yours or mine or pointed or _RECOLLECTS.search(telling) or (question and (speakers or period))
     )
-    past = bool(question and (_PAST.search(plain) or _CHECKS.search(plain)))
+    past = bool(_PAST.search(asked) or _CHECKS.search(asked))
     follows_on = _follows_on(plain, len(own))
-    carries_on = follows_on or bool(_ADDRESSES.search(_POLITE.sub("", f" {cues.plain(question)}")))
+    carries_on = follows_on or bool(_ADDRESSES.search(_POLITE.sub("", asked)))
     if follows_on:
         before = _turn_before(log, end)
         text = " ".join([*reversed(before), text])
@@ -147,10 +149,18 @@ def read_query(log: Log, text: str, end: int) -> Query:
     sorts = sorted(wants & (marks.LAYOUTS if terms else marks.LAYOUTS | {marks.MONEY})) if recollects else []
     terms += [Term((mark,), idf(log.index.frequency(mark, end), end) ** WEIGHTS.sharpness) for mark in sorts]
     named = bool(speakers)
-    if not named and yours != (mine or bool(not yours and _OWN.search(f" {cues.plain(question)}"))):
+    if not named and yours != (mine or bool(not yours and _OWN.search(asked))):
         speakers = frozenset(speaker for speaker in log.speakers if (speaker[0] == "assistant") == yours)
     rare_name = any(0 < log.index.frequency(name, end) <= _RARE for name in mentioned)
-    wording = Wording(recollects, asking, past, rare_name, carries_on)
+    stranger = not (past or carries_on) and any(not log.index.frequency(name, end) for name in mentioned)
+    wording = Wording(
+        recollects,
+        max(asking, bool(question) * WEIGHTS.any_question * (1 + past)),
+        past,
+        rare_name,
+        stranger,
+        carries_on,
+    )
     return Query(text if said else "", terms, whole, speakers, named, wants, period, pointed, wording)
 
 
@@ -160,16 +170,18 @@ def _question_in(text: str) -> tuple[str, float]:
     questions = list(filter(cues.asks, sentences))
     question = " ".join(questions)
     asked = terms_and_marks(question) - marks.ALL
-    told = terms_and_marks(text) - asked - marks.ALL - terms_of("courtesies") - terms_of("asking")
+    told = terms_and_marks(text) - asked - marks.ALL - _small_talk()
     rest = len(told) + (len(sentences) - len(questions)) / 2
     share = (len(asked) + 1) / (len(asked) + 1 + rest) if question else 0
     return question, min(1, max(0, (share - 0.55) / 0.4)) * min(1, _BRIEF / (len(asked) or 1))
 
 
-def _own_terms(log: Log, text: str, names: set[str], end: int) -> dict[str, float]:
+def _own_terms(log: Log, text: str, question: str, names: set[str], end: int) -> dict[str, float]:
     spoken = () if cues.is_backchannel(text) else content_terms(_TASK.sub("", text))
     skipped, vague = terms_of("asking") | names, terms_of("vague")
     said = {term: WEIGHTS.vague if term in vague else 1.0 for term in spoken if term not in skipped}
+    for term in said.keys() - terms_and_marks(question or text):
+        said[term] *= WEIGHTS.preface
     for term in list(said)[:_MOST_EXPANDED]:
         for half in log.index.halves(term, end):
             said.setdefault(half, WEIGHTS.variant)
@@ -267,6 +279,11 @@ def _named_speakers(log: Log, text: str, end: int) -> tuple[frozenset[Speaker], 
 def _period(log: Log, text: str, end: int) -> Period | None:
     days = (date_of(day) for day, entries in reversed(log.days.items()) if entries[0] < end)
     return period_in(text, today) if (today := next(filter(None, days), None)) else None
+
+
+@cache
+def _small_talk() -> frozenset[str]:
+    return frozenset[str]().union(*map(terms_of, ("courtesies", "arrangements", "asking", "no_subject")))
 
 
 @cache

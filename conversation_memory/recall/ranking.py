@@ -126,16 +126,13 @@ class WordRanker:
         return [entry for entry in self._by_score[: most + self.size - end] if entry < end][:most]
 
     def _backward(self) -> float:
-        w, (recollects, asks, past, rare_name, carries_on), returns = (
-            WEIGHTS,
-            self.query.wording,
-            self._returns(),
-        )
-        if recollects:
+        wording, returns, w = self.query.wording, self._returns(), WEIGHTS
+        if wording.recollects:
             return 1
-        score = asks * (w.asks + w.past * past + returns)
-        score += (1 - asks) * (w.returns * returns + w.rare_name * rare_name)
-        return min(score, 0.99) if carries_on else score
+        score = wording.asks * (w.asks + w.past * wording.past + returns)
+        score += (1 - wording.asks) * (w.returns * returns + w.rare_name * wording.rare_name)
+        score *= w.stranger if wording.stranger and returns < w.stranger else 1
+        return min(score, 0.99) if wording.carries_on else score
 
     def _returns(self) -> float:
         """An ordinary message carries on from the last exchange, or brings something new."""
@@ -162,20 +159,13 @@ class WordRanker:
                 share *= min(1.0, _SHORT_NEIGHBOUR / log.index.length(entry + step))
                 score += share * (weights[held | mask] - weights[held] + w.echo * self._own[entry + step])
                 held |= mask
-        if query.speakers and entry not in log.calls and log.message_of(entry).speaker not in query.speakers:
-            score *= w.other_speaker if query.named else w.other_side
-        said = set(log.entries[entry].said)
-        unasked = not query.speakers or log.message_of(entry).speaker not in query.speakers
-        if unasked and log.message_of(entry).role == "assistant" and said & marks.LAYOUTS - query.wants:
-            score *= w.advice
-        gain = w.first_person * (marks.SELF in said) + w.timed * (marks.WHEN in said)
-        score *= 1 + w.wanted * (not said.isdisjoint(query.wants))
-        fresh = said.difference(
-            marks.ALL, *(earlier.said for earlier in log.entries[max(0, entry - 3) : entry])
-        )
-        return (
-            score * (1 + gain + w.fresh * len(fresh) / (len(said) + 1)) * (1 + w.recent * entry / self.size)
-        )
+        message, said = log.message_of(entry), log.entries[entry].said
+        if message.speaker not in query.speakers and entry not in log.calls:
+            if query.speakers:
+                score *= w.other_speaker if query.named else w.other_side
+            if message.role == "assistant" and marks.LAYOUTS.intersection(said[-3:]) - query.wants:
+                score *= w.advice
+        return score * (1 + w.first_person * (marks.SELF in said)) * (1 + w.recent * entry / self.size)
 
     def _matches(self) -> dict[int, int]:
         masks: dict[int, int] = {}

@@ -21,7 +21,7 @@ def recall_for(message, budget=8000, **options):
     [
         "Remind me what you paid the billing suppliers.",
         "I forget what the billing suppliers were paid.",
-        "Quick one. What did our billing suppliers charge?",
+        "Quick one. What were our billing suppliers paid in Townf?",
         "Earlier you told me about the billing suppliers.",
     ],
 )
@@ -39,6 +39,18 @@ def test_an_ordinary_message_gets_little_or_none(message):
     assert recall_for(message) <= 300
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "I am filling in the tax form this afternoon. Where did we leave the spare key?",
+        "My cousin runs a garage too, near the coast. Where is your spare key?",
+    ],
+)
+def test_a_question_after_other_talk_still_finds_its_answer(message):
+    history = [*dialogue("Go on.", "The spare key hangs behind the boiler."), *HISTORY, user(message)]
+    assert Memory(budget=2000).prepare(history).report.probe("behind the boiler") == "recall"
+
+
 @pytest.mark.parametrize("newest", ["Right, I see.", "Remind me what you paid the billing suppliers."])
 def test_the_last_exchange_comes_before_recall(newest):
     answer = assistant(" ".join(message["content"] for message in filler(11)[1::2]))
@@ -50,6 +62,18 @@ def test_the_last_exchange_comes_before_recall(newest):
 def test_a_bad_recall_is_refused(recall):
     with pytest.raises(InputError, match="recall"):
         Memory(budget=100, recall=recall)
+
+
+def test_a_long_answer_comes_back_whole_where_there_is_room():
+    answer = " ".join(["The spare key hangs behind the boiler.", *(m["content"] for m in filler(3)[1::2])])
+    history = [*dialogue("Go on.", answer), *HISTORY, user("Remind me, where is the spare key?")]
+    assert Memory(budget=8000).prepare(history).report.probe(answer) == "recall"
+
+
+def test_a_statement_that_returns_to_an_old_subject_gets_a_little():
+    history = [*dialogue("Go on.", "The Zendesk contract has a penalty clause."), *HISTORY]
+    report = Memory(budget=2000).prepare([*history, user("I am cancelling the Zendesk contract.")]).report
+    assert any("penalty clause" in quote.text for quote in report.recall)
 
 
 def test_search_finds_words_anywhere_best_first_with_what_they_need():
