@@ -206,7 +206,8 @@ def _find_retracted(log: Log, entry: int) -> int | None:
     between = "" if earlier[0] == own else log.entries[earlier[0]].body
     opening = Tokens(log.entries[entry].sentences[0].text[: 2 * _SHORT])
     retracts = reopens(opening)
-    if len(between) <= _SHORT and not EN.challenges.isdisjoint(words(between)):
+    echoes = between.endswith("?") and len(words(between)) <= 2 and retracts  # "Six?"
+    if echoes or (len(between) <= _SHORT and not EN.challenges.isdisjoint(words(between))):
         return own if retracts or concedes(opening) or _refigures(log, entry, own) else None
     if question_of(log, entry):
         return None

@@ -98,7 +98,7 @@ class Wording(NamedTuple):
     past: bool
     rare_name: bool
     stranger: bool  # it asks, of nobody present, about a name that never came up
-    carries_on: bool  # it asks the other about themselves, or names no subject of its own
+    carries_on: bool  # it gives an order, asks the other about themselves, or names no subject
 
 
 @dataclass(frozen=True)
@@ -136,8 +136,10 @@ def read_query(log: Log, text: str, end: int) -> Query:
         yours or mine or pointed or _RECOLLECTS.search(telling) or (question and (speakers or period))
     )
     past = bool(_PAST.search(asked) or _CHECKS.search(asked))
-    follows_on = _follows_on(plain, len(own))
-    carries_on = follows_on or bool(_ADDRESSES.search(_POLITE.sub("", asked)))
+    follows_on = _follows_on(plain, len(own)) and not (recollects and wants & marks.LAYOUTS)
+    carries_on = (
+        follows_on or not cues.asks(question or "?") or bool(_ADDRESSES.search(_POLITE.sub("", asked)))
+    )
     if follows_on:
         before = _turn_before(log, end)
         text = " ".join([*reversed(before), text])
@@ -165,9 +167,9 @@ def read_query(log: Log, text: str, end: int) -> Query:
 
 
 def _question_in(text: str) -> tuple[str, float]:
-    """The sentences that ask, and how far the message is no more than a brief question, from 0 to 1."""
+    """The sentences that ask or order, and how far the message is no more than a brief question, from 0 to 1."""
     sentences = [text[start:end] for start, end in split_sentences(text)]
-    questions = list(filter(cues.asks, sentences))
+    questions = [one for one in sentences if cues.asks(one) or cues.orders(one)]
     question = " ".join(questions)
     asked = terms_and_marks(question) - marks.ALL
     told = terms_and_marks(text) - asked - marks.ALL - _small_talk()

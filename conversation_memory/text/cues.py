@@ -4,7 +4,7 @@ import re
 from collections.abc import Set
 
 from . import marks
-from .lexicon import EN, table, union
+from .lexicon import EN, english_words, table, union
 from .retractions import corrects
 from .sentences import is_question
 from .terms import content_terms, terms_and_marks, terms_of, words
@@ -232,13 +232,22 @@ def is_yes_or_no_question(sentence: str) -> bool:
     return bool(_INVERTED.match(sentence)) and not sentence.lower().startswith(("wh", "how"))
 
 
+def orders(sentence: str) -> bool:
+    """Whether it opens with a verb and no subject. A word before "the" or "me" is taken for one."""
+    first, second, *_ = *words(sentence[:40]), "", ""
+    if sentence[len(first) : len(first) + 1] != " " or first in table("directives")["statives"]:
+        return False
+    if first in ORDERS:
+        return second not in union("auxiliaries coordinators")
+    plain_word = (
+        first.isalpha() and first not in english_words() and not first.endswith(("ing", "ed", "ly", "s"))
+    )
+    return plain_word and second in ("the", "my", "our", "me", "all")
+
+
 def proposes(sentence: str) -> bool:
     """Whether the sentence orders or suggests something, so that it stays open until the reply."""
-    first, second, *_ = *words(sentence[:40]), "", ""
-    orders = first in ORDERS and second not in union("auxiliaries coordinators")
-    return (orders and sentence[len(first) : len(first) + 1] == " ") or bool(
-        _PROPOSAL.search(plain(sentence))
-    )
+    return orders(sentence) or bool(_PROPOSAL.search(plain(sentence)))
 
 
 def shifts_frame(question: str) -> bool:

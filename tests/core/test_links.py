@@ -28,6 +28,7 @@ LATER = [message["content"] for message in filler(5, competing=0)]
             ["The fee?", "We pay $40 a month.", "Really, that little?", "No, you're right, it's $400."],
             "$400",
         ),
+        ("6 vans", ["We have 6 vans.", "Six?", "Sorry, I meant 16."], "16"),
         ("Lisbon", ["Book the Lisbon trip.", "Okay.", "Forget that, the trip is off."], "trip is off"),
         ("14 May", ["My flight is on 14 May.", "Okay.", "*15 May"], "15 May"),
         ("40", ["Wir haben 40 Mitarbeiter.", "Gut.", "Entschuldigung, ich meinte 14."], "14"),

@@ -71,14 +71,17 @@ def test_whatever_can_fit_does_and_is_a_valid_request(seed):
             assert error.needed > error.budget == budget
             continue
         sent, report = prepared.messages, prepared.report
-        assert request_tokens(sent) == report.total_tokens <= budget
+        # A pinned user message without its answer joins the next, which saves its framing.
+        joins = report.in_window - len(turns_of(sent))
+        assert 0 <= joins <= len(pins)
+        assert 0 <= report.total_tokens - request_tokens(sent) <= 4 * joins
+        assert report.total_tokens <= budget
         assert report.seen == len(turns_of(history))
-        assert report.in_window == len(turns_of(sent))
         check_tool_pairs(sent)
         check_only_what_was_said(history, sent)
         bare = [without_memory(message) for message in sent]
         for pin in pins:
-            assert history[pin] in bare or (context and history[pin]["content"] in text_of(bare))
+            assert history[pin] in bare or ((context or joins) and history[pin]["content"] in text_of(sent))
         last_result = next((m for m in reversed(turns_of(history)[-1]) if m["role"] == "tool"), None)
         if last_result and history[-1]["role"] == "tool":
             assert sent[-1]["tool_call_id"] == last_result["tool_call_id"]
