@@ -246,6 +246,7 @@ class Flows:
         # Until something is stored there is nothing to evict, and so nothing is derived under this scope.
         head = snapshot.head or Head("none", self.name, self.kind, "", "", "", "")
         fields.update(scope=scope_of(head), stored=True, endpoint=f"function {id(self.model)}")
+        fields.update(conversation_id=self.name)
         if self.model is not None:
             fields.update(condenser=condenser_for(self.model))
         if client := chat_client_of(self.model):

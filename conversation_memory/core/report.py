@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
 
 from ..errors import InputError
 from .analysis import once
@@ -14,6 +14,9 @@ from .rendering import Quote, quotable
 Part = Literal["system", "tools", "record", "notes", "window", "recall", "context"]
 BudgetSource = Literal["given", "margin", "usage", "overflow", "media", "truncation"]
 Fate = Literal["window", "noted", "condensed", "dropped"]
+
+_APOSTROPHE = re.compile("['‘’ʼ]")
+_THOUSANDS = re.compile(r"(?<=\d)(?=(?:\d{3}){1,6}(?!\d))")
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,9 @@ class Report:
     budget_source: BudgetSource = "given"  # what set `budget`
     media_left_out: int = 0  # old images and files that the provider had no room for
     _conflicts: Callable[[], tuple[Conflict, ...]] = field(default=tuple, repr=False, compare=False)
+    history_tokens: int = 0  # what `total_tokens` would have been with nothing left out
+    seconds: float = field(default=0.0, repr=False, compare=False)  # elapsed while memory made the request
+    conversation_id: str | None = field(default=None, repr=False, compare=False)
 
     @property
     def conflicts(self) -> tuple[Conflict, ...]:
@@ -115,6 +121,41 @@ class Report:
                 return part
         return None
 
+    def to_dict(self, *, text: bool = False, conflicts: bool = False) -> dict[str, Any]:
+        """The report as plain JSON data.
+
+        Args:
+            text: Whether to include what came from the conversation: words, names, times and arguments.
+            conflicts: Whether to work out and include `conflicts`, which takes a close reading.
+        """
+
+        def quotes(*found: Quote) -> list[dict[str, Any]]:
+            return [_quote_dict(quote, text) for quote in found]
+
+        data = {name: getattr(self, name) for name in _SCALARS} | {
+            "tokens": dict(self.tokens),
+            "condenser": asdict(self.condenser),
+            "turns": [vars(turn).copy() for turn in self.turns],
+            **{part: quotes(*getattr(self, part)) for part in ("record", "notes", "recall", "instructions")},
+            "rejected": [
+                {"turn": one.turn, "reasons": list(one.reasons)}
+                | ({"line": one.line, "original": one.original} if text else {})
+                for one in self.rejected
+            ],
+        }
+        if conflicts:
+            data["conflicts"] = [
+                {
+                    "kind": one.kind,
+                    "announced": one.announced,
+                    "earlier": _quote_dict(one.earlier, text),
+                    "later": _quote_dict(one.later, text),
+                    "questions": quotes(*one.questions),
+                }
+                for one in self.conflicts
+            ]
+        return data
+
     @once
     def _fates(self) -> dict[int, Fate]:
         fates: dict[int, Fate] = {quote.turn: "condensed" for quote in self.record}
@@ -127,9 +168,32 @@ class Report:
         return Counter(self._fates.values())
 
 
+_SCALARS = (
+    *("conversation_id", "seconds", "budget", "budget_source", "history_tokens", "total_tokens"),
+    *("seen", "in_window", "noted", "condensed", "dropped"),
+    *("rounds_dropped", "results_cut", "instructions_dropped", "media_left_out"),
+)
+
+
+def _quote_dict(quote: Quote, text: bool) -> dict[str, Any]:
+    said = ("speaker", "time", "text", "original", "arguments") if text else ()
+    return {
+        "turn": quote.turn,
+        "spans": [list(span) for span in quote.spans],
+        "shortened": quote.shortened,
+        "from_tool": quote.arguments is not None,
+        **{name: getattr(quote, name) for name in said},
+    }
+
+
 def phrase_pattern(phrase: str) -> re.Pattern[str]:
-    """Matches whole words and figures, so that "$49" is not found in "$490" or "$49.50"."""
+    """Matches whole words and figures, so that "$49" is not found in "$490" or "$49.50".
+
+    Any apostrophe stands for any other, and the commas in "1,000" are optional.
+    """
     text = quotable(phrase)
     before = r"(?<![A-Za-z0-9])(?<!\d[.,](?=\d))" if text[0].isalnum() else ""
     after = r"(?![A-Za-z0-9])(?!(?<=\d)[.,]\d)" if text[-1].isalnum() else ""
-    return re.compile(before + re.escape(text) + after, re.IGNORECASE)
+    digits = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", re.escape(text))
+    loose = _APOSTROPHE.sub(_APOSTROPHE.pattern, _THOUSANDS.sub(",?", digits))
+    return re.compile(before + loose + after, re.IGNORECASE)

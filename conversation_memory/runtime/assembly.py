@@ -180,6 +180,11 @@ def _report(
         _texts=texts,
         instructions=instructions,
         instructions_dropped=instructions_dropped,
+        history_tokens=(
+            tokens["system"] + tokens["tools"] + tokens["context"] + log.totals[-1] + _REPLY_FRAMING
+            if plan.start or written.results_cut or len(plan.kept) < len(log.messages)
+            else total
+        ),
     )
 
 

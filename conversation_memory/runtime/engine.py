@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from time import perf_counter
 from typing import Any, TypeVar
 
 from ..core.log import Log
@@ -50,6 +51,7 @@ class Engine:
         self._warned_of_echo = False
 
     def prepare(self, request: Request, most: Allowance | None = None) -> Flow[Prepared]:
+        started = perf_counter()
         counter, margin = yield from self._counter(request)
         allowance = self._allowance(request, margin)
         allowance = allowance.within(most) if most else allowance
@@ -61,8 +63,6 @@ class Engine:
                 "These messages already hold memory's own notes, so the turns that they stand for are lost. "
                 "Keep the whole history, and pass that; prepared.messages is only for sending."
             )
-        if allowance.source != "given":
-            prepared = replace(prepared, report=replace(prepared.report, budget_source=allowance.source))
         thinking = self._thinking if request.format.holds_thinking(prepared.messages) else None
         if (
             thinking
@@ -72,6 +72,13 @@ class Engine:
             or allowance.limits_media
         ):
             prepared = conform(request, prepared, allowance, thinking, recall=bool(self.settings.recall))
+        report = replace(
+            prepared.report,
+            budget_source=allowance.source,
+            conversation_id=request.conversation_id,
+            seconds=perf_counter() - started,
+        )
+        prepared = replace(prepared, report=report)
         if on_report := self.settings.on_report:
             try:
                 yield Call(partial(on_report, prepared.report))

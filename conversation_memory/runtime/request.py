@@ -61,6 +61,7 @@ class Request:
     condenser: Condenser | None = None  # what condenser="auto" means for this request
     marks: Marks = field(default_factory=Marks)  # cache breakpoints, which were taken out of `messages`
     source: MemorySource | None = None
+    conversation_id: str | None = field(default=None, repr=False)  # of a named one, for its reports
     stored: bool = False  # whether other processes may have worked on this conversation, through the store
     server_adds: bool = False  # such as search results, so that its count of the prompt is not ours
 
