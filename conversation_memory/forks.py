@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Callable
-from weakref import WeakMethod
+from types import MethodType
+from typing import Any, cast
+from weakref import WeakValueDictionary
 
-_resets: dict[int, WeakMethod[Callable[[], None]]] = {}
+_owners = WeakValueDictionary[tuple[int, Callable[[Any], None]], Any]()
 
 
 def after_fork(reset: Callable[[], None]) -> None:
@@ -12,14 +14,13 @@ def after_fork(reset: Callable[[], None]) -> None:
 
     It should make new locks, and drop whatever they guarded, which may have been half changed.
     """
-    method = WeakMethod(reset, lambda dead: _resets.pop(id(dead), None))
-    _resets[id(method)] = method
+    method = cast(MethodType, reset)
+    _owners[id(method.__self__), method.__func__] = method.__self__
 
 
 def _reset_all() -> None:
-    for method in list(_resets.values()):
-        if reset := method():
-            reset()
+    for (_, reset), owner in list(_owners.items()):
+        reset(owner)
 
 
 if hasattr(os, "register_at_fork"):

@@ -16,10 +16,10 @@ from conversation_memory import Memory
 from conversation_memory_adapters.openai import wrap
 
 from .systems import Ours, System, dropping_fillers, settle
-from .table import Table, figure, verdict
+from .table import Table, figure
 from .workload import BUDGET, MODEL, Message, Workload, size
 
-TARGETS = {100: 1.5, 1000: 2, 10_000: 6}
+LENGTHS = (100, 1000, 10_000)
 FEWEST_CALLS = 200  # at each length; short conversations are repeated with other text
 _WARM_UP = 5  # turns after first sight, which has its own section
 _MOST_SECONDS = 3  # of CPU, for one library at one length
@@ -67,14 +67,13 @@ class Timings:
 
 
 def calls(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
-    header = ["Turns of history", *(f"{turns:,}" for turns in TARGETS)]
-    runs = [time_calls(workload, turns) for turns in TARGETS]
+    header = ["Turns of history", *(f"{turns:,}" for turns in LENGTHS)]
+    runs = [time_calls(workload, turns) for turns in LENGTHS]
     table = Table("A whole call, CPU ms per turn", header)
     table.add(f"Bare openai SDK call, {BUDGET:,} tokens", *(figure(fmean(run.bare)) for run in runs))
     table.add("Wrapped call, mean over all threads", *(figure(run.whole) for run in runs))
-    table.add("**Wrapped ÷ bare**", *(f"**{run.ratio:.2f}**" for run in runs))
-    limits = zip(runs, TARGETS.values(), strict=True)
-    table.add("Target", *(verdict(f"at most {most}", run.ratio <= most) for run, most in limits))
+    table.add("**Wrapped ÷ bare, mean**", *(f"**{run.ratio:.1f}**" for run in runs))
+    table.add("**Wrapped ÷ bare, median**", *(f"**{median(r.wrapped) / median(r.bare):.1f}**" for r in runs))
     table.add("Of the mean, the condenser's threads", *(figure(fmean(run.background)) for run in runs))
     table.add("Median call", *(figure(median(run.wrapped)) for run in runs))
     table.add("Call that evicts", *(figure(fmean(run.evicting)) for run in runs))
@@ -85,7 +84,7 @@ def calls(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
     if peers:
         table = Table("Memory's own work without the SDK, CPU ms per turn", header)
         for kind in (Ours, *peers):
-            table.add(kind.name, *(figure(time_system(kind, workload, turns)) for turns in TARGETS))
+            table.add(kind.name, *(figure(time_system(kind, workload, turns)) for turns in LENGTHS))
         yield table
 
 

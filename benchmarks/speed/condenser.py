@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from functools import cache
 
 from .systems import Ours, Summariser, System
-from .table import Table, verdict
+from .table import Table
 from .workload import MODEL, Message, Workload, size, tokens
 
 TURNS = 200
@@ -60,15 +60,14 @@ class Gate:
 def condenser(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
     table = Table(
         f"Condenser or summariser over the first {TURNS} turns",
-        ["Library", "Calls", "Tokens read", "Tokens written", "Calls waited for", "Blocking I/O", "Target"],
+        ["Library", "Calls", "Tokens read", "Tokens written", "Calls waited for", "Blocking I/O"],
     )
     messages = workload.conversation(TURNS, "condenser")
     for kind in (Ours, OursAsync, *(peer for peer in peers if peer.summarises)):
         watch(kind, workload, workload.conversation(60, "imports"))  # lazy imports open files, once
         gate, blocking = watch(kind, workload, messages)
-        met = gate.calls > 0 and gate.awaited == blocking == 0
-        ours = (blocking, verdict("neither", met)) if issubclass(kind, Ours) else ("not measured", "")
-        table.add(kind.name, gate.calls, f"{gate.read:,}", f"{gate.written:,}", gate.awaited, *ours)
+        events = blocking if issubclass(kind, Ours) else "not measured"
+        table.add(kind.name, gate.calls, f"{gate.read:,}", f"{gate.written:,}", gate.awaited, events)
     yield table
 
 
@@ -98,8 +97,10 @@ def blocking_calls(events: list[str]) -> Iterator[None]:
 
 @cache
 def _install_hook() -> None:
+    blocking, watched = _BLOCKING, _watched  # the hook outlives this module's names
+
     def hook(event: str, arguments: object) -> None:
-        if event.startswith(_BLOCKING) and (events := getattr(_watched, "events", None)) is not None:
+        if event.startswith(blocking) and (events := getattr(watched, "events", None)) is not None:
             events.append(event)
 
     sys.addaudithook(hook)

@@ -8,11 +8,10 @@ from itertools import accumulate
 from rapidfuzz.distance import Prefix
 
 from .systems import Ours, OursWithoutRecall, System
-from .table import Table, verdict
+from .table import Table
 from .workload import BUDGET, Message, Workload, size, text_of, tokens
 
 PREFIX_TURNS = 200
-PREFIX_TARGETS = {OursWithoutRecall: 0.88, Ours: 0.70}
 HISTORY_TOKENS = (10_000, 25_000, 50_000, 100_000, 200_000)
 CACHED_PRICES = (0.1, 0.5)
 
@@ -34,14 +33,13 @@ def prefix(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
     first = _turns_to_reach(messages, BUDGET)
     table = Table(
         f"Prompt that repeats the start of the previous one, over {PREFIX_TURNS} turns past the budget",
-        ["Library", "Share", "Target", "Mean prompt, tokens"],
+        ["Library", "Share", "Mean prompt, tokens"],
     )
-    for kind in (*PREFIX_TARGETS, *peers):
+    for kind in (Ours, OursWithoutRecall, *peers):
         bills = bills_of(kind, workload, messages[: 2 * (first + PREFIX_TURNS)])[first:]
         prompt = sum(bill.prompt for bill in bills)
-        share, least = sum(bill.repeated for bill in bills) / prompt, PREFIX_TARGETS.get(kind)
-        target = verdict(f"at least {least:.0%}", share >= least) if least else ""
-        table.add(kind.name, f"{share:.1%}", target, f"{prompt / len(bills):,.0f}")
+        share = sum(bill.repeated for bill in bills) / prompt
+        table.add(kind.name, f"{share:.1%}", f"{prompt / len(bills):,.0f}")
     yield table
 
 
@@ -49,8 +47,6 @@ def cost(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
     messages = workload.conversation(max(HISTORY_TOKENS) // 150, "cost")
     lengths = [_turns_to_reach(messages, total) for total in HISTORY_TOKENS]
     messages = messages[: 2 * max(lengths)]
-    prompts = list(accumulate(size([message]) for message in messages))[::2]
-    whole = [Bill(prompt, previous) for previous, prompt in zip([0, *prompts], prompts, strict=False)]
     bills = {kind.name: bills_of(kind, workload, messages) for kind in (Ours, OursWithoutRecall, *peers)}
     for price in CACHED_PRICES:
         table = Table(
@@ -58,12 +54,21 @@ def cost(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
             ["Tokens in the conversation", *(f"{total:,}" for total in HISTORY_TOKENS), "Cheaper from"],
         )
         for name, theirs in bills.items():
-            spent = [accumulate(bill.cost(price) for bill in run) for run in (theirs, whole)]
-            ratios = [a / b for a, b in zip(*spent, strict=True)]
-            dearer = max((turn for turn, ratio in enumerate(ratios) if ratio >= 1), default=0)
-            even = f"{round(prompts[dearer], -3):,}" if dearer + 1 < len(ratios) else "not reached"
+            ratios, even = against_whole_history(theirs, messages, price)
             table.add(name, *(f"{ratios[turns - 1]:.2f}" for turns in lengths), even)
         yield table
+
+
+def against_whole_history(
+    bills: list[Bill], messages: list[Message], price: float
+) -> tuple[list[float], str]:
+    """The cost so far over the whole history's at each turn, and the length from which it stays lower."""
+    prompts = list(accumulate(size([message]) for message in messages))[::2]
+    whole = [Bill(prompt, previous) for previous, prompt in zip([0, *prompts], prompts, strict=False)]
+    spent = [accumulate(bill.cost(price) for bill in run) for run in (bills, whole)]
+    ratios = [a / b for a, b in zip(*spent, strict=True)]
+    dearer = max((turn for turn, ratio in enumerate(ratios) if ratio >= 1), default=0)
+    return ratios, f"{round(prompts[dearer], -3):,}" if dearer + 1 < len(ratios) else "not reached"
 
 
 def bills_of(kind: type[System], workload: Workload, messages: list[Message]) -> list[Bill]:

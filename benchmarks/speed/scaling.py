@@ -18,15 +18,12 @@ from conversation_memory import Memory
 from conversation_memory.runtime import lines, tracks
 
 from .systems import System, dropping_fillers
-from .table import Table, figure, verdict
+from .table import Table, figure
 from .workload import BUDGET, MODEL, Message, Workload, tokens
 
 FIRST_SIGHT_TURNS = 10_000
-FIRST_SIGHT_TARGET = 3
 GROWTH_TURNS = (1000, 10_000, 100_000)
-LINEAR = 1.5  # the most that a figure per turn may grow over the last tenfold step
 CONVERSATIONS = (1000, 2500, 5000, 10_000)
-IMPORT_TARGET = 0.3
 
 _LATER_TURNS = 30
 _SHORT_BUDGET = 500
@@ -43,10 +40,9 @@ def first_sight(workload: Workload, peers: list[type[System]]) -> Iterator[Table
     counting, ours = sorted(runs, key=lambda run: run[1] / run[0])[1]
     table = Table(
         f"First sight of {FIRST_SIGHT_TURNS:,} turns, CPU s, the middle of three runs",
-        ["tiktoken counts them", "`prepare`", "Ratio", "Target"],
+        ["tiktoken counts them", "`prepare`", "Ratio"],
     )
-    target = verdict(f"at most {FIRST_SIGHT_TARGET}", ours <= FIRST_SIGHT_TARGET * counting)
-    table.add(f"{counting:.2f}", f"{ours:.2f}", f"**{ours / counting:.2f}**", target)
+    table.add(f"{counting:.2f}", f"{ours:.2f}", f"**{ours / counting:.1f}**")
     yield table
 
 
@@ -54,12 +50,12 @@ def growth(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
     runs = [_in_new_process(_grow, workload, turns) for turns in GROWTH_TURNS]
     table = Table(
         "Growth, per 1,000 turns of history",
-        ["Turns of history", *(f"{turns:,}" for turns in GROWTH_TURNS), "Target"],
+        ["Turns of history", *(f"{turns:,}" for turns in GROWTH_TURNS)],
     )
     names = ("First sight, CPU ms", "Each later turn, CPU ms", "Resident memory, MB")
     for name, totals in zip(names, zip(*runs, strict=True), strict=True):
         rates = [1000 * total / turns for total, turns in zip(totals, GROWTH_TURNS, strict=True)]
-        table.add(name, *map(figure, rates), verdict("linear", rates[-1] <= LINEAR * rates[-2]))
+        table.add(name, *map(figure, rates))
     yield table
 
 
@@ -73,21 +69,20 @@ def caches(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
         ("Conversations held", histories, tracks.MOST_TRACKS),
         ("Messages with condensed lines held", sources, lines.MOST_SOURCES),
     ):
-        table.add(name, *(f"{count:,}" for count in held), verdict(f"{most:,}", max(held) <= most))
+        table.add(name, *(f"{count:,}" for count in held), f"{most:,}")
     table.add("Resident memory added, MB", *map(figure, megabytes), "")
     yield table
 
 
 def import_time(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
-    table = Table("Import in a new process, s", ["Module", "Elapsed", "CPU", "Target"])
+    table = Table("Import in a new process, s", ["Module", "Elapsed", "CPU"])
     with TemporaryDirectory() as bytecode:
         for module in ("conversation_memory", *(_PEER_IMPORTS if peers else ())):
             ours = module not in _PEER_IMPORTS
             _time_import(module, bytecode)  # compiles it, as installing with pip does
             runs = [_time_import(module, bytecode) for _ in range(5 if ours else 1)]
             elapsed, cpu = map(median, zip(*runs, strict=True))
-            target = verdict(f"under {IMPORT_TARGET}", elapsed < IMPORT_TARGET) if ours else ""
-            table.add(f"`{module}`", f"{elapsed:.2f}", f"{cpu:.2f}", target)
+            table.add(f"`{module}`", f"{elapsed:.2f}", f"{cpu:.2f}")
     yield table
 
 

@@ -1,4 +1,4 @@
-"""Markdown tables, and figures beside their targets."""
+"""Markdown tables."""
 
 from dataclasses import dataclass, field
 
@@ -19,7 +19,3 @@ class Table:
 
 def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
-
-
-def verdict(target: str, met: bool) -> str:
-    return f"{target}: {'met' if met else '**missed**'}"

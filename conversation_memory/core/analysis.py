@@ -23,7 +23,6 @@ Role = Literal["system", "user", "assistant", "tool"]
 T = TypeVar("T")
 
 _JSON = re.compile(r"\s*[{[`]")
-_LONG = 4000  # characters
 _RAMBLING = 400  # characters
 _EDGE = 25  # sentences at each end of a long message
 _FULLY_INDEXED = 200_000  # characters at the start of a text; further on, only words and sums of money are
@@ -90,6 +89,7 @@ class Analysis:
 
     start = 0  # of `body` in `text`
     whole = True  # whether it stands for all of a message's speech
+    pasted = False  # the inside of a very long text, which is searched but not read unasked
     call_id: str | None = None  # if it is a tool's output
     failed = False
     vectors: list[Any] | None = None  # of its pieces, once an embedder has been asked
@@ -130,9 +130,8 @@ class Analysis:
 
     @once
     def may_bind(self) -> bool:
-        """Whether it may hold a lasting instruction, as the pasted inside of a very long text does not."""
-        inner = self.start > 0 and self.start + len(self.body) < len(self.text) and len(self.body) > _LONG
-        return not (inner or self.structured) and may_bind(self.body)
+        """Whether it may hold a lasting instruction."""
+        return not (self.pasted or self.structured) and may_bind(self.body)
 
     @once
     def may_lift_anything(self) -> bool:

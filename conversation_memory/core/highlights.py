@@ -14,8 +14,9 @@ from .log import Log
 _MOST_HIGHLIGHTS = 12
 _ANSWER_WEIGHT = 1.5
 _FRAGMENT = 60  # characters
+_OPENING = 36  # characters; a later pronoun mostly points to something in its own sentence
 _FEWEST_WORDS, _FEWEST_TERMS = 3, 2
-_PLAIN, _SPECIFIC = 0.3, 1.8
+_PLAIN, _SPECIFIC, _DIRECT = 0.3, 1.55, 2.8
 _FACTORS = {
     "about oneself": 1.6,  # later answers must agree with it
     "about the other": 0.35,
@@ -23,6 +24,7 @@ _FACTORS = {
     "announces": 0.15,  # what the speaker is about to say
     "beside a question": 0.6,
     "points elsewhere": 0.55,
+    "runs on": 0.6,  # from the sentence before, and has no figure or date of its own
     "quotes": 0.3,  # someone else's words
     "hedged": 0.5,
     "vague": 0.4,
@@ -37,7 +39,7 @@ _UNFINISHED = re.compile(
     re.IGNORECASE,
 )
 # These read a sentence in lower case, after a space.
-_STUMBLE = re.compile(r" (?:u[mh]+|(\w++)(?: \w++)?,? \1)\b| --| \\\[")
+_STUMBLE = re.compile(r" (?:u[mh]+|(\w++)(?: \w++)?,? \1)\b| (?:like|you know),| --| \\?\[")
 _ANNOUNCES = re.compile(
     r" (?:(?:i|we)(?:'ll| will|(?:'m| am|'re| are) (?:gonna|going to)| want to)|let's|"
     r"let me)(?: \w+)? (?:ask|"
@@ -45,6 +47,7 @@ _ANNOUNCES = re.compile(
     r"start (?:by|with)|say|mention|give you|help)\b"
 )
 _POINTS = re.compile(r" (?:it|this|they|them|he|she|these|those|that(?=['.,]| is| was))\b")
+_RUNS_ON = re.compile(r"(?: u[mh],)? (?:and|but|so|or|like|well|now|i mean|cause)\b")
 _QUOTES = re.compile(r"\A\W*[\"“]|(?:like|said|says|:),? [\"“]")
 _HEDGED = re.compile(r" (?:maybe|might|if|probably|sometimes|wasn't sure|don't know|for example)\b")
 _YOU = re.compile(r" your?\b(?! know)")
@@ -64,7 +67,7 @@ def highlights_of(log: Log, entry: int) -> list[Highlight]:
     """Worthiest first."""
     memo = log.memo["highlights"]
     if entry not in memo:
-        found = [] if entry in log.calls else _weigh(log, entry)
+        found = [] if entry in log.calls or log.entries[entry].pasted else _weigh(log, entry)
         found.sort(key=lambda one: (-one.worth, one.ref))
         memo[entry] = found[: _MOST_HIGHLIGHTS + len(found) // 4]
     return memo[entry]  # type: ignore[no-any-return]
@@ -85,6 +88,7 @@ def _weigh(log: Log, entry: int) -> list[Highlight]:
     for ref, sentence in statements:
         direct = bool(first and brief and ref.sentence <= (len(first.text) <= _FRAGMENT // 2))
         worth = _PLAIN + sentence.weight + _ANSWER_WEIGHT * (direct or not telling.isdisjoint(sentence.terms))
+        worth = max(worth, _DIRECT * direct)
         if said.structured or _stands_alone(sentence, direct):
             worth *= _clarity(log, ref, direct) if worth >= 1 else 1
             found.append(Highlight(worth, ref, sentence, direct, direct or sentence.weight >= _SPECIFIC))
@@ -104,14 +108,15 @@ def _clarity(log: Log, ref: Ref, answers: bool) -> float:
         "announces": _ANNOUNCES.search(text),
         "beside a question": not concrete and not answers and questions_in(log, ref.entry),
         "points elsewhere": not answers
-        and (_POINTS.search(text) or text.startswith((" which", " like", " because"))),
+        and (_POINTS.search(text, 0, _OPENING) or text.startswith((" which", " like", " because"))),
+        "runs on": not concrete and not answers and _RUNS_ON.match(text),
         "quotes": ('"' in text or "“" in text) and _QUOTES.search(text),
         "hedged": _HEDGED.search(text),
         "vague": len(sentence.terms - terms_of("vague")) < _FEWEST_TERMS + (not sentence.kinds & cues.VALUES)
         and not answers,
         "figure of speech": "figure" in sentence.kinds and not answers and not any(map(str.isdigit, text)),
-        "cut off": sentence.text[0].islower()
-        and any(other.text[0].isupper() for other in said.sentences[:3]),
+        "cut off": "unintelligible" in text
+        or (sentence.text[0].islower() and any(other.text[0].isupper() for other in said.sentences[:3])),
     }
     factor = math.prod(_FACTORS[name] for name, sign in signs.items() if sign)
     return factor / (1 + len(_STUMBLE.findall(text)) / 5)

@@ -274,7 +274,8 @@ def _make_believe(log: Log, ref: Ref) -> list[Ref]:
             recent = postings[
                 bisect_left(postings, entry - _ROLE_PLAY_LASTS) : bisect_left(postings, entry + 1)
             ]
-            opened = (one for other in recent if other not in log.calls for one in log.refs(other))
+            spoken = (other for other in recent if not (other in log.calls or log.entries[other].pasted))
+            opened = (one for other in spoken for one in log.refs(other))
             found += [one for one in opened if _ROLE_PLAY.search(cues.plain(log.sentence(one).text))][-1:]
         memo[entry] = found
     return [one for one in memo[entry] if one < ref]

@@ -159,7 +159,7 @@ class Log:
         entry, said = len(self.entries), analysis.said
         self.entries.append(analysis)
         self.owners.append(len(self.messages) - 1)
-        self.promise.append(self._promise(said) if said else 0)
+        self.promise.append(self._promise(said) if said and not analysis.pasted else 0)
         self.index.append(said)
         if said or analysis.body.strip():
             self.spoken.append(entry)

@@ -10,6 +10,7 @@ from .rendering import FRAMES, OUR_LINE
 
 LONGEST_PART = 16_000  # characters that are indexed, and read closely, as one
 
+_ENDS = 2000  # characters at each end of a text, where its sender speaks for themselves
 _OUTPUT_PIECE = 240
 # What programs put into a message: their names for it are compounds, or say so outright.
 _HOST_TAG = "|".join(
@@ -34,6 +35,7 @@ class Part(Analysis):
     def __init__(self, source: Analysis, span: Span) -> None:
         self.text, self.structured = source.text, source.structured
         self.start, self._end = span
+        self.pasted = min(self.start, self._end - self.start, len(self.text) - self._end) > _ENDS
 
     @property
     def body(self) -> str:  # type: ignore[override]  # not kept, since it would double a long text

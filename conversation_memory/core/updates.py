@@ -139,6 +139,7 @@ def _later_mentions(log: Log, ref: Ref, start: int, end: int, announced: bool) -
                     (at < _RARE and sentence.weight >= 1) or (short and short_fact and is_next)
                 )
     found = {entry for entry, count in signs.items() if count > 1}
+    found -= {entry for entry in found if log.entries[entry].pasted and entry != ref.entry}
     if announced:
         long = (entry for entry in found if index.length(entry) > _SHORT_ENTRY and entry != ref.entry)
         found -= {entry for entry in long if subject.isdisjoint(log.entries[entry].changing)}

@@ -17,6 +17,7 @@ CHARACTERS_PER_TOKEN = 4.4
 _MOST_SENTENCES = 4  # of a long entry, before all of it
 _LONGEST_SECTION = 16  # sentences
 _MOST_POINTED = 200  # sentences
+_MOST_PASTED = 2  # parts of the inside of a very long text, each of which is dear to read
 
 Passage = list[list[Ref]]  # sentences to quote together, and then what will do if those cannot be
 
@@ -38,11 +39,14 @@ def passages(words: WordRanker, hits: list[Hit], end: int, floor: float, room: i
     queue: list[tuple[float, int, Hit | _Reading | Passage]] = [
         (-hit.score, next(order), hit) for hit in hits
     ]
-    best, taken = 0.0, 0
+    best, taken, unread = 0.0, 0, _MOST_PASTED if words.looks_back else 0
     while queue and (score := -queue[0][0]) >= floor * best:
         _, _, item = heapq.heappop(queue)
         if isinstance(item, Hit):
-            if log.entries[item.entry].sentences:
+            said = log.entries[item.entry]
+            pasted = said.pasted and said.call_id is None
+            unread -= pasted
+            if not (pasted and unread < 0) and said.sentences:
                 reading = _read(words, item, room)
                 heapq.heappush(
                     queue, (-score * (1 - WEIGHTS.focus * (1 - reading.focus)), next(order), reading)

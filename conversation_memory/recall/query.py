@@ -167,7 +167,7 @@ def read_query(log: Log, text: str, end: int) -> Query:
 
 
 def _question_in(text: str) -> tuple[str, float]:
-    """The sentences that ask or order, and how far the message is no more than a brief question, from 0 to 1."""
+    """The sentences that ask or order, and how far the message is just a brief question, from 0 to 1."""
     sentences = [text[start:end] for start, end in split_sentences(text)]
     questions = [one for one in sentences if cues.asks(one) or cues.orders(one)]
     question = " ".join(questions)
