@@ -28,7 +28,7 @@ _INSTRUCTIONS_SHARE, _TRACES_SHARE, _NOTES_SHARE = 0.6, 0.5, 0.35
 _NOTE_SIZES = (30, 100)
 _SENTENCES_PER_NOTE = 6
 _MOST_NEEDED = 3  # sentences in a group, and more for a statement of more worth
-_LEAST_RECORDED, _LEAST_WORTH, _LEAST_NOTED = 2.5, 2.0, 1.5
+_LEAST_WORTH, _LEAST_NOTED = 2.0, 1.5
 _FEWEST_READ = 120  # entries, or else one for every so many tokens of room
 _TOKENS_PER_READ = 14
 _SMALLEST_GROUP = 8  # tokens
@@ -145,7 +145,7 @@ def _candidates(log: Log, end: int, most: int, kept: frozenset[int]) -> list[Hig
     """A bounded pool, so that the work of an eviction barely grows with the conversation."""
     entries = heapq.nlargest(most, range(end), key=log.promise.__getitem__)
     pool = [one for entry in entries if log.owners[entry] not in kept for one in highlights_of(log, entry)]
-    pool = [one for one in pool if one.specific and one.worth >= _LEAST_RECORDED]
+    pool = [one for one in pool if one.specific and one.worth >= _LEAST_WORTH]
     return sorted(pool, key=lambda one: (-one.worth / (len(one.sentence.text) + 80), one.ref))[
         : most * 3 // 2
     ]

@@ -6,7 +6,7 @@ from conversation_memory import Memory
 from tests.support.conversations import assistant, filler, text_of, user, wordy_interview
 from tests.support.quoting import dialogue, needed_by
 
-FULL = [{**said, "content": said["content"].replace("frankly", "um")} for said in wordy_interview(200)[:-1]]
+FULL = wordy_interview(200)[:-1]
 BODY = "\n".join(f"    if row[{n}]:\n        total += weigh(row[{n}], {n}.5)  # step {n}" for n in range(41))
 CODE = f"def tally(row):\n    total = 0\n{BODY}\n    return total"
 TABLE = "| Plan | Seats | Price |\n|---|---|---|\n" + "\n".join(
@@ -123,7 +123,8 @@ def test_the_record_holds_no_junk_even_with_room_to_spare(junk):
         .prepare([*dialogue("Go on.", junk), *filler(60, competing=0), user("Okay.")])
         .report
     )
-    assert not report.record
+    assert report.probe(junk) not in ("record", "notes")
+    assert all(quote.turn > 1 for quote in report.record)
 
 
 @pytest.mark.parametrize("beats", [200, 3000])
