@@ -33,7 +33,8 @@ class Fidelity:
         self._hear(end)
         ours = truncation = 0
         if report:
-            quotes = (quote.text for quote in chain(report.record, report.notes, report.recall))
+            carried = chain(report.record, report.notes, report.recall)
+            quotes = (quote.text for quote in carried if quote.arguments is None)
             ours = self._carried(chain(self._speech(kept), quotes))
             room = report.budget - report.tokens["system"] - report.tokens["tools"] - _REPLY_FRAMING
             truncation = self._carried(self._speech(self._newest(end, room)))

@@ -13,7 +13,10 @@ from jinja2 import Environment, StrictUndefined
 from ..errors import InputError
 
 _STYLES = ("theme.css", "layout.css", "panels.css")
-_SCRIPTS = ("data.js", "dom.js", "timeline.js", "charts.js", "request.js", "lookup.js", "lines.js", "main.js")
+_SCRIPTS = (
+    *("data.js", "search.js", "dom.js", "timeline.js", "charts.js", "request.js", "story.js", "lookup.js"),
+    *("lines.js", "findings.js", "main.js", "controls.js"),
+)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
+from ..claims.drift import conflicts
+from ..core.log import Log
 from ..errors import BudgetError
 from ..formats.base import Wire, plain
 from ..formats.chat import CHAT
@@ -14,6 +16,7 @@ from ..runtime.reader import Reader
 from ..runtime.request import Prepared, chat_request
 from ..runtime.settings import Settings
 from .fidelity import KINDS, Fidelity
+from .moves import Moves
 from .packing import Packer
 from .script import Script
 from .sources import Source
@@ -35,12 +38,15 @@ class Replay:
         model: str | None = None,
     ) -> None:
         self._engine = Engine(replace(settings, background=False, on_report=None), source.lines)
-        self._params = {"tools": None if tools is None else list(tools), "model": model}
+        self._params = {"tools": source.tools if tools is None else list(tools), "model": model}
         self._scope = source.scope
         counter = settings.counter or VOCABULARIES[encoding_for(model)[0]].load()
-        self._script = Script(source.messages, Reader(CHAT, counter, settings.speech_field))
+        self._script = Script(
+            source.messages, Reader(CHAT, counter, settings.speech_field, settings.tool_results)
+        )
         self._packer = Packer(self._script, source.outgoing)
         self._fidelity = Fidelity(self._script.log)
+        self._moves = Moves()
         self._history: list[Wire] = []
         self._rejected: list[dict[str, Any]] = []
         self._usage = {"calls": 0, "failures": 0}
@@ -50,7 +56,13 @@ class Replay:
         steps = [self._step(turn) for turn in progress(range(1, self._script.turns + 1))]
         if len(self._refusals) == len(steps):
             raise min(self._refusals, key=lambda refusal: refusal.needed)
+        # The engine's own log has been read closely already.
+        spoken = self._script.wires[self._script.log.turn_starts[0] :]
+        findings = run(
+            self._engine.read(chat_request(spoken, self._params, scope=self._scope), self._findings)
+        )
         return {
+            **findings,
             **self._packer.tables(),
             "tools": plain(self._params["tools"]),
             "budget": self._engine.settings.budget,
@@ -59,6 +71,20 @@ class Replay:
             "steps": steps,
             "rejected": self._rejected,
             "condenser": self._usage,
+        }
+
+    def _findings(self, log: Log) -> dict[str, Any]:
+        saying = self._packer.saying
+        return {
+            **self._moves.tables(log),
+            "conflicts": [
+                {
+                    "kind": one.kind,
+                    "announced": one.announced,
+                    "pair": [saying(one.earlier), saying(one.later)],
+                }
+                for one in conflicts(log)
+            ],
         }
 
     def _step(self, turn: int) -> dict[str, Any]:
@@ -77,14 +103,16 @@ class Replay:
                 "fidelity": self._fidelity.measure(end, (), None),
             }
         report = outcome.report
-        request, kept = self._packer.request(outcome.messages, end, report)
+        kept = outcome._layout.origins
+        self._moves.follow(report, filter(None, map(self._script.turn_of, kept)))
         tokens: dict[str, int] = dict(report.tokens.items())
         return {
             "end": end,
             "limit": report.budget,
             "counts": [report.in_window, report.noted, report.condensed, report.dropped],
             "tokens": [tokens[part] for part in PARTS],
-            "request": request,
+            "request": self._packer.request(outcome),
+            "instructions": self._packer.instructions(report),
             "fidelity": self._fidelity.measure(end, kept, report),
         }
 

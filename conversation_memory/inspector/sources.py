@@ -41,6 +41,7 @@ class Source:
     path: Path | None = None
     lines: ReadOnlyLines | None = None  # only a stored conversation has them
     scope: str = ""
+    tools: list[Any] | None = field(default=None, repr=False)
     follow_ups: bool = False
     outgoing: Callable[[Wire], Wire] = dict  # what is done to a message between the engine and the model
 
@@ -53,8 +54,20 @@ def names_a_file(name: str | os.PathLike[str]) -> bool:
         return False
 
 
-def from_file(path: str | os.PathLike[str], transcript: "Transcript") -> Source:
-    return Source(transcript.title or Path(path).name, transcript.messages, Path(path))
+def from_file(
+    path: str | os.PathLike[str],
+    transcript: "Transcript",
+    encoding: str | None = None,
+    *,
+    recast: bool = False,
+) -> Source:
+    """`recast` says that the user chose the interviewer, so that the file's own roles do not hold."""
+    from .bodies import body_in
+
+    body = body_in(path, encoding, transcript) or {}
+    messages = transcript.messages if recast else body.get("messages", transcript.messages)
+    tools = body["tools"] if isinstance(body.get("tools"), list) else None
+    return Source(transcript.title or Path(path).name, messages, Path(path), tools=tools)
 
 
 def from_store(repository: "Repository", name: str) -> Source:

@@ -93,8 +93,8 @@ def test_every_request_count_and_cell_is_the_engines(visit, tmp_path):
         step, report = steps[turn - 1], prepared.report
         assert json.loads(step["request"]) == {"messages": prepared.messages, "tools": tools}
         assert step["equation"].startswith(
-            f"{report.seen} seen = {report.in_window} window + {report.noted} noted + "
-            f"{report.condensed} condensed + {report.dropped} dropped"
+            f"{report.seen} seen = {report.in_window} window + {report.noted} notes + "
+            f"{report.condensed} record + {report.dropped} dropped"
         )
         assert step["spent"] == f"{report.total_tokens} of {BUDGET} tokens"
         fates = [f"cell {CLASS_OF[t.fate]}{' recalled' * t.recalled}" for t in report.turns]
@@ -110,7 +110,6 @@ def test_a_search_agrees_with_probe(visit, interview):
         "Anything to add",
         "being interviewed",
         "$4",
-        "Assistant",
         "(a+",
         "Let me see",
     ]
@@ -125,7 +124,7 @@ def test_a_search_agrees_with_probe(visit, interview):
 
 
 def test_a_search_says_why_a_phrase_was_not_sent(visit, tmp_path):
-    Memory(budget=200).inspect(
+    Memory(budget=200, tool_results=False).inspect(
         [
             user("Look."),
             *tool_round("a", "a heron"),
@@ -207,7 +206,7 @@ def test_the_keyboard_reaches_everything(visit, interview):
     page = visit(interview[0])
     for key, turn in (("ArrowLeft", 43), ("Home", 1), ("Shift+ArrowRight", 11), ("End", 44)):
         page.keyboard.press(key)
-        assert page.inner_text("#position") == f"Turn {turn} of 44"
+        assert page.input_value("#turn-box") == str(turn)
     for key in ("Tab", "Tab", "ArrowRight", "ArrowRight"):
         page.keyboard.press(key)
     assert page.get_attribute("#cells", "aria-activedescendant") == "turn-2"
@@ -224,10 +223,10 @@ def test_the_keyboard_reaches_everything(visit, interview):
 def test_play_runs_to_the_end_and_the_charts_seek(visit, interview):
     page = visit(interview[0], "#turn=41")
     page.keyboard.press("Space")
-    page.locator("#position", has_text="Turn 44 of").wait_for()
+    page.locator("#request-title", has_text="turn 44").wait_for()
     assert page.get_attribute("#play", "aria-label") == "Play"
     page.click("#budget-plot", position={"x": 1, "y": 40})
-    assert page.inner_text("#position") == "Turn 1 of 44"
+    assert page.input_value("#turn-box") == "1"
     assert page.locator("figcaption").last.inner_text().split()[:2] == ["0", "names"]
 
 
@@ -251,7 +250,8 @@ def test_a_refused_request_is_shown_and_the_replay_goes_on(visit, tmp_path):
 
 def test_a_single_turn(visit, tmp_path):
     Memory(budget=200).inspect([user("Hello.")], tmp_path / "p.html")
-    assert visit(tmp_path / "p.html").inner_text("#position") == "Turn 1 of 1"
+    page = visit(tmp_path / "p.html")
+    assert (page.input_value("#turn-box"), page.inner_text("#last-turn")) == ("1", "1")
 
 
 def test_a_stored_conversation_shows_what_its_model_was_sent(visit, tmp_path):

@@ -64,6 +64,19 @@ def test_python_and_the_command_write_the_same_page(talk, page):
     assert page.read_bytes() == page.with_name("again.html").read_bytes()
 
 
+def test_a_file_of_requests_keeps_the_chosen_ones_times_and_tools(page):
+    bodies = [
+        {"messages": [user(f"Is {town} far?", timestamp="8 May, 1:56 pm")], "tools": [{"name": town}]}
+        for town in ("Kraków", "Łódź")
+    ]
+    lines = "\n".join(json.dumps(body, ensure_ascii=False) for body in bodies)
+    page.with_name("calls.jsonl").write_text(lines, "windows-1250")
+    inspect("calls.jsonl", "--conversation", "2", "--encoding", "windows-1250")
+    data = data_of(page)
+    assert (data["tools"], data["texts"]) == ([{"name": "Łódź"}], ["Is Łódź far?"])
+    assert data["messages"][0]["wire"]["timestamp"] == "8 May, 1:56 pm"
+
+
 def test_a_model_condenses_during_the_replay(talk, page, server):
     server.reply = lambda body: dropping_fillers(body["messages"])
     inspect(talk, "--budget", "900", "--base-url", server.url, "--model", "tiny")

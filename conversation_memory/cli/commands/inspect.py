@@ -12,7 +12,7 @@ from ...memory import Memory
 from ..options import DEFAULT_BUDGET, BaseUrl, Budget, ModelName, optional_client
 from ..output import console, printable
 from ..storage import DEFAULT_STORE, StoreUrl, open_memory
-from ..transcripts import Interviewer, Which, tell_remarks
+from ..transcripts import Encoding, Interviewer, Which, tell_remarks
 
 
 def register(app: typer.Typer) -> None:
@@ -28,6 +28,7 @@ def inspect(
     model: ModelName = None,
     interviewer: Interviewer = None,
     conversation: Which = None,
+    encoding: Encoding = None,
 ) -> None:
     """Write a page that shows what the model saw at every turn.
 
@@ -39,10 +40,12 @@ def inspect(
 
     condenser = optional_client(base_url, model)
     if names_a_file(file_or_id):
-        transcript = read_transcript(file_or_id, interviewer=interviewer, conversation=conversation)
+        transcript = read_transcript(
+            file_or_id, interviewer=interviewer, conversation=conversation, encoding=encoding
+        )
         tell_remarks([transcript])
         memory = Memory(budget=budget, condenser=condenser or "rules")
-        source = from_file(file_or_id, transcript)
+        source = from_file(file_or_id, transcript, encoding, recast=bool(interviewer))
     else:
         try:
             memory = open_memory(store, create=False, budget=budget, condenser=condenser or "rules")
@@ -52,8 +55,8 @@ def inspect(
             raise type(error)(
                 f"There is no file {file_or_id!r}, so it was taken for an id. {error}"
             ) from None
-        if interviewer or conversation:
-            raise InputError("--interviewer and --conversation are for files, not stored conversations.")
+        if interviewer or conversation or encoding:
+            raise InputError("--interviewer, --conversation and --encoding are for files, not stored ids.")
     with closing(memory):
         turns = write_page(source, memory._engine.settings, output, model=model, progress=_progress)
     print(printable(f"Wrote {output}: {turns:,} turn{'' if turns == 1 else 's'}."))

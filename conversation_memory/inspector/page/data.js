@@ -2,7 +2,8 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const TURNS = data.steps.length;
-const TEXT_FIELDS = ["reasoning_content", "reasoning", "refusal", "audio", "tool_calls", "function_call"];
+const TEXT_FIELDS = ["reasoning_content", "reasoning", "refusal", "audio"];
+const CALL_FIELDS = ["tool_calls", "function_call"];
 
 const stepAt = (turn) => data.steps[turn - 1];
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
@@ -18,9 +19,9 @@ function wireOf(index) {
 const lines = data.lines.map((line) => {
   if (typeof line === "string") return line;
   const [form, turn, original, ...edges] = line;
-  const [part, shortened, ...pieces] = data.forms[form];
+  const [part, shortened, fromTool, ...pieces] = data.forms[form];
   const spans = edges.flatMap((start, at) => (at % 2 ? [] : [[start, edges[at + 1]]]));
-  return { part, shortened, pieces, turn, original, spans };
+  return { part, shortened, fromTool, pieces, turn, original, spans };
 });
 
 function lineText(line) {
@@ -40,12 +41,41 @@ function quotedWords(line) {
 function textsOf(wire) {
   const parts = Array.isArray(wire.content) ? wire.content : [wire.content];
   const own = [...parts.map((part) => (part?.type === "text" ? part.text : part)), ...TEXT_FIELDS.map((f) => wire[f])];
-  return own.filter(Boolean).map(brief);
+  return [...own.filter(Boolean).map(brief), ...CALL_FIELDS.flatMap((field) => wire[field] ?? []).map(callText)];
+}
+
+/** A tool call with an argument to a line. On the wire they are JSON inside a JSON string. */
+function callText(call) {
+  const { name, arguments: given, input } = call?.function ?? call?.custom ?? call ?? {};
+  if (!name) return brief(call);
+  const values = parsed(given ?? input ?? "");
+  const isObject = values?.constructor === Object;
+  const written = isObject ? Object.entries(values).map(([key, value]) => `\n  ${key}: ${brief(value)}`) : [brief(values)];
+  return `${name}(${written.join("")}${isObject && written.length ? "\n" : ""})`;
+}
+
+function parsed(text) {
+  // A long id would lose its last digits as a number.
+  const exact = (_, value, context) =>
+    typeof value === "number" && context && String(value) !== context.source ? context.source : value;
+  try {
+    return JSON.parse(text, exact);
+  } catch {
+    return text;
+  }
+}
+
+/** Where a tool's result lost its middle: [start, end] in the original. */
+function cutOf(original, sent) {
+  let [head, tail] = [0, 0];
+  while (head < sent.length && original[head] === sent[head]) head++;
+  while (tail < Math.min(sent.length, original.length) - head && original.at(-1 - tail) === sent.at(-1 - tail)) tail++;
+  return [head, original.length - tail];
 }
 
 /** Its remaining fields, such as a time or a call's id, which a search should not take for speech. */
 function labelsOf({ role, name, content, ...others }) {
-  const labels = Object.entries(others).filter(([field]) => !TEXT_FIELDS.includes(field));
+  const labels = Object.entries(others).filter(([field]) => ![...TEXT_FIELDS, ...CALL_FIELDS].includes(field));
   return labels.map(([field, value]) => `${field}: ${brief(value)}`);
 }
 
@@ -82,7 +112,7 @@ function entryOf({ message: index, blocks = [], wire }) {
     index,
     own,
     cut: Boolean(wire),
-    turn: data.messages[index]?.turn ?? 0,
+    turn: data.messages[index].turn,
     part: ["system", "developer"].includes(own.role) ? "system" : "window",
     blocks: blocks.map((block) => data.blocks[block].map((line) => lines[line])),
   };
@@ -100,32 +130,3 @@ function bodyOf(view) {
   });
   return data.tools ? { messages, tools: data.tools } : { messages };
 }
-
-/** As Report.probe: any case and spacing, but whole words and figures, so "$49" is not in "$490". */
-function patternFor(phrase) {
-  const text = phrase.trim();
-  if (!text) return null;
-  const escaped = text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-  const loose = escaped.replace(/\s+/g, "\\s+").replace(/["“”]/g, '["“”]');
-  const before = /^[\p{L}\p{N}]/u.test(text) ? "(?<![A-Za-z0-9])(?<!\\d[.,](?=\\d))" : "";
-  const after = /[\p{L}\p{N}]$/u.test(text) ? "(?![A-Za-z0-9])(?!(?<=\\d)[.,]\\d)" : "";
-  return new RegExp(before + loose + after, "giu");
-}
-
-const holds = (text, pattern) => text.search(pattern) >= 0;
-const messageHolds = (wire, pattern) => [wire.name ?? "", ...textsOf(wire)].some((text) => holds(text, pattern));
-
-function turnsSaying(pattern) {
-  const saying = data.messages.filter((message, index) => message.turn && messageHolds(wireOf(index), pattern));
-  return new Set(saying.map((message) => message.turn));
-}
-
-function partsCarrying(view, pattern) {
-  const parts = new Set([
-    ...view.entries.filter((entry) => messageHolds(entry.own, pattern)).map((entry) => entry.part),
-    ...view.quotes.filter((quote) => holds(quotedWords(quote), pattern)).map((quote) => quote.part),
-  ]);
-  if (data.tools && !view.step.refused && holds(brief(data.tools), pattern)) parts.add("tools");
-  return data.parts.filter((part) => parts.has(part));
-}
-

@@ -22,9 +22,15 @@ function fill(target, children) {
   target.replaceChildren(fragment);
 }
 
-/** A button that selects a turn; main.js listens for it. */
+/** A button that selects a turn; controls.js listens for it. */
 const turnButton = (turn, text, className = "turn") =>
   withAttributes(element("button", className, text), { "data-turn": turn });
+
+/** One that moves the page to a turn's request. */
+const seekButton = (turn, text) => withAttributes(element("button", "turn", text), { "data-seek": turn });
+
+/** Code and tables need a fixed width. */
+const textClass = (text) => (/\n[ \t|]|```/.test(text) ? "said code" : "said");
 
 const speakerOf = (wire) => (wire.name ? `${wire.name} (${wire.role})` : wire.role);
 

@@ -1,9 +1,9 @@
 // The record's lines over their originals, and what the verifier threw out.
 
-const shown = { record: null, rejected: null };
+const shown = { view: null, selected: 0, record: null, rejected: null };
 
 function drawLines({ view }) {
-  const record = view.quotes.filter((quote) => quote.part === "record");
+  const record = view.quotes.filter((quote) => quote.part === "record" && !quote.fromTool);
   // The record changes only at an eviction, and a reader keeps their place in it until then.
   if (record.length !== shown.record?.length || record.some((quote, at) => quote !== shown.record[at])) {
     drawCondensed((shown.record = record));
@@ -16,7 +16,7 @@ function drawCondensed(record) {
   const shortened = record.filter((quote) => quote.shortened);
   const whole = record.filter((quote) => !quote.shortened);
   byId("condensed-count").textContent = record.length
-    ? `${number(shortened.length)} of ${number(record.length)} shortened inside a sentence`
+    ? `${number(shortened.length)} of ${number(record.length)} shortened`
     : "";
   const none = element("p", "empty", "This request has no record.");
   fill(byId("condensed"), record.length ? [...shortened, ...whole].map(condensedPair) : [none]);
@@ -27,7 +27,7 @@ function condensedPair(quote) {
     const [, before, words, after] = text.match(/^(\s*)(.*\S)?(\s*)$/s);
     return element("span", "", before, words ? element("del", "", words) : "", after);
   };
-  const how = quote.shortened ? "shortened by the condenser, and verified" : "whole sentences, chosen by rule";
+  const how = quote.shortened ? "shortened by deleting words" : "whole sentences";
   const original = divided(data.texts[quote.original], quote.spans, (text) => text, struck);
   return pairOf("record", quote.turn, how, quotedWords(quote), original);
 }
@@ -59,13 +59,14 @@ function withAdditions(line, original) {
 }
 
 function pairOf(part, turn, caption, line, original) {
+  const font = textClass(original.textContent ?? original);
   const button = withAttributes(turnButton(turn, `Turn ${number(turn)}`), { tabindex: -1 });
   return element(
     "div",
     `pair ${part}`,
     element("p", "label", button, caption),
-    element("p", "said line", line),
-    element("p", "said original", original),
+    element("p", `${font} line`, line),
+    element("p", `${font} original`, original),
   );
 }
 

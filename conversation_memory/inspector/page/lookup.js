@@ -15,9 +15,12 @@ function drawLookup(state) {
   const verdict = element("span", "", ...(pattern ? phraseVerdict(state) : selected ? turnVerdict(state) : []));
   // It is read aloud when it changes, so it is left alone while it stays the same.
   if (verdict.textContent !== byId("verdict").textContent) fill(byId("verdict"), [verdict]);
-  const hint = "Click a turn, or search for a phrase, to see which part of this request carries it.";
+  const hint = "Click a turn, or search for a phrase, to see which part of this request carries it, and why.";
+  const story = selected ? storyOf(selected, state.view) : [];
   const said = selected ? messagesByTurn[selected].map((index) => asSaid(index, state)) : [];
-  fill(byId("detail"), pattern || selected ? [...mentionsOf(state), ...said] : [element("p", "empty", hint)]);
+  fill(byId("detail"), pattern || selected ? [...mentionsOf(state), ...story, ...said] : [element("p", "empty", hint)]);
+  if (selected !== shown.selected) byId("detail").scrollTop = 0;
+  shown.selected = selected;
   reveal(byId("detail"), byId("detail").querySelector("mark"));
 }
 
@@ -41,9 +44,11 @@ function turnVerdict({ view, selected }) {
 function phraseVerdict({ view, pattern, mentions }) {
   const parts = partsCarrying(view, pattern);
   if (parts.length) return ["Carried by ", ...tags(parts)];
+  const labelled = partsLabelledWith(view, pattern);
+  if (labelled.length) return ["Sent as a heading or label in ", ...tags(labelled)];
   if (!mentions.size) return ["Never said, and ", notSent()];
   const [first] = mentions;
-  const said = messagesByTurn[first].some((index) => index < view.step.end && messageHolds(wireOf(index), pattern));
+  const said = messagesByTurn[first].some((index) => index < view.step.end && wasSaidIn(index, pattern));
   return [said ? "Said, but " : "Not said yet, so ", notSent()];
 }
 
@@ -61,25 +66,32 @@ function mentionsOf({ mentions, selected }) {
 /** One message, with the words that this request carries underlined in their part's colour. */
 function asSaid(index, { view, pattern }) {
   const wire = wireOf(index);
-  const { turn, speech } = data.messages[index];
+  const { turn, speech, time } = data.messages[index];
   const sent = view.entries.find((entry) => entry.index === index);
   const quotes = view.quotes.filter((quote) => quote.turn === turn && quote.original === speech);
   const kept = (text, part) => element("span", `kept ${part}`, marked(text, pattern));
   const left = (text) => marked(text, pattern);
   let texts;
   let fate;
-  if (sent) {
+  if (sent?.cut && wire.role !== "assistant") {
+    texts = textsOf(wire).map((text, at) => {
+      const [start, end] = cutOf(text, textsOf(sent.own)[at] ?? "");
+      return divided(text, [[0, start, "window"], [end, text.length, "window"]], kept, left);
+    });
+    fate = "cut to fit, underlined words sent";
+  } else if (sent) {
     texts = textsOf(sent.own).map((text) => kept(text, "window"));
-    fate = sent.cut ? "cut to fit" : "sent whole";
+    fate = "sent whole";
   } else if (quotes.length) {
     const spans = quotes.flatMap((quote) => quote.spans.map((span) => [...span, quote.part]));
     texts = [divided(data.texts[speech], spans, kept, left)];
     fate = "underlined words sent";
   } else {
     texts = textsOf(wire).map(left);
-    fate = index < view.step.end ? "not sent" : "comes after this request";
+    const traced = CALL_FIELDS.some((field) => wire[field]) && view.quotes.some((quote) => quote.fromTool && quote.turn === turn);
+    fate = index >= view.step.end ? "comes after this request" : traced ? "a call is sent only beside its traced result" : "not sent";
   }
-  const label = element("h3", "label", `${speakerOf(wire)} · ${fate}`);
-  return element("div", "", label, ...texts.map((text) => element("p", "said", text)));
+  const label = element("h3", "label", marked([speakerOf(wire), time, fate].filter(Boolean).join(" · "), pattern));
+  return element("div", "", label, ...texts.map((text) => element("p", textClass(text.textContent), text)));
 }
 

@@ -1,20 +1,23 @@
-// The page's state, and the mouse and keys that change it.
+// The page's state, and its address.
 
 const PLAY_SECONDS = 30; // the longest that a whole conversation takes to play
 const TICK = 160; // ms
 
 const state = { view: null, selected: 0, pattern: null, mentions: new Set(), asJson: false };
 let timer = null;
+let addressTimer = null;
 
 const within = (turn) => Math.min(TURNS, Math.max(1, Math.round(turn)));
 
 function update(changes) {
   Object.assign(state, changes);
-  for (const draw of [drawTimeline, drawCharts, drawRequest, drawLookup, drawLines]) draw(state);
+  for (const draw of [drawTimeline, drawCharts, drawRequest, drawLookup, drawLines, drawFindings, writeAddress]) draw(state);
 }
 
 function goTo(turn) {
-  if (within(turn) !== state.view?.turn) update({ view: viewAt(within(turn)) });
+  if (within(turn) === state.view?.turn) return;
+  update({ view: viewAt(within(turn)) });
+  reveal(byId("cells"), cells[state.view.turn - 1]);
 }
 
 function seek(turn) {
@@ -58,54 +61,16 @@ function togglePlay() {
   }, TICK);
 }
 
-function toggleTheme() {
-  const root = document.documentElement;
-  const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  root.dataset.theme = dark ? "light" : "dark";
-}
-
-/** What a key does where it was pressed, if anything. */
-function actionFor({ key, target, shiftKey }) {
-  if (key === "Escape") return () => select(0);
-  if (target.id === "search") return key === "Enter" && (() => selectNextMention(shiftKey));
-  if (key === "/") return () => byId("search").select();
-  if (key === " ") return !target.matches("button, .scroll") && togglePlay;
-  const moves = { ArrowLeft: shiftKey ? -10 : -1, ArrowRight: shiftKey ? 10 : 1 };
-  if (!target.matches(".scroll")) Object.assign(moves, { Home: -TURNS, End: TURNS });
-  if (target.id !== "cells") return key in moves && (() => seek(state.view.turn + moves[key]));
-  Object.assign(moves, { ArrowUp: -cellsInRow(), ArrowDown: cellsInRow() });
-  return key in moves && (() => select(within(state.selected + moves[key])));
-}
-
 function followAddress() {
-  seek(Number(location.hash.match(/^#turn=(\d+)$/)?.[1] ?? TURNS));
+  const wanted = new URLSearchParams(location.hash.slice(1));
+  const turnIn = (name) => (/^\d+$/.test(wanted.get(name)) ? within(wanted.get(name)) : 0);
+  seek(turnIn("turn") || TURNS);
+  select(turnIn("why"));
 }
 
-document.addEventListener("keydown", (event) => {
-  const action = !(event.ctrlKey || event.metaKey || event.altKey || event.isComposing) && actionFor(event);
-  if (!action) return;
-  event.preventDefault();
-  action();
-});
-document.addEventListener("click", ({ target }) => {
-  const turn = Number(target.closest("[data-turn]")?.dataset.turn);
-  if (!turn) return;
-  const inDetail = byId("detail").contains(target);
-  select(turn);
-  if (inDetail) byId("detail").querySelector('[aria-pressed="true"]')?.focus();
-});
-for (const plot of document.querySelectorAll(".plot")) {
-  const scrub = ({ buttons, clientX }) => {
-    const { left, width } = plot.getBoundingClientRect();
-    if (buttons === 1) seek(1 + ((clientX - left) / width) * (TURNS - 1));
-  };
-  plot.addEventListener("pointerdown", scrub);
-  plot.addEventListener("pointermove", scrub);
+/** Once the page rests, since browsers limit how often an address may change. */
+function writeAddress({ view, selected }) {
+  clearTimeout(addressTimer);
+  const hash = `#turn=${view.turn}${selected ? `&why=${selected}` : ""}`;
+  addressTimer = setTimeout(() => history.replaceState(null, "", hash), TICK + 40);
 }
-byId("slider").addEventListener("input", ({ target }) => seek(target.valueAsNumber));
-byId("search").addEventListener("input", search);
-byId("play").addEventListener("click", togglePlay);
-byId("theme").addEventListener("click", toggleTheme);
-byId("as-json").addEventListener("click", () => update({ asJson: !state.asJson }));
-addEventListener("hashchange", followAddress);
-followAddress();

@@ -5,13 +5,27 @@ function drawRequest(state) {
   const panel = byId("request");
   byId("request-title").textContent = `The exact request at turn ${number(view.turn)}`;
   byId("as-json").setAttribute("aria-pressed", asJson);
+  byId("copy").hidden = Boolean(view.step.refused);
+  byId("copy").textContent = "Copy";
   if (view.step.refused) {
     fill(panel, [element("p", "empty", `No request could be made. ${view.step.refused}`)]);
   } else if (asJson) {
-    fill(panel, [element("pre", "", JSON.stringify(bodyOf(view), null, 2))]);
+    fill(panel, [element("pre", "", marked(jsonOf(view), state.pattern))]);
+    reveal(panel, panel.querySelector("mark"));
   } else {
     fill(panel, [...toolsIn(state), ...view.entries.map((entry) => messageIn(entry, state))]);
     reveal(panel, panel.querySelector(".chosen mark") ?? panel.querySelector("mark") ?? panel.querySelector(".chosen"));
+  }
+}
+
+const jsonOf = (view) => JSON.stringify(bodyOf(view), null, 2);
+
+async function copyRequest({ view }) {
+  try {
+    await navigator.clipboard.writeText(jsonOf(view));
+    byId("copy").textContent = "Copied";
+  } catch {
+    byId("copy").textContent = "The browser refused to copy";
   }
 }
 
@@ -22,12 +36,22 @@ function toolsIn(state) {
 
 function messageIn(entry, state) {
   const label = [speakerOf(entry.own), ...labelsOf(entry.own)].join(" · ");
-  const message = element("div", "message", element("h3", "label", label));
+  const message = element("div", "message", element("h3", "label", marked(label, state.pattern)));
   for (const line of entry.blocks.flat()) {
-    message.append(line.part ? rowOf(lineText(line), line.part, line.turn, state) : element("p", "row frame", line));
+    const frame = () => element("div", "row frame", element("p", "said", marked(line, state.pattern)));
+    message.append(line.part ? rowOf(lineText(line), line.part, line.turn, state) : frame());
   }
-  for (const text of textsOf(entry.own)) message.append(rowOf(text, entry.part, entry.turn, state));
+  const originals = entry.cut ? textsOf(wireOf(entry.index)) : [];
+  textsOf(entry.own).forEach((text, at) => {
+    message.append(rowOf(text, entry.part, entry.turn, state));
+    if (entry.own.role !== "assistant" && originals[at] && originals[at] !== text) message.append(cutFrom(originals[at], text));
+  });
   return message;
+}
+
+function cutFrom(original, sent) {
+  const cut = original.slice(...cutOf(original, sent));
+  return element("details", "cut", element("summary", "", "What was cut, and not sent"), element("p", "said", cut));
 }
 
 function rowOf(text, part, turn, { pattern, selected }) {

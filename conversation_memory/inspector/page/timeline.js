@@ -1,6 +1,6 @@
 // The count, a cell for every turn, and the slider.
 
-const FATES = { window: "in the window", notes: "noted", record: "condensed", dropped: "dropped", future: "to come" };
+const FATES = { window: "in the window", notes: "in the notes", record: "in the record", dropped: "dropped", future: "to come" };
 
 const cells = data.steps.map((_, at) =>
   withAttributes(element("i"), { id: `turn-${at + 1}`, role: "option", "data-turn": at + 1 }),
@@ -8,7 +8,8 @@ const cells = data.steps.map((_, at) =>
 byId("cells").className = TURNS > 600 ? "crowd" : TURNS > 140 ? "many" : "";
 byId("cells").style.maxWidth = `${TURNS * 52 + 12}px`;
 fill(byId("cells"), cells);
-byId("slider").max = TURNS;
+for (const id of ["slider", "turn-box", "pick"]) byId(id).max = TURNS;
+byId("last-turn").textContent = number(TURNS);
 
 function drawTimeline({ view, selected, mentions }) {
   byId("seen").textContent = number(view.turn);
@@ -29,7 +30,13 @@ function drawTimeline({ view, selected, mentions }) {
   const slider = byId("slider");
   slider.value = view.turn;
   slider.style.setProperty("--played", `${100 * across(view.turn)}%`);
-  fill(byId("position"), ["Turn ", element("b", "", number(view.turn)), ` of ${number(TURNS)}`]);
+  showNumber(byId("turn-box"), view.turn);
+  showNumber(byId("pick"), selected);
+}
+
+/** What is being typed is left alone while it means the same. */
+function showNumber(box, turn) {
+  if (box.valueAsNumber !== turn) box.value = turn || "";
 }
 
 function drawSelection(cell) {

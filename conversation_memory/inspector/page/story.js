@@ -1,0 +1,64 @@
+// Tells when a turn left each part of the request, and why, from what moves.py wrote.
+
+const MOST_RECALLS = 6;
+const UNQUOTED = {
+  none: "It has no statement that stands alone. Greetings, questions, headings, code and fragments are not kept for their own sake.",
+  plain: "None of its statements has a figure, name, date, decision or stance, or is a direct answer, which the record asks for.",
+  specific: "The record keeps the statements worth most for their length, of any age, and this turn’s were not among them.",
+};
+
+function storyOf(turn, view) {
+  if (turn > view.turn) return [];
+  const moves = (data.moves[turn] ?? []).filter(([at]) => at <= view.turn);
+  const events = moves.map(([at, to], index) => eventOf(at, to, ...wordsFor(turn, at, moves[index - 1]?.[1] ?? "window", to)));
+  if (!moves.length) events.push(eventOf(turn, "window", "Entered the window.", "It is among the newest turns, which are sent whole."));
+  return [element("ol", "story", ...events), ...recallsOf(turn, view)];
+}
+
+function eventOf(at, place, what, why) {
+  return element("li", place, element("p", "", seekButton(at, `At turn ${number(at)}`), " ", element("b", "", what)), element("p", "why", why));
+}
+
+/** What happened, and why. */
+function wordsFor(turn, at, from, to) {
+  const eviction = data.evictions[at];
+  if (to === "window") return ["Came back into the window.", "This request had room for it again."];
+  if (from === "dropped") {
+    return [`Came back into ${PART_NAMES[to]}.`, "Notes and record are chosen afresh from the original words, and this time it had a place."];
+  }
+  const what = to === "dropped" ? `Left ${PART_NAMES[from]}, and was dropped.` : `Left ${PART_NAMES[from]} for ${PART_NAMES[to]}.`;
+  const why = [
+    from === "window" && whyCut(at, eviction),
+    from !== "record" && to !== "notes" && whyNotNoted(turn, from, eviction),
+    to === "notes" && "The newest turns outside the window get a note: their best sentences, as said.",
+    to === "record" && "The record keeps the statements worth most, with what they need to stay true, and quotes this turn.",
+    to === "dropped" && whyDropped(turn, eviction),
+  ];
+  return [what, why.filter(Boolean).join(" ")];
+}
+
+function whyCut(at, { history, batch }) {
+  const company = batch > 1 ? `${number(batch)} left together` : "this time it left alone";
+  const sizes = `The history had grown to ${number(history)} tokens, against a budget of ${number(stepAt(at).limit)}.`;
+  return `${sizes} The oldest turns leave in batches, and ${company}.`;
+}
+
+function whyNotNoted(turn, from, { oldestNote, quotes }) {
+  if (!quotes) return "";
+  if (turn > oldestNote) return "Nothing in it was chosen for a note.";
+  return from === "notes" ? "A note lasts while it is among the newest." : "Notes go only to the newest turns that have left.";
+}
+
+function whyDropped(turn, { quotes }) {
+  const usedTools = messagesByTurn[turn].some((index) => ["tool", "function"].includes(data.messages[index].wire.role));
+  if (!quotes && data.substance[turn] === "specific") return "There was no room to quote anything.";
+  return UNQUOTED[data.substance[turn]] + (usedTools ? " Its tool calls left no trace: actions come before look-ups, then the newest, while there is room." : "");
+}
+
+function recallsOf(turn, view) {
+  if (view.fateOf(turn) === "window") return [];
+  const recalls = (data.recalls[turn] ?? []).filter((at) => at <= view.turn);
+  if (!recalls.length) return [element("p", "recalls", "Recall has not brought it back so far.")];
+  const lead = recalls.length > MOST_RECALLS ? `Recalled ${number(recalls.length)} times, lately at turns` : `Recalled at turn${recalls.length > 1 ? "s" : ""}`;
+  return [element("p", "recalls recall", lead, ...recalls.slice(-MOST_RECALLS).map((at) => seekButton(at, number(at))))];
+}
