@@ -88,8 +88,9 @@ function asSaid(index, { view, pattern }) {
     fate = "underlined words sent";
   } else {
     texts = textsOf(wire).map(left);
-    const traced = CALL_FIELDS.some((field) => wire[field]) && view.quotes.some((quote) => quote.fromTool && quote.turn === turn);
-    fate = index >= view.step.end ? "comes after this request" : traced ? "a call is sent only beside its traced result" : "not sent";
+    const traced = view.quotes.some((quote) => quote.fromTool && quote.turn === turn);
+    fate = traced && CALL_FIELDS.some((field) => wire[field]) ? "sent if its result is quoted" : "not sent";
+    if (index >= view.step.end) fate = "comes after this request";
   }
   const label = element("h3", "label", marked([speakerOf(wire), time, fate].filter(Boolean).join(" · "), pattern));
   return element("div", "", label, ...texts.map((text) => element("p", textClass(text.textContent), text)));

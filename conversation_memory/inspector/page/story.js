@@ -6,17 +6,22 @@ const UNQUOTED = {
   plain: "None of its statements has a figure, name, date, decision or stance, or is a direct answer, which the record asks for.",
   specific: "The record keeps the statements worth most for their length, of any age, and this turn’s were not among them.",
 };
+const UNTRACED = "Its tool calls left no trace: actions come before look-ups, then the newest, while there is room.";
 
 function storyOf(turn, view) {
   if (turn > view.turn) return [];
   const moves = (data.moves[turn] ?? []).filter(([at]) => at <= view.turn);
-  const events = moves.map(([at, to], index) => eventOf(at, to, ...wordsFor(turn, at, moves[index - 1]?.[1] ?? "window", to)));
-  if (!moves.length) events.push(eventOf(turn, "window", "Entered the window.", "It is among the newest turns, which are sent whole."));
+  const events = moves.map(([at, to], index) => {
+    const from = moves[index - 1]?.[1] ?? "window";
+    return eventOf(at, to, ...wordsFor(turn, at, from, to));
+  });
+  if (!moves.length) events.push(eventOf(turn, "window", "Entered the window.", "The newest turns are sent whole."));
   return [element("ol", "story", ...events), ...recallsOf(turn, view)];
 }
 
 function eventOf(at, place, what, why) {
-  return element("li", place, element("p", "", seekButton(at, `At turn ${number(at)}`), " ", element("b", "", what)), element("p", "why", why));
+  const headline = element("p", "", seekButton(at, `At turn ${number(at)}`), " ", element("b", "", what));
+  return element("li", place, headline, element("p", "why", why));
 }
 
 /** What happened, and why. */
@@ -26,12 +31,12 @@ function wordsFor(turn, at, from, to) {
   if (from === "dropped") {
     return [`Came back into ${PART_NAMES[to]}.`, "Notes and record are chosen afresh from the original words, and this time it had a place."];
   }
-  const what = to === "dropped" ? `Left ${PART_NAMES[from]}, and was dropped.` : `Left ${PART_NAMES[from]} for ${PART_NAMES[to]}.`;
+  const what = `Left ${PART_NAMES[from]}${to === "dropped" ? ", and was dropped" : ` for ${PART_NAMES[to]}`}.`;
   const why = [
     from === "window" && whyCut(at, eviction),
     from !== "record" && to !== "notes" && whyNotNoted(turn, from, eviction),
     to === "notes" && "The newest turns outside the window get a note: their best sentences, as said.",
-    to === "record" && "The record keeps the statements worth most, with what they need to stay true, and quotes this turn.",
+    to === "record" && "The record keeps lasting instructions, tool traces and the statements worth most, and this turn has a part in them.",
     to === "dropped" && whyDropped(turn, eviction),
   ];
   return [what, why.filter(Boolean).join(" ")];
@@ -52,13 +57,14 @@ function whyNotNoted(turn, from, { oldestNote, quotes }) {
 function whyDropped(turn, { quotes }) {
   const usedTools = messagesByTurn[turn].some((index) => ["tool", "function"].includes(data.messages[index].wire.role));
   if (!quotes && data.substance[turn] === "specific") return "There was no room to quote anything.";
-  return UNQUOTED[data.substance[turn]] + (usedTools ? " Its tool calls left no trace: actions come before look-ups, then the newest, while there is room." : "");
+  return `${UNQUOTED[data.substance[turn]]} ${usedTools ? UNTRACED : ""}`.trim();
 }
 
 function recallsOf(turn, view) {
   if (view.fateOf(turn) === "window") return [];
   const recalls = (data.recalls[turn] ?? []).filter((at) => at <= view.turn);
   if (!recalls.length) return [element("p", "recalls", "Recall has not brought it back so far.")];
-  const lead = recalls.length > MOST_RECALLS ? `Recalled ${number(recalls.length)} times, lately at turns` : `Recalled at turn${recalls.length > 1 ? "s" : ""}`;
-  return [element("p", "recalls recall", lead, ...recalls.slice(-MOST_RECALLS).map((at) => seekButton(at, number(at))))];
+  const often = recalls.length > MOST_RECALLS ? ` ${number(recalls.length)} times, lately` : "";
+  const buttons = recalls.slice(-MOST_RECALLS).map((at) => seekButton(at, number(at)));
+  return [element("p", "recalls recall", `Recalled${often} at turn${recalls.length > 1 ? "s" : ""}`, ...buttons)];
 }
