@@ -11,7 +11,7 @@ from conversation_memory import Memory
 
 from .systems import System
 from .table import Table, figure
-from .workload import BUDGET, MODEL, Workload
+from .workload import BUDGET, MODEL, Message, Workload
 
 TURNS = 2000
 
@@ -32,11 +32,25 @@ def inspector(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
         path, start = Path(folder) / "page.html", time.process_time()
         Memory(budget=BUDGET).inspect(messages, path, model=MODEL)
         table.add("Replay, CPU s", figure(time.process_time() - start))
+        for row in _without_a_page(messages):
+            table.add(*row)
         table.add("Conversation text, MB", figure(sum(len(m["content"].encode()) for m in messages) / 1e6))
         table.add("Page, MB", figure(path.stat().st_size / 1e6))
         for row in _in_browser(path):
             table.add(*row)
     yield table
+
+
+def _without_a_page(messages: list[Message]) -> Iterator[tuple[str, str]]:
+    """The work that any replay has to do."""
+    memory, start = Memory(budget=BUDGET), time.process_time()
+    for end in range(1, len(messages), 2):
+        memory.prepare(messages[:end], model=MODEL)
+    prepared = time.process_time()
+    memory.conflicts(messages)
+    finished = time.process_time()
+    yield "The same requests with no page, CPU s", figure(prepared - start)
+    yield "Finding conflicts with no page, CPU s", figure(finished - prepared)
 
 
 def _in_browser(path: Path) -> list[tuple[str, str]]:
