@@ -6,7 +6,7 @@ the sync or the async driver. A framework's messages get a subclass of the neare
 
 from .extras import needs_extra
 from .formats import ANTHROPIC, CHAT, RESPONSES
-from .formats.base import Reading, ToolCall, ToolOutput, Wire, WireFormat, as_json, dig, parts_of
+from .formats.base import Reading, ToolCall, ToolOutput, Wire, WireFormat, as_json, dig, parts_of, tool_call
 from .formats.chat import ChatFormat
 from .formats.condenser import carried, reasoned_limit, whole_text
 from .formats.media import MEASURES
@@ -23,5 +23,5 @@ __all__ = [
     "Condenser", "Engine", "Exchange", "Flow", "Observe", "Prepared", "Reading", "Request",
     "ResponsesFormat", "ToolCall", "ToolOutput", "Wire", "WireFormat", "arun", "as_json", "carried",
     "check_pins", "dig", "engine_for", "needs_extra", "parts_of", "reasoned_limit", "request_for", "run",
-    "whole_text",
+    "tool_call", "whole_text",
 ]  # fmt: skip

@@ -22,6 +22,7 @@ from conversation_memory.seams import (
     as_json,
     check_pins,
     parts_of,
+    tool_call,
 )
 
 # Parts that stay in effect for the rest of the conversation.
@@ -60,7 +61,7 @@ class _Parts(ChatFormat):
         return reading
 
     def _calls(self, message: Wire) -> list[ToolCall]:
-        return [ToolCall.of(*call) for call in message["tool_calls"]]
+        return [tool_call(*call) for call in message["tool_calls"]]
 
     def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
         return super().cut_results(message, cut) if message.get("may_cut") else message

@@ -28,6 +28,7 @@ from conversation_memory.seams import (
     parts_of,
     request_for,
     run,
+    tool_call,
     whole_text,
 )
 
@@ -145,7 +146,7 @@ class _Messages(ChatFormat):
         return reading
 
     def _calls(self, message: Wire) -> list[ToolCall]:
-        return [ToolCall.of(*call) for call in message["tool_calls"]]
+        return [tool_call(*call) for call in message["tool_calls"]]
 
     def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
         return (ANTHROPIC if _holds_results(message) else CHAT).cut_results(message, cut)

@@ -9,7 +9,6 @@ from .base import (
     FRAMING,
     Body,
     Reading,
-    ToolCall,
     ToolOutput,
     Wire,
     WireFormat,
@@ -21,6 +20,7 @@ from .base import (
     parts_in,
     parts_of,
     text_in,
+    tool_call,
 )
 from .condenser import SHORT_REPLY, carried, reasoned_limit, reasons, whole_text
 from .media import LARGE_IMAGE_TOKENS
@@ -140,7 +140,7 @@ def _read_block(block: Wire, reading: Reading, role: str) -> None:
         reading.add_reasoning("", block.get("data"))
     elif kind in ("tool_use", "server_tool_use", "mcp_tool_use"):
         reading.calls_tools = True
-        reading.calls.append(ToolCall.of(block.get("id"), block.get("name"), block.get("input")))
+        reading.calls.append(tool_call(block.get("id"), block.get("name"), block.get("input")))
         reading.texts.append(as_json([block.get("id"), block.get("name"), block.get("input")]))
     elif kind == "tool_result" and role == "user":
         reading.role = "tool"

@@ -10,6 +10,7 @@ from operator import is_
 from typing import Any, NamedTuple
 
 from ..core.analysis import Role
+from ..core.analysis import ToolCall as ToolCall
 from ..core.rendering import JOINER
 from ..errors import InputError
 from ..text.reasoning import without_reasoning
@@ -28,17 +29,9 @@ _SEALED_CHARACTERS_PER_TOKEN = 5  # base64 of ordinary text
 _BLOCK_ENDS = tuple(".!?:。！？")
 
 
-class ToolCall(NamedTuple):
-    """A model's call of a tool. `arguments` is the JSON or the text that it wrote."""
-
-    id: str
-    name: str
-    arguments: str
-
-    @classmethod
-    def of(cls, id: object, name: object, arguments: object) -> "ToolCall":
-        written = arguments if isinstance(arguments, str) else "" if arguments is None else as_json(arguments)
-        return cls(str(id or ""), str(name or ""), written)
+def tool_call(id: object, name: object, arguments: object) -> ToolCall:
+    written = arguments if isinstance(arguments, str) else "" if arguments is None else as_json(arguments)
+    return ToolCall(str(id or ""), str(name or ""), written)
 
 
 class ToolOutput(NamedTuple):

@@ -19,6 +19,7 @@ from .base import (
     listed,
     parts_of,
     text_in,
+    tool_call,
 )
 from .condenser import carried, chat_limits, whole_text
 from .media import AUDIO_TOKENS
@@ -72,9 +73,9 @@ class ChatFormat(WireFormat):
         for call in listed(message.get("tool_calls")):
             called = dig(call, "function") or dig(call, "custom")
             arguments = dig(called, "arguments") or dig(called, "input")
-            calls.append(ToolCall.of(dig(call, "id"), dig(called, "name"), arguments))
+            calls.append(tool_call(dig(call, "id"), dig(called, "name"), arguments))
         if name := dig(message, "function_call", "name"):
-            calls.append(ToolCall.of(name, name, dig(message, "function_call", "arguments")))
+            calls.append(tool_call(name, name, dig(message, "function_call", "arguments")))
         return calls
 
     def condenser_body(self, body: Body, endpoint: str, messages: list[Wire]) -> Wire:

@@ -9,7 +9,6 @@ from .base import (
     FRAMING,
     Body,
     Reading,
-    ToolCall,
     ToolOutput,
     Wire,
     WireFormat,
@@ -20,6 +19,7 @@ from .base import (
     listed,
     parts_of,
     text_in,
+    tool_call,
 )
 from .condenser import carried, chat_limits, reasoned_limit, whole_text
 
@@ -67,7 +67,7 @@ class ResponsesFormat(WireFormat):
         if kind.endswith("_call") or "call_id" in message:
             arguments = next(filter(None, map(message.get, _ARGUMENT_FIELDS)), None)
             name = message.get("name") or kind.removesuffix("_call")
-            reading.calls.append(ToolCall.of(_call_id(message), name, arguments))
+            reading.calls.append(tool_call(_call_id(message), name, arguments))
             if (output := _output_of(message)).text:  # a tool that the server ran
                 reading.outputs.append(output)
         if kind == "reasoning":

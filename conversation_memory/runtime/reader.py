@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..core.analysis import Analysis, Message, ToolCall
+from ..core.analysis import Analysis, Message
 from ..core.excerpt import Count
 from ..core.parts import may_have_parts, output_parts, speech_parts
 from ..errors import InputError
@@ -53,11 +53,7 @@ class Reader:
             outputs = [part for output in reading.outputs for part in output_parts(*output)]
             parts = (*outputs, *((speech,) if parts is None else parts)[: len(speech.text)])
         # What our own search tool returned is memory already.
-        calls = (
-            tuple(ToolCall(*call) for call in reading.calls if call.name != TOOL_NAME)
-            if reading.calls
-            else ()
-        )
+        calls = tuple(call for call in reading.calls if call.name != TOOL_NAME) if reading.calls else ()
         return Message(
             reading.role,
             self.size(reading),
