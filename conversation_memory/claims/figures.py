@@ -8,14 +8,10 @@ from typing import NamedTuple
 
 from ..text.lexicon import EN, table
 from ..text.tokens import Tokens
+from ..text.values import NUMBERS
 
 DATES = frozenset({"year", "month", "day", "weekday", "clock"})
 
-_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen"""
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMBERS = {word: at for at, word in enumerate(_SMALL.split())}
-_NUMBERS |= {word: 10 * at for at, word in enumerate(_TENS.split(), 2)}
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 1e3, "k": 1e3, "million": 1e6, "billion": 1e9}
 _SCALES_OF_MONEY = {"m": 1e6, "b": 1e9, "bn": 1e9, "grand": 1e3}
 _DECIMAL = re.compile(r"\d{0,18}\.?\d{1,18}", re.ASCII)
@@ -160,8 +156,8 @@ def _number(said: Tokens, start: int, *, money: bool) -> tuple[float, int] | Non
         return 2, at
     if key == "a" and (said.key(at) in _SCALES or said.keys[at + 1 : at + 4] == ["and", "a", "half"]):
         group = 1.0
-    elif key in _NUMBERS or _DECIMAL.fullmatch(key):
-        group = _NUMBERS[key] if key in _NUMBERS else float(key)
+    elif key in NUMBERS or _DECIMAL.fullmatch(key):
+        group = NUMBERS[key] if key in NUMBERS else float(key)
     else:
         return None
     total, scales = 0.0, _SCALES | _SCALES_OF_MONEY if money else _SCALES
@@ -171,11 +167,11 @@ def _number(said: Tokens, start: int, *, money: bool) -> tuple[float, int] | Non
             group *= scales[key]
             if scales[key] > 100:
                 total, group = total + group, 0
-        elif key in _NUMBERS and (
-            before in scales or before == "and" or (_NUMBERS.get(before, 0) >= 20 and _NUMBERS[key] < 10)
+        elif key in NUMBERS and (
+            before in scales or before == "and" or (NUMBERS.get(before, 0) >= 20 and NUMBERS[key] < 10)
         ):
-            group += _NUMBERS[key]
-        elif not (key == "and" and before in ("hundred", "thousand") and said.key(at + 1) in _NUMBERS):
+            group += NUMBERS[key]
+        elif not (key == "and" and before in ("hundred", "thousand") and said.key(at + 1) in NUMBERS):
             break
         at += 1
     return total + group, at
@@ -195,7 +191,7 @@ def _with_bound(said: Tokens, figure: Figure) -> Figure:
     words, start, stop = table("claims"), figure.start, figure.stop
     for joint, other in ((start - 1, start - 2), (stop, stop + 1)):
         joined = said.key(joint) in ("to", "or", "-") and said.key(start - 3) != "from"
-        if joined and (said.key(other) in _NUMBERS or said.key(other)[-1:].isdigit()):
+        if joined and (said.key(other) in NUMBERS or said.key(other)[-1:].isdigit()):
             return figure._replace(bound="range")
     if said.key(start - 1) in ("half", "point") or said.keys[stop : stop + 3] == ["and", "a", "half"]:
         return figure._replace(bound="range")  # a fraction that is not read
