@@ -5,6 +5,7 @@ from .analysis import Ref
 from .log import Log
 
 _MOST_QUESTIONS = 3
+_TERSE = 40  # characters of a reply that is one thought, however it is punctuated
 _OPENING, _BRIEF = 3, 12  # sentences
 
 
@@ -52,7 +53,8 @@ def opening_of(log: Log, reply: int) -> list[Ref]:
     denial = [
         at for at in early if brief and marks.NEGATION in sentences[at].said and not sentences[at].literal
     ]
-    return [Ref(reply, at) for at in {*(polar or early[:1] or [0]), *denial[: not polar]}]
+    terse = early if len(log.entries[reply].body) <= _TERSE else []  # "Too dear. Drop it."
+    return [Ref(reply, at) for at in sorted({*(polar or early[:1] or [0]), *denial[: not polar], *terse})]
 
 
 def _find_question(log: Log, entry: int) -> list[Ref]:

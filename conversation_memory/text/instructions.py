@@ -93,7 +93,8 @@ _NO_THING = re.compile(
     r"matter|big|pun|much|else|regrets|special)(?P<first>[\w$]+)[^?]{0,70}\Z"
 )
 _RULE = re.compile(
-    r"(?:(?!(?:i|we|you|he|she|they|it|that|this|there|what|how|why|things|everyone)\b)[\w-]+ ){1,4}"
+    r"(?:(?:whatever|(?:any|every)(?:thing| \w+)|all(?: \w+)?)(?: that)? you(?: \w+){1,3} |"
+    r"(?:(?!(?:i|we|you|he|she|they|it|that|this|there|what|how|why|things|everyone)\b)[\w-]+ ){1,4})"
     r"(?:must|should|shouldn't|mustn't|can't|cannot|ha(?:s|ve) to|needs? to) (?!have|be my|try)"
 )
 _REMEMBER = re.compile(

@@ -30,6 +30,7 @@ def listed(history, budget=1500):
         "Could you stop using emojis?",
         "Ask me before you delete any file.",
         "All prices should be in euros.",
+        "Anything you suggest must work offline.",
     ],
 )
 def test_it_stays_in_the_record_word_for_word(instruction):

@@ -58,6 +58,7 @@ def test_a_line_of_code_cannot_pass_for_a_speaker():
             assistant,
         ),
         ("MongoDB 7 on Atlas is the best fit, at $57 a month.", "Too expensive.", assistant),
+        ("I suggest MongoDB 7 on Atlas for $57 a month.", "Tempting. Leave it.", assistant),
     ],
 )
 @pytest.mark.parametrize(
