@@ -16,7 +16,9 @@ _FILLER = re.compile(r"\b(?:u[mh]|you know|I mean|[Ww]ell|[Hh]onestly|[Bb]asical
 
 
 def dropping_fillers(prompt: list[Message]) -> str:
-    return _FILLER.sub("", prompt[-1]["content"])
+    """And the last third of the sentences, since a condenser that saves little is no longer called."""
+    sentences = re.split(r"(?<=[.?!]) ", prompt[-1]["content"].split("\nAnswer: ")[-1])
+    return _FILLER.sub("", " ".join(sentences[: len(sentences) - len(sentences) // 3]))
 
 
 class System:

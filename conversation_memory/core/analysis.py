@@ -140,6 +140,8 @@ class Analysis:
     @once
     def changing(self) -> frozenset[str]:
         """The terms in and just before what may announce a change, found without proper sentences."""
+        if not cues.may_change(frozenset(self.said)):
+            return frozenset()
         pieces = [(piece, terms_and_marks(piece)) for piece in self.body.split(". ")]
         found = (
             said | before

@@ -62,7 +62,9 @@ def _given(report: Report, said: Iterable[Spoken]) -> list[Passage]:
                 passage = Passage(
                     quote.turn, speaker, part, _sentences(quote.original, quote.spans), quote.text
                 )
-            found.append((quote.turn, at, passage))
+            # Recall repeats its best passages.
+            if all((other.turn, other.text) != (passage.turn, passage.text) for *_, other in found):
+                found.append((quote.turn, at, passage))
     window = {turn.number for turn in report.turns[:-1] if turn.fate == "window"}
     for at, each in enumerate(said):
         if each.turn in window:

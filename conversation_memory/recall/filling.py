@@ -27,7 +27,9 @@ class Filling:
         misfits = 0
         for rank, passage in enumerate(passages):
             # A small model answers from what is nearest the question, so a rival must not stand there alone.
-            carried = frozenset() if rank < WEIGHTS.restated else self._carried
+            # A tool's call that stood twice would seem to have been made twice.
+            spoken = all(ref.entry not in self._log.calls for ref in passage[-1])
+            carried = frozenset() if rank < WEIGHTS.restated and spoken else self._carried
             if not any(self._add(refs, carried) for refs in passage):
                 misfits += len(passage) > 1 or self._excerpt.left < WEIGHTS.short
             if self._excerpt.left < _SMALLEST_PASSAGE or misfits > _MOST_MISFITS:

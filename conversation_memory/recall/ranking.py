@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Set
 from functools import reduce
 from operator import or_
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from ..core.exchanges import question_of
 from ..core.log import Log
@@ -23,6 +23,7 @@ _BEST = 30  # entries
 _SHORT_NEIGHBOUR = 26  # terms; a longer one holds many by chance
 _LAST_EXCHANGE = 3  # entries
 _LONG_EXCHANGE = 150  # terms
+_LONG_HISTORY = 800  # entries
 _DAYS_AFTER = 3
 _MOST_DATED = 300
 
@@ -33,13 +34,6 @@ class Hit(NamedTuple):
     score: float
     entry: int
     sentences: range = range(0)  # where in it, if the ranker knows
-
-
-class Ranker(Protocol):
-    """How passages are ranked."""
-
-    def rank(self, end: int, most: int) -> list[Hit]:
-        """About the `most` best of the first `end` entries, best first."""
 
 
 class TermWeights(dict[int, float]):
@@ -138,13 +132,10 @@ class WordRanker:
         """An ordinary message carries on from the last exchange, or brings something new."""
         last = range(max(0, self.size - _LAST_EXCHANGE), self.size)
         recent = reduce(or_, (self._masks.get(entry, 0) for entry in last), 0)
-        # A long exchange holds many words by chance.
+        # A long exchange holds many words by chance, and so does some passage of a long history.
         telling = min(1, _LONG_EXCHANGE / (sum(map(self.log.index.length, last)) or 1)) ** 0.5
-        return max(
-            0,
-            self.coverage(self.size - _LAST_EXCHANGE)
-            - telling * self.weights[recent] / (self.query.whole or 1),
-        )
+        held = self.coverage(self.size - _LAST_EXCHANGE) * min(1, _LONG_HISTORY / (self.size or 1)) ** 0.5
+        return float(max(0, held - telling * self.weights[recent] / (self.query.whole or 1)))
 
     def _score(self, entry: int) -> float:
         log, query, weights, masks, w = self.log, self.query, self.weights, self._masks, WEIGHTS

@@ -65,7 +65,9 @@ def test_a_long_conversation_keeps_its_facts_and_a_clean_transcript(start, stric
     assert route.ask("Anything to add?") == "Noted."
     assert len(strict.requests) == 3
     for body in strict.requests:
-        assert text_in(body).count("$49 per seat") == 1
+        # Recall may repeat its best passages beside the question.
+        stable, _, recalled = text_in(body).partition(RECALL_FRAME[0])
+        assert stable.count("$49 per seat") == 1 >= recalled.count("$49 per seat")
         assert [text for text in strings_in(body) if SYSTEM in text] == [SYSTEM]
     assert "Found it." in text_in(strict.requests[1])
     assert_clean(route)

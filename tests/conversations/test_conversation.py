@@ -69,7 +69,7 @@ def test_past_the_budget_the_promises_hold_and_the_transcript_is_clean(opened):
     interview.ask("And Fernbook's price?")
     history.append(user("And Fernbook's price?"))
     check_promises(history, model.prompts[-1], interview.last_report, 400)
-    assert interview.last_report.probe("$49") in ("record", "recall")
+    assert interview.last_report.probe("$49") in ("record", "notes", "recall")
     assert interview.transcript == [*history, assistant("Noted.")]
 
 

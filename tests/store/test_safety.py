@@ -209,7 +209,7 @@ def test_a_server_that_is_down_fails_a_transcript_but_not_a_plain_request():
         history = [
             {"role": role, "content": f"We paid ${n}."} for n in range(90) for role in ("user", "assistant")
         ]
-        assert memory.prepare(history).report.noted
+        assert memory.prepare(history).report.condensed
     assert "hunter2" not in str(raised.value)
 
 
