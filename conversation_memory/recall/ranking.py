@@ -126,15 +126,17 @@ class WordRanker:
         score = wording.asks * (w.asks + w.past * wording.past + returns)
         score += (1 - wording.asks) * (w.returns * returns + w.rare_name * wording.rare_name)
         score *= w.stranger if wording.stranger and returns < w.stranger else 1
+        # Some passage of a long history holds any few words by chance.
+        score -= max(0, score - w.ordinary) * (1 - min(1, _LONG_HISTORY / (self.size or 1)) ** 0.5)
         return min(score, 0.99) if wording.carries_on else score
 
     def _returns(self) -> float:
         """An ordinary message carries on from the last exchange, or brings something new."""
         last = range(max(0, self.size - _LAST_EXCHANGE), self.size)
         recent = reduce(or_, (self._masks.get(entry, 0) for entry in last), 0)
-        # A long exchange holds many words by chance, and so does some passage of a long history.
+        # A long exchange holds many words by chance.
         telling = min(1, _LONG_EXCHANGE / (sum(map(self.log.index.length, last)) or 1)) ** 0.5
-        held = self.coverage(self.size - _LAST_EXCHANGE) * min(1, _LONG_HISTORY / (self.size or 1)) ** 0.5
+        held = self.coverage(self.size - _LAST_EXCHANGE)
         return float(max(0, held - telling * self.weights[recent] / (self.query.whole or 1)))
 
     def _score(self, entry: int) -> float:

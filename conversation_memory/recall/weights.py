@@ -39,18 +39,15 @@ class Weights:
     least_similarity: float = 0.3  # the cosine below which the embedder has found nothing
 
     # How far a message looks back. It gets all the free room from 1, which it has outright if it speaks of
-    # what
-    # was said, or asks about a speaker, a date or a turn. To its score goes how far it *returns*: how much
-    # more of it an old passage holds than the last exchange does.
+    # what was said, or asks about a speaker, a date or a turn. To its score goes how far it *returns*: how
+    # much more of it an old passage holds than the last exchange does.
     asks: float = 0.65  # for being no more than a question, to which all of its return is added
     any_question: float = 0.2  # the least share of that for a message with a question, and twice if `past`
     past: float = 0.3  # more, if that is about the past, or about what is the user's own
     returns: float = 0.45  # the share of its return that counts in any other message
     rare_name: float = 0.3  # for naming someone or something that few entries name
     stranger: float = 0.4  # the factor for asking about a name that never came up, if it returns less
-    ordinary: float = (
-        0.55  # the score from which it gets a little; asking the other about themselves gives under 1
-    )
+    ordinary: float = 0.55  # the score from which it gets a little
 
     # How much is quoted
     room: Graded = Graded(200, 900, math.inf)  # tokens, of those that are free
