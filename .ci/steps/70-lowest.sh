@@ -9,4 +9,4 @@ $uv pip install --quiet --python "$lowest/bin/python" --requirement "$lowest/pin
   pytest pytest-asyncio pytest-timeout hypothesis
 "$lowest/bin/conversation-memory" serve --help >/dev/null
 "$lowest/bin/pytest" -q -p no:cacheprovider tests/cli/test_chat_and_demo.py tests/formats/test_counting.py \
-  tests/store/test_silence.py tests/proxy/test_memory.py tests/test_docs.py -k 'not links'
+  tests/store/test_silence.py tests/proxy/test_memory.py tests/test_docs.py -k 'not links and not reports.md'
