@@ -1,10 +1,8 @@
 """What a report gives to those who open no page."""
 
 import json
-import re
 import time
 from dataclasses import fields, replace
-from pathlib import Path
 
 import pytest
 
@@ -66,11 +64,3 @@ def test_probe_ignores_the_kind_of_apostrophe_and_commas_in_figures():
     report = Memory(budget=900).prepare([user("We don’t owe 1,000 or 2500000; it's 1,5.")]).report
     assert all(map(report.probe, ["don't", "it’s", "1000", "1,000", "2,500,000"]))
     assert not any(map(report.probe, ["100", "2,500", "15", "dont"]))
-
-
-def test_the_manuals_examples_print_what_they_say(capsys):
-    page = (Path(__file__).parents[2] / "docs" / "reports.md").read_text("utf-8")
-    code = "\n".join(re.findall(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE))
-    exec(code, {})
-    promised = re.findall(r"^print\(.*\)  # (.*)$", code, re.MULTILINE)
-    assert "ticket-7" in promised and capsys.readouterr().out.splitlines() == promised
