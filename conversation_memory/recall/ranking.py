@@ -125,7 +125,10 @@ class WordRanker:
             return 1
         score = wording.asks * (w.asks + w.past * wording.past + returns)
         score += (1 - wording.asks) * (w.returns * returns + w.rare_name * wording.rare_name)
-        score *= w.stranger if wording.stranger and returns < w.stranger else 1
+        if wording.stranger and returns < w.stranger:
+            # The name may be a speaker's own, so a passage with several of the other words still counts.
+            several = any(mask.bit_count() > 1 for mask in self._masks.values())
+            score = min(score, 0.99) if several else score * w.stranger
         # Some passage of a long history holds any few words by chance.
         score -= max(0, score - w.ordinary) * (1 - min(1, _LONG_HISTORY / (self.size or 1)) ** 0.5)
         return min(score, 0.99) if wording.carries_on else score

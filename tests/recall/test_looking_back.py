@@ -133,3 +133,11 @@ def test_the_tool_has_a_definition_in_each_format():
     assert memory.search_tool("responses").definition["name"] == memory.search_tool().name
     with pytest.raises(InputError, match="format"):
         memory.search_tool("gemini")
+
+
+def test_a_question_may_call_the_speaker_by_a_name_that_was_never_said():
+    said = dialogue("After work I mostly do pottery in the old dairy, with clay from the river.", "Nice.")
+    question = user("Which hobby involving clay or pottery is dear to Ingeborg Vantongeren?")
+    assert (
+        Memory(budget=2000).prepare([*said, *HISTORY[:300], question]).report.probe("old dairy") == "recall"
+    )
