@@ -46,7 +46,7 @@ class Weights:
     past: float = 0.3  # more, if that is about the past, or about what is the user's own
     returns: float = 0.45  # the share of its return that counts in any other message
     rare_name: float = 0.3  # for naming someone or something that few entries name
-    stranger: float = 0.4  # the factor for asking about a name that never came up, if it returns less
+    stranger: float = 0.4  # the factor for a name that never came up, if it returns less, and by one word
     ordinary: float = 0.55  # the score from which it gets a little
 
     # How much is quoted
