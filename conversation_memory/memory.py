@@ -41,13 +41,13 @@ class Memory:
 
     Args:
         budget: The most prompt tokens in a request.
-        condenser: What shortens the oldest notes: "auto" (the wrapped client's or the conversation's
-            model, if there is one), "rules" (only stumbles go, with no model call), or a model.
+        condenser: What chooses the record from the oldest notes: "auto" (the wrapped client's or the
+            conversation's model, if there is one), "rules" (no model call), or a model.
         background: Whether to condense off the request path. False suits scripts and tests.
         recall: Whether to bring back evicted passages that bear on the newest message, or the most
             tokens that they may take.
         tool_results: Whether to remember tool calls and their results.
-        store: Where conversations and verified lines are kept: a SQLite file's path, "sqlite:///study.db"
+        store: Where conversations and the condenser's marks are kept: a SQLite file's path, "sqlite:///study.db"
             or "postgresql://...". Without one they last as long as this object.
         secret: Keys the store's hashes. The default is the variable CONVERSATION_MEMORY_SECRET.
         counter: A function from a string to its number of tokens, in place of tiktoken.
@@ -105,7 +105,7 @@ class Memory:
         self._new_lock()
         after_fork(self._new_lock)
         if store is not None:
-            self._engine.lines.store = self._stored().store.lines
+            self._engine.shelf.store = self._stored().store.marks
 
     @property
     def budget(self) -> int:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..core.analysis import Ref
-from ..core.links import closure
 from ..core.log import Log
 from ..core.rendering import Quote, quotes_of
 from ..errors import InputError
@@ -17,7 +16,7 @@ from .evidence import MOST_CLAUSES, distinct, mentions, statements
 from .nearest import nearest
 from .reading import Statement, statements_of
 from .speakers import Voices, attributed, voices_of
-from .standing import doubts, is_announced, is_supposed
+from .standing import around, doubts, is_announced, is_supposed
 from .vocabulary import spellings
 
 Status = Literal["supported", "contradicted", "not_found", "unsure"]
@@ -49,7 +48,7 @@ def check(log: Log, claim: str, speaker: str | None = None) -> Finding:
     exact = _word_for_word(log, claim, voices)
     status, refs = exact or _by_meaning(log, claim, voices, speaker is None)
     refs, end = list(dict.fromkeys(refs)), len(log.entries)
-    whole = quotes_of(log, {other for ref in refs for other in closure(log, [ref], end) or [ref]})
+    whole = quotes_of(log, {other for ref in refs for other in around(log, ref, end)})
     places = {(one.turn, one.original): at for at, one in enumerate(quotes_of(log, [ref])[0] for ref in refs)}
     whole.sort(key=lambda one: places.get((one.turn, one.original), len(refs)))
     return Finding(status, tuple(whole), exact is not None)

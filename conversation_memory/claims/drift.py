@@ -8,15 +8,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..core.analysis import Ref
-from ..core.links import closure
 from ..core.log import Log
 from ..core.rendering import quotes_of
 from ..core.report import Conflict
-from ..core.updates import corrections_of
 from .comparing import disagreement, repeats
 from .evidence import asked, distinct, mentions, own_entry, statements
 from .reading import Statement, is_plain
-from .standing import is_announced, is_meant, owns_up
+from .standing import around, changes_to, is_announced, is_meant, owns_up
 from .vocabulary import NEGATIONS, spellings, stems
 
 _ENTRIES = 12  # that are read for each statement
@@ -63,7 +61,9 @@ def _conflict(log: Log, ref: Ref, later: Statement) -> Conflict | None:
         if not any(disagreement(one, later) for other in denials for one in statements(log, other)):
             return None
     announced = is_announced(log, ref)
-    amended = set(closure(log, [ref], ref.entry + 1) or ()) if announced else set()
+    amended = (
+        {one for one in around(log, ref, ref.entry + 1) if one.entry == ref.entry} if announced else set()
+    )
     if later.figures and later.terms <= stems("vague") and announced:  # "Sorry, I meant 16."
         amended.update(own_entry(log, ref.entry, log.before(ref.entry)))
     for other in sorted(near | amended, reverse=True):
@@ -84,7 +84,9 @@ def _conflict(log: Log, ref: Ref, later: Statement) -> Conflict | None:
 
 
 def _amends(log: Log, ref: Ref, other: Ref, adjoins: bool) -> bool:
-    return owns_up(log.sentence(ref)) and (adjoins or ref in corrections_of(log, other, ref.entry + 1))
+    return owns_up(log.sentence(ref)) and (
+        adjoins or any(ref in one for one in changes_to(log, other, ref.entry + 1))
+    )
 
 
 def _same_words(log: Log, ref: Ref, later: Statement) -> Iterator[Ref]:

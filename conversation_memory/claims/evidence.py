@@ -7,13 +7,12 @@ from dataclasses import replace
 from heapq import nlargest
 
 from ..core.analysis import Ref
-from ..core.exchanges import question_of
 from ..core.index import idf
 from ..core.log import Log
-from ..text import cues
 from ..text.grammar import skip
 from ..text.lexicon import EN, union
 from ..text.tokens import Tokens
+from . import cues
 from .reading import Statement, statements_of
 from .vocabulary import spellings, stems
 
@@ -29,9 +28,8 @@ _HOW = frozenset({"many", "much", "big", "large", "long", "often", "far", "old",
 
 def statements(log: Log, ref: Ref) -> list[Statement]:
     """A question states nothing. A bare answer states what it was asked, with the gap filled."""
-    memo = log.memo["statements"]
+    memo = log.memo.statements
     if ref not in memo:
-        log.read_up_to(ref.entry + 1)
         memo[ref] = _read(log, ref)
     return memo[ref]  # type: ignore[no-any-return]
 
@@ -39,9 +37,16 @@ def statements(log: Log, ref: Ref) -> list[Statement]:
 def asked(log: Log, ref: Ref) -> Ref | None:
     """The question that this sentence is the first to answer."""
     before = log.entries[ref.entry].sentences[: ref.sentence] if ref.sentence < 3 else None
-    if before is None or not all(one.is_courtesy or not one.terms for one in before):
+    if before is None or ref.entry in log.calls or not all(cues.is_courtesy(one.text) for one in before):
         return None
-    return next(reversed(question_of(log, ref.entry)), None)
+    for earlier in log.before(ref.entry):
+        questions = [one for one in log.refs(earlier) if cues.asks(log.sentence(one))]
+        if log.same_speaker(earlier, ref.entry):
+            if not (log.message_of(earlier).calls_tools or cues.is_courtesy(log.entries[earlier].body)):
+                return None
+        elif questions or not cues.is_courtesy(log.entries[earlier].body):
+            return next(reversed(questions), None)
+    return None
 
 
 def distinct(log: Log, refs: Iterable[Ref]) -> list[Ref]:
@@ -73,7 +78,11 @@ def mentions(log: Log, terms: Iterable[str], end: int, most: int, reach: int | N
 
 def _read(log: Log, ref: Ref) -> list[Statement]:
     sentence = log.sentence(ref)
-    if sentence.asks or len(sentence.text) > _LONGEST or (sentence.literal and ref.entry not in log.calls):
+    if (
+        cues.asks(sentence)
+        or len(sentence.text) > _LONGEST
+        or (sentence.literal and ref.entry not in log.calls)
+    ):
         return []
     own, question = statements_of(sentence.text), asked(log, ref)
     if len(own) > MOST_CLAUSES:

@@ -5,10 +5,10 @@ from math import fsum
 from ..core.analysis import Ref
 from ..core.index import idf
 from ..core.log import Log
-from ..text import cues
 from ..text.lexicon import EN
 from ..text.terms import content_terms
 from ..text.tokens import Tokens
+from . import cues
 from .evidence import asked, mentions, statements
 from .reading import statements_of
 from .speakers import Voices

@@ -1,29 +1,73 @@
 """What the talk around a sentence makes of it: supposed, quoted, limited, taken back or put right.
 
-`closure` finds all that might, since a wrong link there only makes a quotation longer. Here each is weighed.
+`around` finds all that might, since a wrong link there only makes a quotation longer. Here each is weighed.
 """
 
-from ..core.analysis import Ref, Sentence
-from ..core.links import closure
+import re
+from bisect import bisect_left
+from itertools import islice
+
+from ..core.analysis import Passage, Ref, Sentence
+from ..core.context import in_context
 from ..core.log import Log
-from ..core.updates import announces_change, updates_of, with_new_value
-from ..text import marks
-from ..text.bonds import Passage
+from ..text.bonds import EARLIER, Bonds
 from ..text.grammar import skip
 from ..text.lexicon import EN, PHRASES, union
 from ..text.retractions import denies, reopens, takes_back
-from ..text.terms import terms_of
+from ..text.terms import has_digit
 from ..text.tokens import Tokens, english_evidence
-from .evidence import asked, own_entry, statements
+from .cues import announces_change, is_correction, subject_of, tells_of_replacing
+from .evidence import asked, mentions, own_entry, statements
 
 _BRIEF = 30  # characters, as of "Sorry, no."
 _NEAR = 2  # entries, within which a retraction need not name its subject
+_ROLE_PLAY_LASTS = 30  # entries
+_MENTIONS = 20  # entries that are read for a later change
+_ROLE_PLAY = re.compile(
+    r"\b(?:let['’]s|let us|can we|please) (?:\w+ ){0,2}(?:role.?play|pretend)|\Apretend\b", re.I
+)
 _QUOTE_MARKS = frozenset('"“”„«»')
+
+
+def around(log: Log, ref: Ref, end: int) -> set[Ref]:
+    """The sentence, what it needs of its own message, and what it would be quoted with."""
+    said, found, waiting = log.entries[ref.entry], {ref.sentence, EARLIER}, [ref.sentence]
+    bonds = _passage(log, ref.entry)
+    while waiting and not (said.structured or said.sentences[ref.sentence].literal):
+        waiting += (needs := bonds.needs(waiting.pop()) - found)
+        found |= needs
+    near = in_context(log, Passage(ref.entry, ref.sentence, ref.sentence + 1), end) or ()
+    changes = (part for change in changes_to(log, ref, end) for part in change)
+    return {*near, *changes, *(Ref(ref.entry, at) for at in found - {EARLIER})}
+
+
+def changes_to(log: Log, ref: Ref, end: int) -> list[list[Ref]]:
+    """Its speaker's later sentences that announce a change on its subject, each with its new value."""
+    subject, found = subject_of(log.sentence(ref)), []
+    for entry in sorted(mentions(log, subject, end, _MENTIONS)) if ref.entry not in log.calls else ():
+        if entry >= ref.entry and entry not in log.calls and log.same_speaker(entry, ref.entry):
+            for later in (one for one in log.refs(entry) if one > ref and not log.sentence(one).asks):
+                theirs = subject_of(log.sentence(later))
+                shared = len(subject & theirs)
+                if (
+                    shared
+                    and 3 * shared >= min(len(subject), len(theirs))
+                    and announces_change(log.sentence(later))
+                ):
+                    found.append(_with_new_value(log, later))
+    return found
+
+
+def _with_new_value(log: Log, ref: Ref) -> list[Ref]:
+    """ "I got the rent wrong." is followed by the right one."""
+    sentence, *following = log.entries[ref.entry].sentences[ref.sentence : ref.sentence + 2]
+    follows = following and not (following[0].asks or following[0].literal or has_digit(sentence.text))
+    return [ref, Ref(ref.entry, ref.sentence + 1)] if follows else [ref]
 
 
 def owns_up(sentence: Sentence) -> bool:
     """Whether it says that something earlier was wrong."""
-    return "correction" in sentence.kinds or reopens(Tokens(sentence.text[:_BRIEF]))
+    return is_correction(sentence) or reopens(Tokens(sentence.text[:_BRIEF]))
 
 
 def is_announced(log: Log, ref: Ref) -> bool:
@@ -32,9 +76,7 @@ def is_announced(log: Log, ref: Ref) -> bool:
     if announces_change(sentence) or owns_up(sentence):
         return True
     return any(
-        "correction" in one.kinds
-        or marks.REPLACES in one.said
-        or (one.terms <= terms_of("no_subject") and owns_up(one))
+        is_correction(one) or tells_of_replacing(one) or (not subject_of(one) and owns_up(one))
         for one in before
     )
 
@@ -46,7 +88,20 @@ def is_meant(log: Log, ref: Ref) -> bool:
 
 def is_supposed(log: Log, ref: Ref) -> bool:
     """Whether an earlier message makes this a role-play, a supposition or an answer about another time."""
-    earlier = (other for other in closure(log, [ref], ref.entry + 1) or () if other.entry < ref.entry)
+    earlier = {
+        *filter(None, [asked(log, ref)]),
+        *(
+            one
+            for at in islice(log.before(ref.entry), 1)
+            for one in log.refs(at)[-4:]
+            if log.sentence(one).asks or not log.same_speaker(at, ref.entry)
+        ),
+    }
+    for postings in map(log.index.postings, ("pretend", "roleplay", "role")):
+        for entry in postings[
+            bisect_left(postings, ref.entry - _ROLE_PLAY_LASTS) : bisect_left(postings, ref.entry)
+        ]:
+            earlier.update(one for one in log.refs(entry) if _ROLE_PLAY.search(log.sentence(one).text))
     for sentence in map(log.sentence, earlier):
         said = Tokens(sentence.text)
         if _supposes(said) or not {"pretend", "roleplay"}.isdisjoint(said.keys):
@@ -70,19 +125,20 @@ def doubts(log: Log, ref: Ref, quoted: list[Ref] | None = None) -> list[Ref]:
     if any(not quoted or _disowns(log, frame, ref) for frame in frames) or is_supposed(log, ref):
         return [ref]
     limits = {Ref(ref.entry, at) for at in passage.limits(ref.sentence)}
-    for other in sorted((closure(log, [ref], end) or limits).difference(quoted or ())):
+    for other in sorted(around(log, ref, end).difference(quoted or ())):
         if other > ref and _takes_away(log, ref, other, limits=other in limits, strictly=not quoted):
             return [other]
     for other in own_entry(log, ref.entry, log.after(ref.entry, end))[:1]:  # "Six?" "Sorry, I meant 16."
-        if owns_up(log.sentence(other)) and _refigures(log, ref, mended := with_new_value(log, other)):
+        if owns_up(log.sentence(other)) and _refigures(log, ref, mended := _with_new_value(log, other)):
             return mended
-    changes = (one for one in (() if quoted else updates_of(log, ref, end)) if one.announced)
-    return next((one.refs for one in changes if one.strength >= 1 and _refigures(log, ref, one.refs)), [])
+    return next(
+        (one for one in (() if quoted else changes_to(log, ref, end)) if _refigures(log, ref, one)), []
+    )
 
 
-def _passage(log: Log, entry: int) -> Passage:
+def _passage(log: Log, entry: int) -> Bonds:
     said = log.entries[entry]
-    return Passage(said.body, said.layout.spans)
+    return Bonds(said.body, said.layout.spans)
 
 
 def _supposes(said: Tokens) -> bool:
@@ -119,9 +175,9 @@ def _takes_away(log: Log, ref: Ref, later: Ref, *, limits: bool, strictly: bool)
         return True
     if near and later.entry > ref.entry and later.sentence == 0 and denies(said) and not asked(log, later):
         return True
-    subject = ours.terms - terms_of("no_subject")
+    subject = subject_of(ours)
     same = _refigures(log, ref, [later]) or 3 * len(subject & sentence.terms) >= len(subject) > 0
-    return (announces_change(sentence) and same) or (near and "correction" in sentence.kinds)
+    return (announces_change(sentence) and same) or (near and is_correction(sentence))
 
 
 def _refigures(log: Log, ref: Ref, later: list[Ref]) -> bool:

@@ -14,7 +14,7 @@ from ..runtime.flow import Flow, Model, Wait, arun, run
 from ..runtime.models import chat_client_of, condenser_for
 from ..runtime.request import MemorySource, Prepared, Request, chat_request, check_budget
 from ..store import erasure
-from ..store.lines import scope_of
+from ..store.marks import scope_of
 from ..store.records import Draft, Head, Kind, Part, Row, checked_id
 from ..store.transcripts import Edit, ended, missing, of_kind, rows_of, rows_under
 from ..text.reasoning import without_reasoning
@@ -245,7 +245,7 @@ class Flows:
         front = [{"role": "system", "content": system}] if system else []
         # Until something is stored there is nothing to evict, and so nothing is derived under this scope.
         head = snapshot.head or Head("none", self.name, self.kind, "", "", "", "")
-        fields.update(scope=scope_of(head), stored=True, endpoint=f"function {id(self.model)}")
+        fields.update(scope=scope_of(head), endpoint=f"function {id(self.model)}")
         fields.update(conversation_id=self.name)
         if self.model is not None:
             fields.update(condenser=condenser_for(self.model))

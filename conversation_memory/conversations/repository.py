@@ -9,7 +9,7 @@ from ..formats.base import Wire
 from ..runtime.engine import Engine
 from ..runtime.expiring import Expiring
 from ..store import Store, erasure
-from ..store.lines import scope_of
+from ..store.marks import scope_of
 from ..store.records import Head, Kind, Row
 from ..store.transcripts import of_kind
 from .entries import Stored, decode

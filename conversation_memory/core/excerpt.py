@@ -7,7 +7,8 @@ from ..text.dates import day_of
 from ..verifier.spans import read
 from .analysis import Ref
 from .log import Log
-from .rendering import Line, Quote, call_label, framed, label, quotes_of, render
+from .marks import Line
+from .rendering import Quote, call_label, framed, label, quotes_of, render
 
 Count = Callable[[str], int]
 
@@ -54,20 +55,17 @@ class Excerpt:
                         total += self._count(day or "") + _AROUND_A_DAY
         return total
 
-    def add(self, group: frozenset[Ref], cost: int | None = None) -> None:
-        self.left -= self.cost(group) if cost is None else cost
+    def add_if_room(self, group: frozenset[Ref] | None, keeping: float = 0) -> bool:
+        """Add the group if that leaves `keeping` tokens."""
+        if group is None or (cost := self.cost(group)) > self.left - keeping:
+            return False
+        self.left -= cost
         self._groups.append(group - self.refs)
         self.refs |= group
         for ref in self._groups[-1]:
             self._entries.add(ref.entry)
             if time := self.log.message_of(ref.entry).time:
                 self._days.add(day_of(time))
-
-    def add_if_room(self, group: frozenset[Ref] | None, keeping: float = 0) -> bool:
-        """Add the group if that leaves `keeping` tokens."""
-        if group is None or (cost := self.cost(group)) > self.left - keeping:
-            return False
-        self.add(group, cost)
         return True
 
     def finish(self) -> Block:

@@ -8,7 +8,7 @@ import math
 from array import array
 from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice, repeat
 
@@ -19,7 +19,7 @@ _NONE = array("I")
 
 
 class Index:
-    """For each term and mark, the entries that hold it, in order."""
+    """For each term, the entries that hold it, in order."""
 
     def __init__(self) -> None:
         self.totals = array("Q", [0])  # totals[i] is the number of terms in the first i entries
@@ -64,10 +64,6 @@ class Index:
 
     def frequency(self, term: str, end: int) -> int:
         return bisect_left(self._postings.get(term, _NONE), end)
-
-    def has_rare(self, terms: Iterable[str], most: int) -> bool:
-        """Whether one of the terms is in at most so many entries by now."""
-        return any(map(most.__ge__, map(len, map(self._postings.get, terms, repeat(_NONE)))))
 
     def variants(self, term: str) -> list[str]:
         """Terms that are this one misspelt or with another ending, as "advert" is to "advertise"."""

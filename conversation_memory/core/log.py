@@ -1,30 +1,57 @@
 """One conversation's state: its messages in turns and rounds, what can be quoted of them, and the index.
 
 A log only grows, by `append`, until an edit takes its end away. Whatever else is worked out about the
-conversation is a function of the log, and is kept in `memo`.
+conversation is a function of the log and of the condenser's `marks`, and is kept in `memo`.
 
 A message is a position in the request. An entry is one speaker's or one tool's text: most messages are one
 entry, and `parts.py` has the exceptions.
 """
 
+import hashlib
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import takewhile
+from dataclasses import dataclass, field
+from itertools import pairwise, takewhile
 from typing import Any, Protocol
 
-from ..text import marks
 from ..text.dates import day_of
-from ..text.terms import terms_and_marks
-from .analysis import Analysis, Message, Ref, Sentence, ToolCall
+from ..text.sentences import Span
+from ..text.terms import terms_in
+from .analysis import Analysis, Message, Passage, Ref, Sentence, ToolCall
 from .index import Index
-from .instructions import Instructions
+from .marks import Line, Marks
 
 _LOOK_AROUND = 8  # spoken entries to search for a question or its answer
-_ROUTINE = 8  # entries, and one in a hundred more
-_PROMISING = marks.VALUES | {marks.STANCE, marks.SELF, marks.REASON}
 _INDEXED_ARGUMENTS = 2000  # characters
+_KEY_CONTEXT = 3  # spoken entries
+
+
+@dataclass
+class Memo:
+    """What has been worked out about entries. Each value depends on its entry and on those before it."""
+
+    promise: list[float] = field(default_factory=list)  # of the first so many entries
+    worths: dict[tuple[int, int], list[float]] = field(default_factory=dict)  # by the last entry counted too
+    plain_instructions: list[Passage] = field(default_factory=list)
+    searched: int = 0  # entries, for those
+    instruction_quotes: dict[Passage, Any] = field(default_factory=dict)  # for reports
+    tidied: dict[tuple[Ref, Line | None], Line | None] = field(default_factory=dict)  # by the line offered
+    statements: dict[Ref, Any] = field(default_factory=dict)  # as claims read them
+    opened: set[int] = field(default_factory=set)  # the entries that were divided into sentences
+
+    def prefix(self, end: int) -> "Memo":
+        return Memo(
+            self.promise[:end],
+            {key: worths for key, worths in self.worths.items() if key[1] < end},
+            [passage for passage in self.plain_instructions if passage.entry < end],
+            min(self.searched, end),
+            {},
+            {key: line for key, line in self.tidied.items() if key[0].entry < end},
+            {ref: read for ref, read in self.statements.items() if ref.entry < end},
+            {entry for entry in self.opened if entry < end},
+        )
 
 
 class Adjacency(Protocol):
@@ -47,17 +74,15 @@ class Log:
         self.entries: list[Analysis] = []
         self.first_entries = array("I", [0])  # first_entries[i] is the number of entries in messages[:i]
         self.owners = array("I")  # each entry's message
-        self.promise = array("f")  # a quick guess at each entry's worth to the record
         self.spoken = array("I")  # the entries that are speech
         self.outputs = array("I")  # those that are a tool's
         self.calls: dict[int, ToolCall] = {}  # that gave each output
         self.speakers: dict[tuple[str, str | None], int] = {}  # each one's first entry
         self.days: defaultdict[str | None, list[int]] = defaultdict(list)  # the spoken entries of each
         self.index = Index()
-        self.instructions = Instructions()
-
-        self.memo: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
-        self._memo_end = 0  # no entry from here on has gone into the memo
+        self.marks = Marks()
+        self.memo = Memo()
+        self.opened_size = 0  # of the entries in `memo.opened`
         self._adjacent = adjacent
 
     def append(self, message: Message) -> None:
@@ -91,10 +116,6 @@ class Log:
         log._take(self, length)
         return log
 
-    def read_up_to(self, end: int) -> None:
-        """Say that what goes into the memo next may depend on the first `end` entries."""
-        self._memo_end = max(self._memo_end, end)
-
     # Messages
 
     def tokens(self, start: int, end: int) -> int:
@@ -121,6 +142,16 @@ class Log:
     def entries_of(self, start: int, end: int) -> range:
         return range(self.first_entries[start], self.first_entries[end])
 
+    def key(self, position: int) -> str:
+        """What a message's marks are kept under: a hash of its words, and one of those just before them.
+
+        "Yes." is thus judged anew in each place, while an edit leaves most of the marks after it in force.
+        """
+        message, at = self.messages[position], bisect_left(self.spoken, self.first_entries[position])
+        earlier = self.spoken[max(0, at - _KEY_CONTEXT) : at]
+        context = " ".join([message.side, *(self.message_of(entry).speech.digest for entry in earlier)])
+        return message.speech.digest + hashlib.blake2b(context.encode(), digest_size=8).hexdigest()
+
     # Entries
 
     def message_of(self, entry: int) -> Message:
@@ -130,7 +161,27 @@ class Log:
         return self.entries[ref[0]].sentences[ref[1]]
 
     def refs(self, entry: int) -> list[Ref]:
-        return [Ref(entry, at) for at in range(len(self.entries[entry].sentences))]
+        return self.whole(entry).refs
+
+    def whole(self, entry: int) -> Passage:
+        return Passage(entry, 0, self._edges(entry)[-1])
+
+    def passages(self, entry: int) -> list[Passage]:
+        return [Passage(entry, first, stop) for first, stop in pairwise(self._edges(entry))]
+
+    def passage_of(self, ref: Ref) -> Passage:
+        at = bisect_right(edges := self._edges(ref.entry), ref.sentence)
+        return Passage(ref.entry, edges[at - 1], edges[at])
+
+    def span(self, passage: Passage) -> Span:
+        sentences = self.entries[passage.entry].sentences
+        return sentences[passage.first].span[0], sentences[passage.stop - 1].span[1]
+
+    def text(self, passage: Passage) -> str:
+        return self.entries[passage.entry].text[slice(*self.span(passage))]
+
+    def asks(self, passage: Passage) -> bool:
+        return self.entries[passage.entry].sentences[passage.first].asks
 
     def same_speaker(self, one: int, other: int) -> bool:
         return self.message_of(one).speaker == self.message_of(other).speaker
@@ -150,30 +201,27 @@ class Log:
             if later < end and (self._adjacent is None or entry in self.before(later)):
                 yield later
 
-    def horizon(self, entry: int) -> int:
-        """From here on, nothing can be a reply to the entry."""
-        at = bisect_right(self.spoken, entry) + _LOOK_AROUND
-        return self.spoken[at] if at < len(self.spoken) else len(self.entries)
+    def _edges(self, entry: int) -> list[int]:
+        if entry not in self.memo.opened:
+            self.memo.opened.add(entry)
+            self.opened_size += self.entries[entry].size
+        return self.entries[entry].edges
 
     def _append_speech(self, analysis: Analysis, message: Message) -> None:
         entry, said = len(self.entries), analysis.said
         self.entries.append(analysis)
         self.owners.append(len(self.messages) - 1)
-        self.promise.append(self._promise(said) if said and not analysis.pasted else 0)
         self.index.append(said)
         if said or analysis.body.strip():
             self.spoken.append(entry)
             self.speakers.setdefault(message.speaker, entry)
             if message.time:
                 self.days[day_of(message.time)].append(entry)
-            if message.role != "assistant":
-                self.instructions.append(entry, analysis, self.index)
 
     def _append_output(self, analysis: Analysis, call: ToolCall) -> None:
         entry = len(self.entries)
         self.entries.append(analysis)
         self.owners.append(len(self.messages) - 1)
-        self.promise.append(0)
         self.outputs.append(entry)
         self.calls[entry] = call
         self.index.append(self._terms(entry))
@@ -182,7 +230,7 @@ class Log:
         """An output is also found by the words of its call."""
         said = self.entries[entry].said
         if call := self.calls.get(entry):
-            return tuple(terms_and_marks(f"{call.name} {call.arguments[:_INDEXED_ARGUMENTS]}").union(said))
+            return tuple(terms_in(f"{call.name} {call.arguments[:_INDEXED_ARGUMENTS]}").union(said))
         return said
 
     def _call(self, call_id: str) -> ToolCall | None:
@@ -204,11 +252,7 @@ class Log:
             for positions in (source.turn_starts, source.round_starts, source.system_messages)
         )
         self.first_entries = source.first_entries[: length + 1]
-        self.entries, self.owners, self.promise = (
-            source.entries[:end],
-            source.owners[:end],
-            source.promise[:end],
-        )
+        self.entries, self.owners = source.entries[:end], source.owners[:end]
         self.spoken, self.outputs = (
             found[: bisect_left(found, end)] for found in (source.spoken, source.outputs)
         )
@@ -216,19 +260,5 @@ class Log:
         self.speakers = {speaker: first for speaker, first in source.speakers.items() if first < end}
         days = ((day, entries[: bisect_left(entries, end)]) for day, entries in source.days.items())
         self.days = defaultdict(list, {day: entries for day, entries in days if entries})
-        self.instructions = source.instructions.prefix(end)
-        if self._memo_end > end:
-            self.memo.clear()
-            self._memo_end = 0
-
-    def _promise(self, said: tuple[str, ...]) -> float:
-        """Figures, dates and stances promise most. A heartbeat, with no new word, promises least."""
-        found = _PROMISING.intersection(said)
-        facts = 1.5 * (marks.FIGURE in found) + 2.5 * (marks.MONEY in found)
-        facts += 1.5 * (marks.YEAR in found or marks.DATE in found)
-        stance = marks.STANCE in found and marks.SELF in found
-        promise = facts + stance * (1 + (marks.REASON in found)) + 16 / (8 + len(said))
-        often = _ROUTINE + len(self.entries) // 100
-        return (
-            promise if self.index.has_rare(filter(str.isalpha, said), often) or len(said) < 4 else promise / 4
-        )
+        self.marks, self.memo = source.marks.prefix(length, end), source.memo.prefix(end)
+        self.opened_size = sum(self.entries[entry].size for entry in self.memo.opened)

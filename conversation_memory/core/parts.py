@@ -2,7 +2,6 @@
 
 import re
 
-from ..text import marks
 from ..text.layout import Layout, lines, pieces
 from ..text.sentences import Span, trimmed
 from .analysis import Analysis, once
@@ -54,12 +53,6 @@ class Output(Part):
         body = self.body
         spans = [piece for line in lines(body) for piece in pieces(body, *line, _OUTPUT_PIECE)] or [(0, 0)]
         return Layout(spans, frozenset(range(len(spans))))
-
-    def needs(self, at: int) -> tuple[int, ...]:
-        """Only a row does not: it needs the head of its table."""
-        head, row = self.sentences[0].text, self.sentences[at].text
-        is_row = any(head.count(mark) == row.count(mark) > 0 for mark in "|\t,") and not self.structured
-        return (0,) if at and is_row and marks.FIGURE not in self.sentences[0].said else ()
 
 
 def may_have_parts(text: str) -> bool:

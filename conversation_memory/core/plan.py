@@ -3,6 +3,9 @@
 Cuts fall on a fixed grid of cumulative history tokens. Turns therefore leave in batches, and a cut does not
 wander when the rest of the request changes by a few tokens, so provider caches keep hitting.
 
+An ordinary message carries a full record and window, and recall has what they leave. For a message that looks
+back, recall borrows: first the window's older turns, and then the digest's least useful passages.
+
 When room is short, things give way in this order: old turns, earlier tool rounds, recall, notes and record.
 A tool result is cut only if it could not fit even alone.
 """
@@ -10,19 +13,28 @@ A tool result is cut only if it could not fit even alone.
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from ..errors import BudgetError
 from .analysis import Ref
 from .excerpt import Block
 from .log import Log
-from .record import Digest
+from .record import Digest, Evicted
 
 SMALLEST_RESULT = 32  # tokens: enough for the marker that replaces what was cut
 
 _JOIN = 2  # tokens between a block and the message that it opens
 _PINNED_TURNS_SHARE = 0.4
 _TRACES_SHARE = 0.8  # of the room for a turn's rounds, once they do not all fit
+_DIGEST_BESIDE_ROUNDS = 0.25  # of the free room, once a turn's rounds have pushed out every other turn
+_KEPT_FOR_ROUNDS = 0.3  # of the free room, which recall may not borrow if there are tools
+_NEVER_LENT = 0.25, 0.7  # of the digest's room: at least and, however much of it is firm, at most
+import json
+import os
+
+S = dict(d=0.62, d0=900, step=0.65, res=200, nl=0.25)
+S.update(json.loads(os.environ.get("S", "{}")))
 
 
 @dataclass(frozen=True)
@@ -56,10 +68,12 @@ class Quoting(Protocol):
     def steady(self, room: int) -> int:
         """A little under `room`, and unchanged while it only jitters, as with a date in the system prompt."""
 
-    def looks_back(self, head: int) -> bool:
-        """Whether the message asks for something that was said before."""
+    def wanted(self, head: int, start: int) -> int:
+        """The tokens that recall could use well on what stands before `start`."""
 
-    def digest(self, start: int, room: int, kept: frozenset[int]) -> Digest: ...
+    def digest(self, evicted: Evicted) -> Digest: ...
+
+    def lent(self, digest: Digest, evicted: Evicted) -> Digest: ...
 
     def recall(self, head: int, start: int, room: int, carried: frozenset[Ref]) -> Block: ...
 
@@ -70,7 +84,7 @@ class _Shares(NamedTuple):
     """The budget's division, which does not depend on the newest message."""
 
     digest: int
-    recall: int
+    recall: int  # that is always free for it
     window: int
     step: int  # of the grid
 
@@ -121,12 +135,12 @@ def plan_request(log: Log, demands: Demands, quoting: Quoting) -> Plan:
 
 
 def _share_out(room: int, recall: bool | int) -> _Shares:
-    """Recall's share and the digest's both taper, so that a large budget goes mostly to the window."""
+    """The digest's share tapers, so that a large budget goes mostly to the window."""
     room = max(0, room)
-    recalled = min(room // 2, 1000 + room // 4) if recall is True else min(recall, room * 3 // 4)
-    digest = int(min((room - recalled) * 0.42, 500 + (room - recalled) * 0.22))
-    window = room - recalled - digest
-    return _Shares(digest, recalled, window, max(1, window // 2))
+    reserved = min(room // 7, S["res"], room if recall is True else recall)
+    digest = int(min(room * S["d"], S["d0"] + room * 0.32, 4000 + room * 0.12, (room - reserved) * 0.66))
+    window = room - reserved - digest
+    return _Shares(digest, reserved, window, max(1, int(window * S["step"])))
 
 
 def _opening(turn: _Turn, shares: _Shares, demands: Demands, quoting: Quoting) -> Plan:
@@ -134,28 +148,45 @@ def _opening(turn: _Turn, shares: _Shares, demands: Demands, quoting: Quoting) -
     if log.tokens(0, turn.asked) <= turn.free:
         return Plan([])
     before_rounds = replace(turn, pinned=frozenset(at for at in turn.pinned if at < turn.asked))
+    left = partial(before_rounds.spare, resume=turn.end)
     room = shares.window - max(0, demands.context - shares.recall // 2)
     start = _first_kept(log, log.turn_starts, turn.asked, room, shares.step)
-    looks_back = bool(demands.recall) and quoting.looks_back(head)
-    # The last exchanges come before recall, and borrow its room: two of them, or one if the message looks
-    # back.
-    for earlier in reversed(log.turn_starts[-2 if looks_back else -3 : -1]):
-        keeping = shares.digest + _JOIN + (shares.recall // 2 if looks_back else 0)
-        if 0 < earlier < start and before_rounds.spare(earlier, turn.end) >= keeping:
+    # The last exchange comes before recall and half of the digest, and the one before it before recall.
+    for earlier, keeping in zip(
+        reversed(log.turn_starts[-3:-1]), (shares.digest // 2, shares.digest), strict=False
+    ):
+        if 0 < earlier < start and left(earlier) >= keeping + _JOIN:
             start = earlier
-    spare = before_rounds.spare(start, turn.end)
-    if spare < 0:
+    if left(start) < 0:
         raise _too_small(demands, turn.spare(head, turn.rounds[-1] if turn.rounds else turn.end))
-    digest = _digest(turn, shares, quoting, start, spare)
-    room = spare - _size(digest.block) - _JOIN
-    if demands.has_tools or demands.recall is not True:  # the window's own slack is left for tool rounds
-        room = min(room, shares.recall)
-    if room <= 0 or start == 0:
+    digest = _digest(turn, shares, quoting, start, left(start))
+    if start == 0 or not demands.recall:
+        return Plan([], start, digest)
+    most = turn.free if demands.recall is True else demands.recall
+    most = min(most, int(turn.free * _KEPT_FOR_ROUNDS)) if demands.has_tools else most
+    if (wanted := min(most, quoting.wanted(head, start))) > left(start) - _size(digest.block) > -1:
+        start, digest = _borrowed(before_rounds, shares, quoting, start, digest, wanted)
+    if (room := min(most, left(start) - _size(digest.block) - _JOIN)) <= 0:
         return Plan([], start, digest)
     whole = {
         ref for at in before_rounds.pinned for entry in log.entries_of(at, at + 1) for ref in log.refs(entry)
     }
     return Plan([], start, digest, quoting.recall(head, start, room, digest.block.refs | whole))
+
+
+def _borrowed(
+    turn: _Turn, shares: _Shares, quoting: Quoting, start: int, digest: Digest, wanted: int
+) -> tuple[int, Digest]:
+    """A window and a digest that leave recall about what it wants. The last exchange is never lent."""
+    log, left, size = turn.log, partial(turn.spare, resume=turn.end), _size(digest.block)
+    if wanted < 2 * max(shares.recall, left(start) - size):
+        return start, digest  # a little more is not worth the provider's cache
+    later = [start, *(at for at in log.turn_starts[log.turn_of(start) + 1 : -1])]
+    start = next((at for at in later if left(at) >= size + wanted + log.tokens(start, at) // 8), later[-1])
+    least, most = (int(shares.digest * share) for share in (S["nl"], _NEVER_LENT[1]))
+    room = max(left(start) - wanted, min(max(least, digest.firm), most))
+    room = min(room, left(start) - 2 * _JOIN, size + log.tokens(later[0], start) // 4)
+    return start, quoting.lent(digest, Evicted(start, room, _pinned_before(turn, start))) if size else digest
 
 
 def _with_many_rounds(
@@ -169,7 +200,8 @@ def _with_many_rounds(
         digest = _digest(turn, shares, quoting, start, shares.digest + _JOIN)
         return Plan(turn.kept(start, turn.asked), start, digest, recall)
 
-    digest = _digest(turn, shares, quoting, start, turn.spare(start, turn.end))
+    beside = min(turn.spare(start, turn.end), int(turn.free * _DIGEST_BESIDE_ROUNDS))
+    digest = _digest(turn, shares, quoting, start, max(beside, turn.spare(start, turn.asked) - _size(recall)))
     room -= log.tokens(start, turn.asked) + _size(digest.block)
     resume, traces = _first_round(turn, shares, quoting, room)
     spare = turn.spare(start, resume)
@@ -186,7 +218,7 @@ def _with_many_rounds(
     if _size(traces, digest.block, recall) > for_memory:
         traces = quoting.traces(turn.asked, resume, for_memory // 2 - _JOIN, turn.pinned)
         digest = _digest(
-            turn, shares, quoting, start, min(for_memory - _size(traces), spare // (1 + oversized))
+            turn, shares, quoting, start, min(for_memory - _size(traces), spare // (1 + oversized), beside)
         )
         recall = recall if _size(traces, digest.block, recall) <= for_memory else Block()
     floor = sum(min(size, SMALLEST_RESULT) for size in results)
@@ -235,7 +267,11 @@ def _digest(turn: _Turn, shares: _Shares, quoting: Quoting, start: int, spare: i
         room = room * 2 // 3  # coarse steps, so that the digest does not change with every token
     if start == 0 or room == 0:
         return Digest()
-    return quoting.digest(start, room, frozenset(at for at in turn.pinned if at < start))
+    return quoting.digest(Evicted(start, room, _pinned_before(turn, start), shares.step))
+
+
+def _pinned_before(turn: _Turn, start: int) -> frozenset[int]:
+    return frozenset(at for at in turn.pinned if at < start)
 
 
 def _first_kept(log: Log, starts: Sequence[int], end: int, room: int, step: int) -> int:

@@ -1,41 +1,40 @@
 """Record and notes: the bounded digest of everything that left the window.
 
 Its room is given out in order of worth: lasting instructions, what tools did, a note for each of the newest
-turns, and then the most informative statements of all turns. Room that only junk could fill stays empty.
-What comes from turns older than the notes is the record, and only there do verified lines replace sentences.
-A digest is always made from the originals, never from an earlier digest.
+turns, and then the best passages of all turns, until it is full. What comes from turns older than the notes is
+the record, and only there are sentences shortened. A digest is always made from the originals.
 """
 
-import heapq
-from collections.abc import Callable, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
-from .analysis import Analysis, Ref, Sentence
+from .analysis import SHORT, Passage, Ref
 from .excerpt import Block, Count, Excerpt
-from .exchanges import question_of, questions_in
-from .highlights import Highlight, highlights_of
-from .links import closure
+from .instructions import standing
 from .log import Log
-from .rendering import MEMORY_FRAME, Line, Quote
-from .selection import Scorer, choose
-from .shortening import Shortening
+from .marks import IMPORTANT
+from .ranks import best_first, promising, ranks
+from .rendering import MEMORY_FRAME, Quote
+from .selection import fill
+from .shortening import shortest
 from .traces import traces_of
 
-KnownLines = Callable[[Analysis], Sequence[Line] | None]
-
 # Each of the room that is left by then.
-_INSTRUCTIONS_SHARE, _TRACES_SHARE, _NOTES_SHARE = 0.6, 0.5, 0.35
-_NOTE_SIZES = (30, 100)
-_SENTENCES_PER_NOTE = 6
-_MOST_NEEDED = 3  # sentences in a group, and more for a statement of more worth
-_LEAST_WORTH, _LEAST_NOTED = 2.0, 1.5
-_FEWEST_READ = 120  # entries, or else one for every so many tokens of room
-_TOKENS_PER_READ = 14
-_SMALLEST_GROUP = 8  # tokens
-_MOST_EMPTY_TURNS = 50
-_MOST_MISFITS = 12  # sentences too long for what is left, before the search for a shorter one ends
-_SLACK = 0.1
-_ROUTINE = 12  # a sentence whose every word is in this many entries is quoted once, whatever its figures
+_INSTRUCTIONS_SHARE, _TRACES_SHARE, _NOTES_SHARE, _LENT_SHARE = 0.6, 0.5, 0.35, 0.25
+_FEWEST_READ, _TOKENS_PER_READ = 60, 12  # entries that are weighed; or else one for so many tokens of room
+_MOST_NOTED = 6  # entries of one turn
+
+
+class Evicted(NamedTuple):
+    """The messages that a digest stands for, and its room."""
+
+    start: int  # the first message of the window
+    room: int
+    kept: frozenset[int] = frozenset()  # earlier messages that the request carries whole
+    noted: int = 0  # the tokens of history, just before `start`, whose turns have notes
 
 
 @dataclass(frozen=True)
@@ -47,164 +46,106 @@ class Digest:
     record: tuple[Quote, ...] = ()
     notes: tuple[Quote, ...] = ()
     record_tokens: int = 0  # the block's tokens are divided by the lengths of the two
-    record_sources: tuple[Analysis, ...] = ()  # every message whose verified lines could have been used
-    questions: Mapping[Analysis, list[Sentence]] = field(default_factory=dict)  # of the quoted sources
+    first_noted: int = 0  # turn
+    chosen: tuple[Passage, ...] = ()  # worthiest first
+    firm: int = 0  # the tokens, about, of those that last or that the condenser found important
 
 
-def build_digest(
-    log: Log, start: int, room: int, count: Count, known_lines: KnownLines, kept: frozenset[int]
-) -> Digest:
-    """Digest the messages before `start`, apart from those in `kept`, which the request carries whole."""
-    excerpt, end = Excerpt(log, count, MEMORY_FRAME, room), log.first_entries[start]
-    if end == 0 or excerpt.left < _SMALLEST_GROUP:
-        return Digest()
-    log.read_up_to(end)
-    routine: set[frozenset[str]] = set()
-    _add_instructions(excerpt, end, kept)
-    _add_traces(excerpt, end, kept, _TRACES_SHARE)
-    first_noted = _add_notes(
-        excerpt, start, min(max(room // 8, _NOTE_SIZES[0]), _NOTE_SIZES[1]), kept, routine
+def build_digest(log: Log, evicted: Evicted, count: Count) -> Digest:
+    start, room, kept, noted = evicted
+    first_noted = bisect_left(log.turn_starts, log.totals[start] - noted, key=log.totals.__getitem__)
+    filling = _Filling(
+        log, evicted, count, min(first_noted, max(0, log.turn_of(start - 1))) if noted else first_noted
     )
-    candidates = _candidates(log, end, max(_FEWEST_READ, room // _TOKENS_PER_READ), kept)
-    older = {found.ref.entry for found in candidates} | {ref.entry for ref in excerpt.refs}
-    notes_start = (
-        log.first_entries[log.turn_starts[first_noted]] if first_noted < len(log.turn_starts) else end
+    end, instructions = filling.end, filling.instructions
+    chosen = filling.add(instructions, _INSTRUCTIONS_SHARE)
+    filling.add_traces(_TRACES_SHARE)
+    notes = filling.add(
+        list(_notes(log, range(filling.first_noted, log.turn_of(start - 1) + 1), end)), _NOTES_SHARE
     )
-    sources = [entry for entry in sorted(older) if entry < notes_start and log.entries[entry].whole]
-    shortening = Shortening(
-        excerpt, notes_start, {entry: known_lines(log.entries[entry]) for entry in sources}
-    )
-    _add_best(excerpt, shortening.sifted(candidates), end, routine, shortening)
-    _add_traces(excerpt, end, kept, 1)
-    block = excerpt.finish()
-    record = tuple(quote for quote in block.quotes if quote.turn <= first_noted)
-    share = sum(len(quote.text) for quote in record) / max(1, sum(len(quote.text) for quote in block.quotes))
-    analyses = tuple(log.entries[entry] for entry in sources)
-    quoted = {ref.entry for ref in block.refs}.intersection(sources)
-    asked = {log.entries[entry]: list(map(log.sentence, question_of(log, entry))) for entry in sorted(quoted)}
-    return Digest(
-        block, start, record, block.quotes[len(record) :], int(block.tokens * share), analyses, asked
+    entries = promising(log, end, max(_FEWEST_READ, room // _TOKENS_PER_READ))
+    best = filling.add(best_first(log, entries, end), 1)
+    filling.add_traces(1)
+    worth = {
+        one: rank for entry in {one.entry for one in [*notes, *best]} for rank, one in ranks(log, entry, end)
+    }
+    rest = sorted({*notes, *best}, key=lambda one: (worth.get(one, 0), one), reverse=True)
+    marked = [one for one in rest if (mark := log.marks.of.get(one)) and mark.weight >= IMPORTANT]
+    return filling.finish(
+        [*chosen, *rest], firm=sum(count(log.text(one)) * 3 // 2 for one in [*chosen, *marked])
     )
 
 
-def _add_instructions(excerpt: Excerpt, end: int, kept: frozenset[int]) -> None:
-    log, keeping, misfits = excerpt.log, excerpt.left * (1 - _INSTRUCTIONS_SHARE), 0
-    for ref in log.instructions.standing(end):
-        if log.owners[ref.entry] not in kept and misfits <= _MOST_MISFITS:
-            misfits += not excerpt.add_if_room(closure(log, [ref], end), keeping)
+def lend(log: Log, digest: Digest, evicted: Evicted, count: Count) -> Digest:
+    """The digest for one request, in which recall has borrowed older turns of the window, or its own room.
 
-
-def _add_traces(excerpt: Excerpt, end: int, kept: frozenset[int], share: float) -> None:
-    log, keeping, shown = excerpt.log, excerpt.left * (1 - share), set()
-    for trace in traces_of(log, range(end), kept):
-        entry = min(trace).entry
-        if (call := (*log.calls[entry][1:], log.entries[entry].text)) not in shown:
-            shown.add(call)
-            if not excerpt.add_if_room(trace, keeping):
-                return
-
-
-def _add_notes(
-    excerpt: Excerpt, start: int, size: int, kept: frozenset[int], routine: set[frozenset[str]]
-) -> int:
-    """Add notes of about `size` tokens, newest first, and return the oldest turn that has its note."""
-    log, end = excerpt.log, excerpt.log.first_entries[start]
-    last = next(log.before(end), None)
-    if last is not None and log.message_of(last).role == "assistant":  # its answer opens the window
-        excerpt.add_if_room(closure(log, questions_in(log, last)[-2:], end), max(0, excerpt.left - 2 * size))
-    evicted = log.turn_of(start - 1) + 1
-    # While every note is sure to fit there is no need for a record.
-    all_fit = min(evicted * size, log.tokens(0, start) * 2) < excerpt.left
-    keeping, empty = 0 if all_fit else excerpt.left * (1 - _NOTES_SHARE), 0
-    for turn in reversed(range(evicted)):
-        messages = log.turn(turn)
-        entries = [] if kept.issuperset(messages) else log.entries_of(messages.start, messages.stop)
-        found = [one for entry in entries[-20:] for one in highlights_of(log, entry)]
-        found = found if all_fit else [one for one in found if one.worth >= _LEAST_NOTED]
-        note = _note(excerpt, [one for one in found if _shape(log, one, end) not in routine], end, size)
-        empty = 0 if note else empty + 1
-        if empty > _MOST_EMPTY_TURNS or not excerpt.add_if_room(note, keeping):
-            return turn + 1
-        routine.update(filter(None, (_shape(log, one, end) for one in found if one.ref in note)))
-    return 0
-
-
-def _note(excerpt: Excerpt, found: list[Highlight], end: int, size: int) -> frozenset[Ref]:
-    """The turn's best statement with its question, which may take twice `size`, and then the next best."""
-    log, note = excerpt.log, frozenset[Ref]()
-    for one in sorted(found, key=lambda one: -one.worth)[:_SENTENCES_PER_NOTE]:
-        if note and (one.worth < _LEAST_WORTH or excerpt.cost([*note, one.ref]) > size):
-            continue
-        group = closure(log, [one.ref, *([] if note else question_of(log, one.ref.entry)[-1:])], end)
-        if (group := _untangled(group, one)) and excerpt.cost(note | group) <= (size if note else 2 * size):
-            note |= group
-    return note
-
-
-def _candidates(log: Log, end: int, most: int, kept: frozenset[int]) -> list[Highlight]:
-    """A bounded pool, so that the work of an eviction barely grows with the conversation."""
-    entries = heapq.nlargest(most, range(end), key=log.promise.__getitem__)
-    pool = [one for entry in entries if log.owners[entry] not in kept for one in highlights_of(log, entry)]
-    pool = [one for one in pool if one.specific and one.worth >= _LEAST_WORTH]
-    return sorted(pool, key=lambda one: (-one.worth / (len(one.sentence.text) + 80), one.ref))[
-        : most * 3 // 2
-    ]
-
-
-def _add_best(
-    excerpt: Excerpt,
-    candidates: list[Highlight],
-    end: int,
-    routine: set[frozenset[str]],
-    shortening: Shortening,
-) -> None:
-    log, sentences = excerpt.log, [one.sentence for one in candidates]
-    terms = frozenset[str]().union(*(sentence.terms for sentence in sentences))
-    # What is said in every answer tells little.
-    importance = {term: (log.index.frequency(term, end) or 1) ** -0.5 for term in terms}
-    scorer = Scorer(importance, {one.sentence: one.worth for one in candidates})
-    for ref in excerpt.refs:
-        scorer.carry(log.sentence(ref))
-    groups: dict[int, frozenset[Ref]] = {}
-    misfits = 0
-
-    def cost(at: int) -> int | None:
-        nonlocal misfits
-        if candidates[at].ref in excerpt.refs or _shape(log, candidates[at], end) in routine:
-            return None
-        if at not in groups:
-            groups[at] = _with_subject(log, candidates[at], end) or frozenset()
-        price = excerpt.cost(groups[at])
-        misfits += price > excerpt.left
-        return price if 0 < price <= excerpt.left else None
-
-    def take(at: int) -> None:
-        shortening.tidy(groups[at])
-        excerpt.add(groups[at])
-        routine.update(filter(None, [_shape(log, candidates[at], end)]))
-
-    def full() -> bool:
-        return excerpt.left < _SMALLEST_GROUP or misfits > _MOST_MISFITS
-
-    choose(sentences, scorer, cost, take, full=full, slack=_SLACK)
-
-
-def _shape(log: Log, one: Highlight, end: int) -> frozenset[str] | None:
-    """Its words, if they are all routine, as those of a heartbeat are."""
-    words = frozenset(filter(str.isalpha, one.sentence.terms))
-    return words if all(log.index.frequency(word, end) >= _ROUTINE for word in words) else None
-
-
-def _with_subject(log: Log, one: Highlight, end: int) -> frozenset[Ref] | None:
-    """ "We pay $49." says for what only if the question that named the product comes along."""
-    ref, named = one.ref, "name" in one.sentence.kinds
-    question = [] if ref.sentence > 1 else question_of(log, ref.entry)[-1:]
-    needed = (
-        asked for asked in question if one.direct or (not named and "name" in log.sentence(asked).kinds)
+    Those turns get notes. If there is room, all else stays as it was, and so stays in a provider's cache.
+    """
+    filling = _Filling(log, evicted, count, digest.first_noted)
+    lent = [one for one in log.entries_of(digest.start, evicted.start) if one not in log.calls]
+    chosen = filling.add(filling.instructions, _INSTRUCTIONS_SHARE)
+    filling.add_traces(_TRACES_SHARE)
+    share = max(_LENT_SHARE * (evicted.room < digest.block.tokens), 1 - digest.block.tokens / evicted.room)
+    chosen += filling.add(
+        best_first(log, (one for one in lent if not log.entries[one].pasted), filling.end), share
     )
-    return _untangled(closure(log, [ref, *needed], end), one)
+    return filling.finish([*chosen, *filling.add(list(digest.chosen), 1)], digest.firm)
 
 
-def _untangled(group: frozenset[Ref] | None, one: Highlight) -> frozenset[Ref] | None:
-    """A statement that needs many others around it is mostly part of a muddle."""
-    return group if group and len(group) <= _MOST_NEEDED + one.worth / 3 else None
+class _Filling:
+    """A digest in the making."""
+
+    def __init__(self, log: Log, evicted: Evicted, count: Count, first_noted: int) -> None:
+        self._log, self._evicted, self._excerpt = (
+            log,
+            evicted,
+            Excerpt(log, count, MEMORY_FRAME, evicted.room),
+        )
+        self.end, self.first_noted = log.first_entries[evicted.start], first_noted
+        self.instructions = standing(log, self.end)
+        notes = log.turn_starts[first_noted : first_noted + 1]
+        verbatim = frozenset(ref for passage in self.instructions for ref in passage.refs)
+        self._shorten = partial(self._shortened, log.first_entries[notes[0]] if notes else self.end, verbatim)
+
+    def add(self, ranked: list[Passage], share: float) -> list[Passage]:
+        excerpt, owners, kept = self._excerpt, self._log.owners, self._evicted.kept
+        wanted = (passage for passage in ranked if owners[passage.entry] not in kept)
+        return fill(excerpt, wanted, self.end, keeping=excerpt.left * (1 - share), vet=self._shorten)
+
+    def add_traces(self, share: float) -> None:
+        log, keeping, shown = self._log, self._excerpt.left * (1 - share), set()
+        for trace in traces_of(log, range(self.end), self._evicted.kept):
+            entry = min(trace).entry
+            if (call := (*log.calls[entry][1:], log.entries[entry].text)) not in shown:
+                shown.add(call)
+                if not self._excerpt.add_if_room(trace, keeping):
+                    return
+
+    def finish(self, chosen: list[Passage], firm: int) -> Digest:
+        block = self._excerpt.finish()
+        record = tuple(quote for quote in block.quotes if quote.turn <= self.first_noted)
+        share = sum(len(quote.text) for quote in record) / max(
+            1, sum(len(quote.text) for quote in block.quotes)
+        )
+        notes, tokens = block.quotes[len(record) :], int(block.tokens * share)
+        return Digest(
+            block, self._evicted.start, record, notes, tokens, self.first_noted, tuple(chosen), firm
+        )
+
+    def _shortened(self, record_end: int, verbatim: frozenset[Ref], group: frozenset[Ref]) -> frozenset[Ref]:
+        for ref in group - verbatim - self._excerpt.refs:
+            if ref.entry < record_end and (line := shortest(self._log, ref)):
+                self._excerpt.lines[ref] = line
+        return group
+
+
+def _notes(log: Log, turns: range, end: int) -> Iterator[Passage]:
+    """Of each message, all if it is short and else its best passage. The newest turn comes first."""
+    for turn in reversed(turns):
+        entries = log.entries_of(log.turn(turn).start, log.turn(turn).stop)
+        spoken = [
+            one for one in entries if one < end and one not in log.calls and not log.entries[one].pasted
+        ]
+        for entry in reversed(dict.fromkeys([*spoken[:1], *spoken[1 - _MOST_NOTED :]])):
+            found = best_first(log, [entry], end)
+            yield from found if log.entries[entry].size <= SHORT else found[:1]

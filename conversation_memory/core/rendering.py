@@ -15,6 +15,7 @@ from ..text.sentences import Span
 from ..verifier.spans import read
 from .analysis import Message, Ref
 from .log import Log
+from .marks import Line
 
 MEMORY_FRAME = ("<earlier_in_this_conversation>", "</earlier_in_this_conversation>")
 RECALL_FRAME = ("<said_earlier>", "</said_earlier>")
@@ -23,13 +24,10 @@ FRAMES = (MEMORY_FRAME, RECALL_FRAME, TRACE_FRAME)
 GAP = " … "
 JOINER = "\n\n"
 SELECTION = "[A selection; more was said.]"  # so that a model does not take silence for proof
-NOWHERE = "occurs nowhere earlier in this conversation."
 
 _SPEAKER = r"(?:User|Assistant|Tool [^\n“]{1,400}|[^\n“]{1,40} \((?:user|assistant)\))"
 # A quote or a remark of ours, as a model may copy it.
-OUR_LINE = re.compile(
-    rf'^{_SPEAKER}: “[^”]*”?|{re.escape(SELECTION)}|\["[^"\n]{{1,200}}" {re.escape(NOWHERE)}\]', re.MULTILINE
-)
+OUR_LINE = re.compile(rf"^{_SPEAKER}: “[^”]*”?|{re.escape(SELECTION)}", re.MULTILINE)
 
 _TAGS = "|".join(frame[0].strip("<>") for frame in FRAMES)
 # Local servers read a chat template's markers in message text as the real thing.
@@ -41,8 +39,6 @@ _LABEL_LIKE = re.compile(rf"(?<=\n)(?=[^\w\n]*(?:{_SPEAKER}|System|USER|ASSISTAN
 _CLOCK_MARK = re.compile(r"(?<=\d)[:+](?=\d)")
 _LONGEST_LABEL = 40
 _LONGEST_ARGUMENTS = 200
-
-Line = tuple[Span, ...]  # a verified shortening of one sentence, as offsets into its message's speech
 
 
 @dataclass(frozen=True)
@@ -86,6 +82,12 @@ def _quote(log: Log, refs: list[Ref], lines: Mapping[Ref, Line]) -> Quote:
     text = "".join(parts) if laid_out else "".join(parts).replace("\n", " ")
     turn, shortened = log.turn_of(log.owners[entry]) + 1, any(ref in lines for ref in refs)
     if call is None:
+        last = log.entries[refs[-1].entry].layout.unfinished
+        text = (
+            "… " * (refs[0].sentence - 1 in said.layout.unfinished)
+            + text
+            + " …" * (refs[-1].sentence in last)
+        )
         return Quote(turn, label(message), text, source, tuple(spans), shortened, message.time)
     # Nothing else would show that an output went on.
     text = "… " * bool(source[: spans[0][0]].strip()) + text + " …" * bool(source[previous:].strip())

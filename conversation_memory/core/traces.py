@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterator
 
 from .analysis import Ref
+from .context import frame_of
 from .excerpt import Block, Count, Excerpt
 from .log import Log
 from .rendering import TRACE_FRAME
@@ -42,16 +43,15 @@ def trace_block(log: Log, entries: range, kept: Collection[int], room: int, coun
 
 
 def _trace(log: Log, entry: int) -> frozenset[Ref]:
-    memo = log.memo["traces"]
-    if entry not in memo:
-        log.read_up_to(entry + 1)
-        lines = log.entries[entry].sentences
+    said = log.entries[entry]
+    if said.trace is None:
+        lines = said.sentences
         ends = sorted({*range(len(lines))[:_LINES_READ], *range(len(lines))[-_LINES_READ:]})
         telling = [at for at in ends if _OUTCOME.search(lines[at].text)]
         chosen, left = set[int](), _LONGEST_TRACE
         for at in dict.fromkeys([*telling[-1:], *telling[:2], 0, len(lines) - 1, *ends[:8]]):
             if len(lines[at].text) <= left or not chosen:
-                chosen |= {at, *log.entries[entry].needs(at)}
+                chosen |= {at, *frame_of(said, at)}
                 left -= len(lines[at].text)
-        memo[entry] = frozenset(Ref(entry, at) for at in chosen)
-    return memo[entry]  # type: ignore[no-any-return]
+        said.trace = tuple(chosen)
+    return frozenset(Ref(entry, at) for at in said.trace)

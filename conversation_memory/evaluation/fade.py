@@ -4,16 +4,16 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import fsum, sqrt
 from typing import Any
 
 from ..core.analysis import Analysis, Message, Sentence
-from ..core.condensing import answer_in
 from ..core.excerpt import Count
 from ..core.log import Log
-from ..core.record import build_digest
+from ..core.record import Evicted, build_digest
 from ..core.rendering import MEMORY_FRAME, framed
-from ..core.selection import Scorer, choose
 from ..errors import InputError, ProviderError
+from ..text.reasoning import without_reasoning
 from ..text.terms import content_terms
 from ..verifier import Verifier
 from .fade_losses import Details, details_in
@@ -84,18 +84,17 @@ class Fade:
 
     def _recall(self, sentences: list[Sentence], room: int) -> list[Sentence]:
         """The best sentences that fit, with no regard for what they lean on. The best one always stays."""
+
+        def gist(at: int) -> float:
+            terms = sentences[at].terms
+            central = fsum(sqrt(self._frequency[term]) for term in terms)
+            return central / sqrt((len(terms) + 1) * sentences[at].size)
+
         taken: list[int] = []
-
-        def cost(at: int) -> int | None:
-            tokens = self._count(sentences[at].text)
-            return tokens if tokens <= room or not taken else None
-
-        def take(at: int) -> None:
-            nonlocal room
-            room -= self._count(sentences[at].text)
-            taken.append(at)
-
-        choose(sentences, Scorer({term: times**0.5 for term, times in self._frequency.items()}), cost, take)
+        for at in sorted(range(len(sentences)), key=gist, reverse=True):
+            if (tokens := self._count(sentences[at].text)) <= room or not taken:
+                room -= tokens
+                taken.append(at)
         return [sentences[at] for at in sorted(taken)]
 
     def _record(self, size: int) -> str:
@@ -104,7 +103,7 @@ class Fade:
         low, high = size + framing, 2 * size + 2 * framing
         while low <= high:
             room = (low + high) // 2
-            digest = build_digest(log, len(log.messages), room, self._count, lambda _: None, frozenset())
+            digest = build_digest(log, Evicted(len(log.messages), room), self._count)
             text = " ".join(quote.text for quote in digest.block.quotes)
             if self._count(text) <= size:
                 best, low = max(best, text, key=len), room + 1 + size // 50
@@ -134,9 +133,9 @@ def _tidied(text: str) -> str:
 def _summary(model: Model, text: str, room: int) -> str:
     words = max(_FEWEST_WORDS, round(room * _WORDS_PER_TOKEN))
     instruction = f"Summarise the user's text in at most {words} words. Reply with the summary alone."
-    summary = answer_in(
+    summary = without_reasoning(
         model([{"role": "system", "content": instruction}, {"role": "user", "content": text}])
-    )
+    ).strip()
     if not summary:
         raise ProviderError("The model's summary was empty. If it is a reasoning model, raise --max-tokens.")
     return summary

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..core.rendering import FRAMES, NOWHERE, SELECTION
+from ..core.rendering import FRAMES, SELECTION
 from ..core.report import phrase_pattern
 from ..text.reasoning import without_reasoning
 from ..text.values import NUMBERS
@@ -42,9 +42,7 @@ _DENIAL = re.compile(
     r"(?:\bno|(?:\bnot|n't) have(?: \w+){0,3}?) (?:record|memory|recollection|mention|information)\b"
 )
 _FRAMING = re.compile(
-    "|".join(
-        re.escape(ours.strip("<>[].").lower()) for ours in (*(tags[0] for tags in FRAMES), SELECTION, NOWHERE)
-    )
+    "|".join(re.escape(ours.strip("<>[].").lower()) for ours in (*(tags[0] for tags in FRAMES), SELECTION))
     + r"|(?:^|\s)\(?(?:user|assistant)\)?: ?[“\"]|^\W*(?:user|assistant):|\((?:user|assistant)\)|"
     r"\bthe assistant (?:said|says|mentioned|stated)|"
     r"\b(?:according to|based on|from|in|per|checking|checked) (?:my|the|these|those|your) "

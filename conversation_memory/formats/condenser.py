@@ -9,11 +9,11 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..core.condensing import without_last_line
+from ..core.pointing import UnusableReplyError
 from ..errors import ProviderError
 
-SHORT_REPLY = 256  # tokens: the leash that a small model needs
-REASONED_REPLY = 2048  # at least, where reasoning counts towards the limit
+SHORT_REPLY = 1024  # tokens: twice what a full reply takes, and a leash for a small model
+REASONED_REPLY = 4096  # at least, where reasoning counts towards the limit
 _LONGEST_REPLY = 8192
 
 _LEFT_OUT = {
@@ -91,10 +91,9 @@ def chat_limits(body: Mapping[str, Any], endpoint: str) -> dict[str, Any]:
 
 
 def whole_text(texts: list[Any], *, cut_off: bool) -> str:
-    """A reply's text, less a last line that may have lost its end."""
+    """A reply's text, if it is whole."""
     if not all(isinstance(text, str | None) for text in texts):
         raise ProviderError("The condenser's reply is not text.")
-    text = "".join(filter(None, texts))
-    if cut_off and not (text := without_last_line(text)):
-        raise ProviderError("The condenser's reply was cut off.")
-    return text
+    if cut_off:
+        raise UnusableReplyError("Its reply was cut off.")
+    return "".join(filter(None, texts))

@@ -4,12 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from ..core.highlights import highlights_of
-from ..core.log import Log
 from ..core.report import Report
 
 Place = Literal["window", "notes", "record", "dropped"]
-Substance = Literal["none", "plain", "specific"]
 
 
 class Moves:
@@ -42,23 +39,9 @@ class Moves:
             self._recalls[turn].append(at)
         self._places, self._seen = now, at
 
-    def tables(self, log: Log) -> dict[str, Any]:
-        dropped = (turn for turn, moves in self._moves.items() if any(to == "dropped" for _, to in moves))
+    def tables(self) -> dict[str, Any]:
         return {
             "moves": dict(sorted(self._moves.items())),
             "recalls": dict(sorted(self._recalls.items())),
             "evictions": self._evictions,
-            "substance": {turn: _substance(log, turn) for turn in sorted(dropped)},
         }
-
-
-def _substance(log: Log, turn: int) -> Substance:
-    """What notes and record had to choose from."""
-    messages = log.turn(turn - 1)
-    found: Substance = "none"
-    for entry in log.entries_of(messages.start, messages.stop):
-        for statement in highlights_of(log, entry):
-            if statement.specific:
-                return "specific"
-            found = "plain"
-    return found

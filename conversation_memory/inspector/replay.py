@@ -37,7 +37,7 @@ class Replay:
         tools: Iterable[Any] | None = None,
         model: str | None = None,
     ) -> None:
-        self._engine = Engine(replace(settings, background=False, on_report=None), source.lines)
+        self._engine = Engine(replace(settings, background=False, on_report=None), source.marks)
         self._params = {"tools": source.tools if tools is None else list(tools), "model": model}
         self._scope = source.scope
         counter = settings.counter or VOCABULARIES[encoding_for(model)[0]].load()
@@ -76,7 +76,7 @@ class Replay:
     def _findings(self, log: Log) -> dict[str, Any]:
         saying = self._packer.saying
         return {
-            **self._moves.tables(log),
+            **self._moves.tables(),
             "conflicts": [
                 {
                     "kind": one.kind,

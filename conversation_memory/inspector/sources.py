@@ -1,36 +1,36 @@
 """Where a conversation comes from: a list of messages, a transcript file or the store."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..core.rendering import Line
+from ..core.marks import Judgement
 from ..formats.base import Wire
-from ..runtime.lines import LineStore
+from ..runtime.shelf import MarkStore
 
 if TYPE_CHECKING:
     from ..conversations.repository import Repository
     from ..transcripts import Transcript
 
 
-class ReadOnlyLines:
+class ReadOnlyMarks:
     """Looking at a conversation must not change it."""
 
-    def __init__(self, lines: LineStore) -> None:
-        self._lines = lines
+    def __init__(self, marks: MarkStore) -> None:
+        self._marks = marks
         self.found = 0
 
-    def load_lines(self, scope: str, digests: Collection[str]) -> Mapping[str, Sequence[Line]]:
-        stored = self._lines.load_lines(scope, digests)
-        self.found += sum(map(len, stored.values()))
+    def load(self, scope: str, keys: Collection[str]) -> Mapping[str, Judgement]:
+        stored = self._marks.load(scope, keys)
+        self.found += sum(len(judgement.marks) for judgement in stored.values())
         return stored
 
-    def save_lines(self, scope: str, digest: str, lines: Sequence[Line]) -> None:
+    def save(self, scope: str, judgements: Mapping[str, Judgement]) -> None:
         pass
 
-    def delete_lines(self, scope: str, digests: Collection[str]) -> None:
+    def delete(self, scope: str, digests: Collection[str]) -> None:
         pass
 
 
@@ -39,7 +39,7 @@ class Source:
     title: str
     messages: Iterable[Any] = field(repr=False)
     path: Path | None = None
-    lines: ReadOnlyLines | None = None  # only a stored conversation has them
+    marks: ReadOnlyMarks | None = None  # only a stored conversation has them
     scope: str = ""
     tools: list[Any] | None = field(default=None, repr=False)
     follow_ups: bool = False
@@ -72,7 +72,7 @@ def from_file(
 
 def from_store(repository: "Repository", name: str) -> Source:
     from ..conversations.entries import undated
-    from ..store.lines import scope_of
+    from ..store.marks import scope_of
     from ..store.records import checked_id
     from ..store.transcripts import missing
 
@@ -84,7 +84,7 @@ def from_store(repository: "Repository", name: str) -> Source:
     return Source(
         name,
         [*system, *snapshot.main, *snapshot.follow_ups],
-        lines=ReadOnlyLines(repository.store.lines),
+        marks=ReadOnlyMarks(repository.store.marks),
         scope=scope_of(snapshot.head),
         follow_ups=bool(snapshot.follow_ups),
         outgoing=lambda wire: undated([wire])[0],

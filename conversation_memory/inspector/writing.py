@@ -71,13 +71,13 @@ def _checked_output(output: object, source: Source) -> Path:
 
 def _heading(source: Source, settings: Settings, calls: int, failures: int) -> Heading:
     budget = f"a budget of {settings.budget:,} tokens"
-    if source.lines is None:
+    if source.marks is None:
         badge, said = "Replay", [f"Replayed turn by turn with {budget}."]
-    elif source.lines.found:
+    elif source.marks.found:
         badge = "Stored results"
-        said = [f"The stored transcript and its stored lines. Requests are replayed, with {budget}."]
+        said = [f"The stored transcript and its stored marks. Requests are replayed, with {budget}."]
     else:
-        badge, said = "Replay", [f"The stored transcript, replayed with {budget}. No stored line applies."]
+        badge, said = "Replay", [f"The stored transcript, replayed with {budget}. No stored mark applies."]
     if source.follow_ups:
         said.append("Follow-ups come last, as one thread.")
     if not calls or not isinstance(settings.condenser, Condenser):
@@ -85,7 +85,7 @@ def _heading(source: Source, settings: Settings, calls: int, failures: int) -> H
     elif calls == failures:
         said.append(f"Every call to {_name_of(settings.condenser)} failed.")
     else:
-        said.append(f"Lines were condensed in this replay by {_name_of(settings.condenser)}.")
+        said.append(f"The record was chosen in this replay by {_name_of(settings.condenser)}.")
     return Heading(source.title, badge, " ".join(said))
 
 

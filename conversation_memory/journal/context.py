@@ -10,7 +10,6 @@ from datetime import date, datetime, timedelta
 
 from ..core.analysis import Ref
 from ..core.excerpt import Block, Excerpt
-from ..core.links import closure
 from ..core.rendering import JOINER, render
 from ..recall import Embed, Search
 from .picking import Kept, add, pick, verbatim
@@ -127,11 +126,8 @@ class Loader:
         refs = [ref for ref in self._sentences(indexes) if ref not in self._carried]
         spare = 0 if excerpt.cost(refs) <= excerpt.left else room // 2
         for index in sorted({ref.entry for ref in refs}, reverse=True):
-            groups = [closure(diary.log, [ref], self._end) for ref in self._sentences([index])]
-            whole = frozenset(ref for group in groups for ref in group or ())
-            if excerpt.cost(whole) > excerpt.left - spare:
+            if not add(excerpt, diary, [diary.log.whole(index)], self._end, spare):
                 break
-            add(excerpt, diary, whole)
         pick(excerpt, diary, verbatim(refs), self._end, excerpt.refs)
 
     def _recall(self, room: int, others: dict[str, Section]) -> Section:

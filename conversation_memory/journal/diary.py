@@ -10,17 +10,15 @@ from itertools import groupby
 from typing import Any
 
 from ..conversations.entries import Stored
-from ..core.analysis import Analysis, Message, Ref
-from ..core.exchanges import statements_in
+from ..core.analysis import BRIEF, Analysis, Message, Ref
 from ..core.log import Log
-from ..core.rendering import Line
+from ..core.marks import Line
 from ..errors import InputError, StoreError
 from ..forks import after_fork
 from ..formats.chat import CHAT
-from ..text.sentences import is_question
+from ..text.bonds import EARLIER, Bonds
 from ..verifier import verify
 from ..verifier.spans import read
-from .sittings import Sittings
 from .times import Period, local, parse_time
 from .wording import Wording, wordings
 
@@ -127,7 +125,32 @@ class Diary:
 
     def statements(self, indexes: Iterable[int]) -> list[Ref]:
         said = (index for index in indexes if not self.pages[index].entry.redacted)
-        return [ref for index in said for ref in self._statements(index)]
+        return [
+            ref for index in sorted(said) for ref in self.log.refs(index) if not self.log.sentence(ref).asks
+        ]
+
+    def needs(self, ref: Ref) -> set[int]:
+        """The sentences of its entry that the verifier wants beside this one. One may be EARLIER."""
+        if ("needs", ref.entry) not in self.memo:
+            speech = self.log.entries[ref.entry]
+            bonds = Bonds(speech.body, speech.layout.spans)
+            alone = (speech.structured or sentence.literal for sentence in speech.sentences)
+            self.memo["needs", ref.entry] = [
+                set() if free else bonds.needs(at) for at, free in enumerate(alone)
+            ]
+        return self.memo["needs", ref.entry][ref.sentence]  # type: ignore[no-any-return]
+
+    def with_needs(self, ref: Ref) -> list[Ref]:
+        found, waiting = {ref.sentence, EARLIER}, [ref.sentence]
+        while waiting:
+            waiting += (needs := self.needs(Ref(ref.entry, waiting.pop())) - found)
+            found |= needs
+        return [Ref(ref.entry, at) for at in sorted(found - {EARLIER})]
+
+    def completed(self, group: Iterable[Ref]) -> frozenset[Ref]:
+        """With what each needs, and without the marker of an entry that was redacted."""
+        said = (ref for ref in group if not self.pages[ref.entry].entry.redacted)
+        return frozenset(other for ref in said for other in self.with_needs(ref))
 
     def verifies(self, refs: Iterable[Ref], lines: Mapping[Ref, Line]) -> bool:
         """Whether these sentences, entry by entry, are true to the original in full."""
@@ -156,26 +179,19 @@ class Diary:
         self._searched = len(self.pages)
         return self._facts, self._terms
 
-    def _statements(self, index: int) -> list[Ref]:
-        """Outside a chat, "Talk to Ana about the lease." asks nothing: it is a note to oneself."""
-        stated = statements_in(self.log, index)
-        if self._is_chat(index):
-            return stated
-        asking = (ref for ref in self.log.refs(index) if self.log.sentence(ref).asks)
-        return sorted([*stated, *(ref for ref in asking if not is_question(self.log.sentence(ref).text))])
-
-    def _near(self, earlier: int, later: int) -> bool:
+    def _follows(self, log: Log, earlier: int, later: int) -> bool:
+        """In a chat each message follows on from the last. Other entries may be days apart, and about anything."""
         (day, instant, _), (later_day, later_instant, _) = self.pages[earlier].place, self.pages[later].place
-        return day == later_day or 0 <= later_instant - instant <= SITTING
-
-    def _is_chat(self, index: int) -> bool:
-        return self.pages[index].entry.source == CHAT_SOURCE
+        near, said = day == later_day or 0 <= later_instant - instant <= SITTING, log.entries[earlier]
+        if log.messages[earlier].side != log.messages[later].side and any(one.asks for one in said.sentences):
+            return near or earlier == later - 1  # a question may wait overnight
+        return near and (self.pages[later].entry.source == CHAT_SOURCE or log.entries[later].size <= BRIEF)
 
     def _restart(self) -> None:
         self.pages: list[Page] = []
         self.days: list[date] = []
         self.index_of: dict[int, int] = {}
-        self.log = Log(Sittings(self._near, self._is_chat))
+        self.log = Log(self._follows)
         self.memo.clear()
         self._facts: defaultdict[Fact, list[Ref]] = defaultdict(list)
         self._terms: Counter[str] = Counter()

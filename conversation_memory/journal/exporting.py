@@ -6,12 +6,12 @@ from collections import defaultdict
 from datetime import date, datetime
 from pathlib import Path
 
-from ..core.links import closure
 from ..core.rendering import quotes_of
 from ..errors import InputError
 from ..transcripts import read_text
 from .diary import JournalEntry
 from .markdown import cited_line, document, entry_block, is_exported, is_untouched
+from .picking import brought
 from .sticky import StickyNote, sticky_notes
 from .tiers import JournalLine, lines_of
 from .times import UNDATED, local, parse_time
@@ -81,7 +81,7 @@ def _sticky_lines(view: View, note: StickyNote) -> list[str]:
         return [
             cited_line(JournalLine("sticky", None, note.entry, day, "user", note.text, note.text), own=True)
         ]
-    group = closure(diary.log, [note._ref], len(diary.pages)) or frozenset()
+    group = brought(diary, note._ref, len(diary.pages)) or frozenset()
     lines = lines_of(diary, "sticky", None, group, quotes_of(diary.log, group))
     dates = f"; said on {', '.join(map(str, note.days))}"
     return [cited_line(line, dates if line.entry == note.entry else "") for line in lines]

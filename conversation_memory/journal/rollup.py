@@ -11,27 +11,21 @@ from datetime import date
 from functools import partial
 
 from ..conversations.repository import Repository
-from ..core.analysis import Ref
-from ..core.condensing import Job
-from ..core.rendering import Line
-from ..core.shortening import shortens
+from ..core.assignment import Assignment, assign
 from ..errors import StoreError
 from ..runtime.condenser import Ledger
 from ..runtime.flow import Flow, Wait
 from ..runtime.request import Condenser
 from ..store.chain import Chain
-from ..store.lines import scope_of
-from ..store.records import Head
+from ..store.marks import scope_of
 from ..store.tiers import TierKey, TierRow, save_tiers, tiers_of
-from .tiers import sentence_of
+from .marking import take_up_marks
 from .times import Period, When, moment, month_of
 from .view import View, viewing
 
 log = logging.getLogger("conversation_memory")
 
-CALLS_PER_MONTH = 8
-CALLS_PER_ROLLUP = 32
-_WORTH_A_CALL = range(50, 601)  # characters
+_ROUNDS_PER_ROLLUP = 8  # each of one eviction's calls
 _MOST_ATTEMPTS = 5
 
 
@@ -47,12 +41,7 @@ class Rollup:
 
 def rollup(repository: Repository, name: str, now: When | None, condenser: Condenser | None) -> Flow[Rollup]:
     if condenser:
-        ledger, jobs = yield Wait(partial(_jobs, repository, name, now))
-        # Each round takes the first few jobs that are still untried. A failing model ends them.
-        for _ in jobs:
-            if not (work := repository.engine.condensing.start(condenser, ledger, jobs, bounded=False)):
-                break
-            yield from work
+        yield from _condense(repository, name, now, condenser)
     for _ in range(_MOST_ATTEMPTS):
         if (done := (yield Wait(partial(_attempt, repository, name, now)))) is not None:
             return done  # type: ignore[no-any-return]
@@ -69,24 +58,33 @@ def due(view: View, today: date) -> list[Period]:
     return [period for period in periods if tiers.stored(period) is None]
 
 
-def _jobs(repository: Repository, name: str, now: When | None) -> tuple[Ledger, list[Job]]:
-    """The longest sentences of each month that is due, newest month first, in their original words."""
+def _condense(repository: Repository, name: str, now: When | None, condenser: Condenser) -> Flow[None]:
+    """Have the months that are due read, oldest first. A failed call ends it."""
+    condensing = repository.engine.condensing
+    for _ in range(_ROUNDS_PER_ROLLUP):
+        if not (found := (yield Wait(partial(_assignment, repository, name, now)))):
+            return
+        ledger, assignment = found
+        if not condensing.is_free(condenser, ledger, bounded=False):
+            return
+        yield from condensing.start(condenser, ledger, assignment) or ()
+        if ledger.failed or not ledger.news:
+            return
+
+
+def _assignment(repository: Repository, name: str, now: When | None) -> tuple[Ledger, Assignment] | None:
     with viewing(repository, name) as view:
-        if view.head is None:
-            return Ledger("", view.tiers.count), []
-        log, jobs = view.diary.log, []
-        for month in reversed(due(view, moment(now, view.settings.zone).date())):
-            refs = view.tiers.kept(month) if month.tier == "month" else ()
-            lengths = {ref: len(log.sentence(ref).text) for ref in refs}
-            worthwhile = [ref for ref in lengths if lengths[ref] in _WORTH_A_CALL]
-            for ref in sorted(worthwhile, key=lengths.__getitem__, reverse=True)[:CALLS_PER_MONTH]:
-                speech = log.entries[ref.entry]
-                note = " ".join(speech.sentences[at].text for at in speech.with_needs([ref.sentence]))
-                if not speech.structured:
-                    jobs.append(Job(view.diary.pages[ref.entry].entry.number, speech, note))
-        scope, lines = scope_of(view.head), repository.engine.lines
-        lines.load(scope, [job.speech for job in jobs])
-        return Ledger(scope, view.tiers.count), jobs[:CALLS_PER_ROLLUP]
+        diary, count, budget = view.diary, view.tiers.count, repository.engine.settings.budget
+        months = [one for one in due(view, moment(now, view.settings.zone).date()) if one.tier == "month"]
+        for span in (diary.span(month.first, month.last) for month in months):
+            if view.head:
+                take_up_marks(repository, view.head, diary, span)
+                redacted = {index for index in span if diary.pages[index].entry.redacted}
+                if assignment := assign(
+                    diary.log, span, budget, view.settings.budgets["core"], count, redacted
+                ):
+                    return Ledger(scope_of(view.head), count), assignment
+    return None
 
 
 def _attempt(repository: Repository, name: str, now: When | None) -> Rollup | None:
@@ -100,9 +98,9 @@ def _attempt(repository: Repository, name: str, now: When | None) -> Rollup | No
             tiers.rows = {key: row for key, row in seen.items() if key not in altered}
         rows = []
         for period in due(view, moment(now, view.settings.zone).date()):
-            shorter = _shortenings(repository, head, view, period) if period.tier == "month" else {}
-            kept = tiers.make(period, shorter) if shorter else tiers.kept(period)
-            rows.append(tiers.row(head.uid, period, kept))
+            if period.tier == "month":
+                take_up_marks(repository, head, view.diary, view.diary.span(period.first, period.last))
+            rows.append(tiers.row(head.uid, period, tiers.kept(period)))
             tiers.rows[period.tier, period.name] = rows[-1]
         obsolete = [*altered, *_obsolete(view, rows)]
     if rows or obsolete:
@@ -112,15 +110,6 @@ def _attempt(repository: Repository, name: str, now: When | None) -> Rollup | No
             save_tiers(edit, rows, obsolete)
     made = Counter(row.tier for row in rows)
     return Rollup(made["day"], made["week"], made["month"], made["core"])
-
-
-def _shortenings(repository: Repository, head: Head, view: View, month: Period) -> dict[Ref, Line]:
-    diary, found = view.diary, {}
-    for index in diary.span(month.first, month.last):
-        for line in repository.engine.lines.get(scope_of(head), diary.log.entries[index]) or ():
-            if (ref := sentence_of(diary, index, line)) and shortens(diary.log.sentence(ref), line):
-                found[ref] = line
-    return found
 
 
 def _obsolete(view: View, new: list[TierRow]) -> list[TierKey]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from ..core.analysis import Ref, Sentence
-from ..text.terms import content_terms
+from ..text.terms import content_terms, words
 from .diary import Diary, Fact
 from .picking import leans, sameness
 from .settings import Settings
@@ -16,15 +16,15 @@ from .wording import wordings
 FEWEST_DAYS = 3
 DEFAULT_CATEGORY = "facts"
 
-# Where a fact goes when none of the user's categories claims it, by the first kind that it has.
-_BY_KIND = {
-    "instruction": "instructions",
-    "stance": "preferences",
-    "self": "personal",
-    "decision": "decisions",
+# Where a fact goes when none of the user's categories claims it.
+_BUILT_IN = {
+    "instructions": "always never call",
+    "preferences": "prefer love hate like dislike favourite favorite enjoy",
+    "personal": "name allergic live based work wife husband partner son daughter",
+    "decisions": "decided chose agreed switched moved signed hired bought cancelled",
 }
-# A model repeats its courtesies daily, so its sentences count only if they hold one of these.
-_CONCRETE = frozenset({"money", "figure", "date", "name", "decision"})
+# A model repeats its courtesies daily, so its sentences count only if they hold a figure or a name.
+_CONCRETE = re.compile(r"\d|\w [A-Z]\w")
 _COURTESIES = frozenset(
     content_terms("""hello hi hey bye goodbye good morning afternoon evening night day thanks thank lot please
     welcome sorry sounds great awesome amazing cool nice lovely perfect wonderful fine sure wow haha lol glad
@@ -52,14 +52,14 @@ def sticky_notes(diary: Diary, settings: Settings, end: int) -> list[StickyNote]
         days: tuple[date, ...] = (entry.day,) if entry.day else ()
         notes.append(StickyNote(str(entry.number), category, entry.text, days, entry.number, True))
     keywords = {
-        name: [set(content_terms(word)) for word in words] for name, words in settings.categories.items()
+        name: [set(content_terms(word)) for word in given] for name, given in settings.categories.items()
     }
     for fact, refs in diary.facts()[0].items():
         if len(refs) >= FEWEST_DAYS:
             for ref, days, ids in _remembered(diary, fact, [ref for ref in refs if ref.entry < end]):
                 if settings.dismissed.isdisjoint(ids):
-                    speech, number = diary.log.entries[ref.entry], diary.pages[ref.entry].entry.number
-                    text = " ".join(speech.sentences[at].text for at in speech.with_needs([ref.sentence]))
+                    number = diary.pages[ref.entry].entry.number
+                    text = " ".join(diary.log.sentence(one).text for one in diary.with_needs(ref))
                     category = _category(diary.log.sentence(ref), keywords)
                     notes.append(StickyNote(ids[0], category, text, days, number, False, ref))
     # Sentences that need each other recur together, and make one note.
@@ -88,7 +88,7 @@ def _recurrences(diary: Diary, fact: Fact, refs: list[Ref]) -> Iterator[_Recurre
     alike: defaultdict[object, list[Ref]] = defaultdict(list)
     for ref in refs:
         if not leans(diary, ref):
-            alone = len(log.entries[ref.entry].with_needs([ref.sentence])) == 1
+            alone = len(diary.with_needs(ref)) == 1
             alike[None if alone else sameness(diary, ref)].append(ref)
     for group in alike.values():
         days = tuple(sorted({day for ref in group if (day := diary.pages[ref.entry].entry.day)}))
@@ -99,7 +99,7 @@ def _recurrences(diary: Diary, fact: Fact, refs: list[Ref]) -> Iterator[_Recurre
             # The latest, so that only corrections which came after it are quoted with it.
             chosen = max(ref for ref in whole if log.sentence(ref).text == usual)
             sentence = log.sentence(chosen)
-            if _informs(sentence) and (side == "user" or sentence.kinds & _CONCRETE):
+            if _informs(sentence) and (side == "user" or _CONCRETE.search(_ADDRESSEE.sub("", sentence.text))):
                 yield chosen, days, [f"{diary.pages[r.entry].entry.number}.{r.sentence + 1}" for r in group]
 
 
@@ -112,4 +112,7 @@ def _category(sentence: Sentence, keywords: dict[str, list[set[str]]]) -> str:
     for name, phrases in keywords.items():
         if any(phrase and phrase <= sentence.terms for phrase in phrases):
             return name
-    return next((name for kind, name in _BY_KIND.items() if kind in sentence.kinds), DEFAULT_CATEGORY)
+    said = set(words(sentence.text))
+    return next(
+        (name for name, cues in _BUILT_IN.items() if said.intersection(cues.split())), DEFAULT_CATEGORY
+    )

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from ..core.analysis import Ref
 from ..core.excerpt import Count
-from ..core.links import closure
+from ..core.ranks import ranks
 from ..core.rendering import Quote, label, quotable, quotes_of
-from ..core.selection import Scorer, choose
 from ..text.terms import content_terms
 from .diary import Diary
+from .picking import brought
 from .sticky import StickyNote, said_on
 from .tiers import JournalLine, lines_of
 
@@ -38,25 +38,9 @@ class StickySection:
     def within(self, room: int) -> Section:
         taken: dict[str, Section] = {}
         left = room - self._count(_HEADING)
-
-        def cost(note: StickyNote) -> int | None:
-            written = self._write(note) if left >= _SMALLEST_NOTE and note.id not in taken else None
-            return written.tokens if written and written.tokens <= left else None
-
-        def take(note: StickyNote) -> None:
-            nonlocal left
-            if (price := cost(note)) and (written := self._write(note)):
-                taken[note.id], left = written, left - price
-
-        relevance = {note.id: self._relevance(note) for note in self._notes}
-        for note in sorted(self._notes, key=lambda note: (-relevance[note.id], -note.entry)):
-            if relevance[note.id] or note.own:
-                take(note)
-        rest = [(note, self._diary.log.sentence(note._ref)) for note in self._notes if note._ref]
-        # Against the whole journal: what is said every day is routine, and tells little.
-        rarity = {term: 1 / self._said[term] for _, sentence in rest for term in sentence.terms}
-        sentences = [sentence for _, sentence in rest]
-        choose(sentences, Scorer(rarity), lambda at: cost(rest[at][0]), lambda at: take(rest[at][0]))
+        for note in sorted(self._notes, key=self._rank, reverse=True):
+            if left >= _SMALLEST_NOTE and (written := self._write(note)) and written.tokens <= left:
+                taken[note.id], left = written, left - written.tokens
         if not taken:
             return Section()
         parts = sorted(
@@ -66,6 +50,11 @@ class StickySection:
         refs = frozenset(ref for part in parts for ref in part.refs)
         quotes = tuple(quote for part in parts for quote in part.quotes)
         return Section(text, self._count(text), refs, quotes, tuple(line for p in parts for line in p.lines))
+
+    def _rank(self, note: StickyNote) -> tuple[float, bool, float, int]:
+        log, ref = self._diary.log, note._ref
+        worths = (worth for worth, one in ranks(log, ref.entry, self._end) if ref in one.refs) if ref else ()
+        return self._relevance(note), note.own, max(worths, default=0), note.entry
 
     def _relevance(self, note: StickyNote) -> float:
         shared = (
@@ -93,7 +82,7 @@ class StickySection:
     def _recurring(self, note: StickyNote, ref: Ref) -> Section | None:
         """With all that it needs: a fact that was corrected comes with its correction, or not at all."""
         diary = self._diary
-        group = closure(diary.log, [ref], self._end)
+        group = brought(diary, ref, self._end)
         if not group or not diary.verifies(group, {}):
             return None
         quotes = quotes_of(diary.log, group)

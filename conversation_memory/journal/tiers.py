@@ -14,8 +14,9 @@ from itertools import pairwise
 
 from ..core.analysis import Ref
 from ..core.excerpt import Count, Excerpt
-from ..core.rendering import GAP, Line, Quote, quotes_of
-from ..store.lines import parse_lines
+from ..core.marks import Line
+from ..core.rendering import GAP, Quote, quotes_of
+from ..store.marks import parse_lines
 from ..store.tiers import TierKey, TierRow
 from .diary import Diary
 from .picking import Kept, pick, verbatim
@@ -68,14 +69,18 @@ class Tiers:
         key, memo = ("made", period.tier, period.name), self.diary.memo
         grounds = (self.basis(period), below)
         if memo.get(key, (None,))[0] != grounds:
-            memo[key] = (grounds, self.make(period, {}))
+            memo[key] = (grounds, self._make(period))
         return memo[key][1]  # type: ignore[no-any-return]
 
-    def make(self, period: Period, shortenings: Mapping[Ref, Line]) -> Kept:
+    def _make(self, period: Period) -> Kept:
         span, parts = self.diary.span(period.first, period.last), self._parts(period)
         among = {ref: line for part in parts for ref, line in self.kept(part).items() if ref.entry in span}
         among = among if parts else dict(verbatim(self.diary.statements(span)))
-        among.update({ref: line for ref, line in shortenings.items() if ref in among})
+        if period.tier == "month":  # the condenser has read the entries themselves
+            marks = self.diary.log.marks
+            chosen = (one for one, mark in marks.of.items() if one.entry in span and mark.weight)
+            among = {**verbatim(ref for one in chosen for ref in one.refs), **among}
+            among |= {ref: line for ref, line in marks.lines.items() if ref in among}
         room = self.budgets["core" if period == UNDATED else period.tier]
         excerpt = Excerpt(self.diary.log, self.count, ("", ""), room)
         pick(excerpt, self.diary, among, span.stop)

@@ -11,6 +11,7 @@ from ..runtime.request import Request
 from ..store.records import Head
 from ..store.tiers import tiers_of
 from .diary import Diary
+from .marking import take_up_marks
 from .settings import Settings, settings_of
 from .tiers import Tiers
 
@@ -33,6 +34,11 @@ def viewing(repository: Repository, name: str, count: Count | None = None) -> It
             rows = tiers_of(connection, snapshot.head)
     count = count or run(repository.engine.counter_and_budget(Request([])))[0]
     with diary_of(snapshot) as diary:
+        # A month's marks are made just before its row is, in whichever process rolls it up.
+        months = {period for tier, period in rows if tier == "month"}
+        if snapshot.head and months != diary.memo.get("marked months", set()):
+            take_up_marks(repository, snapshot.head, diary, range(len(diary.pages)))
+            diary.memo["marked months"] = months
         yield View(snapshot.head, settings, diary, Tiers(diary, settings.budgets, count, rows))
 
 

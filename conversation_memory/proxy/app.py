@@ -43,7 +43,7 @@ def salt_for(settings: ProxySettings) -> bytes:
     from ..store import Store
 
     with closing(Store(settings.store)) as store:
-        return store.lines.salt()
+        return store.marks.salt()
 
 
 class Proxy:

@@ -1,13 +1,17 @@
 """Recall: verbatim passages of a conversation's past that bear on a message."""
 
-from ..core.analysis import Ref
+import math
+from collections.abc import Iterator
+from itertools import chain
+
+from ..core.analysis import Passage, Ref
+from ..core.context import in_context
 from ..core.excerpt import Block, Count, Excerpt
-from ..core.links import closure
 from ..core.log import Log
 from ..core.rendering import RECALL_FRAME
+from ..core.selection import fill
 from .dense import Embed, Embedder, MeaningRanker, fuse
-from .filling import Filling
-from .gathering import CHARACTERS_PER_TOKEN, passages
+from .gathering import BYTES_PER_TOKEN, passages
 from .query import read_query
 from .ranking import Hit, WordRanker
 from .weights import WEIGHTS
@@ -16,6 +20,8 @@ __all__ = ["Embed", "Embedder", "Search"]
 
 _TOKENS_PER_HIT = (25, 60)
 _FEWEST_HITS = 8
+_MOST_HITS = 600
+_AROUND_A_HIT = 25  # tokens: its speaker, and what it brings along
 
 
 class Search:
@@ -23,48 +29,75 @@ class Search:
 
     def __init__(self, log: Log, text: str, size: int, embed: Embed | None = None) -> None:
         self._log, self._embed = log, embed
-        self._words = WordRanker(log, read_query(log, text, size), size)
+        self._words = words = WordRanker(log, read_query(log, text, size), size)
+        if embed and words.query.text and words.query.asks >= WEIGHTS.unmarked:  # it may share no word
+            words.backward = max(words.backward, WEIGHTS.least)
+        part = (words.backward - WEIGHTS.least) / (1 - WEIGHTS.least)
+        self._floor = WEIGHTS.floor + part * (WEIGHTS.lowest_floor - WEIGHTS.floor)
+        self._room = 0 if part < 0 else math.inf if part >= 1 else WEIGHTS.room * 4**part
 
-    @property
-    def looks_back(self) -> bool:
-        """Whether the text asks for something that was said before, rather than carrying the talk on."""
-        return self._words.looks_back
+    def wanted(self, end: int) -> int:
+        """About the tokens that the good matches among the first `end` entries would take."""
+        if self._room < math.inf:
+            return int(self._room)
+        words, entries = self._words, self._log.entries
+        hits = words.rank(end, _MOST_HITS // 4)
+        good = (hit.entry for hit in hits if hit.score >= self._floor * hits[0].score)
+        sizes = (entries[entry].size / BYTES_PER_TOKEN for entry in {*good, *words.query.pointed})
+        return int(sum(size + _AROUND_A_HIT for size in sizes))
 
     def recall(self, end: int, room: int, count: Count, carried: frozenset[Ref] = frozenset()) -> Block:
         """What bears on it among the first `end` entries. Of what is `carried`, only the best comes again."""
-        floor, room = self._words.graded(WEIGHTS.floor), int(min(room, self._words.graded(WEIGHTS.room)))
-        hits = self._hits(end, room // self._tokens_per_hit(end))
-        if not hits and not self._words.query.pointed:
+        log, owed = self._log, self._replacements(carried, end)
+        room = room if owed else int(min(room, self._room))
+        hits = self._hits(end, room // self._tokens_per_hit(end)) if self._room else []
+        if not (hits or owed or self._words.query.pointed):
             return Block()
-        filling = Filling(Excerpt(self._log, count, RECALL_FRAME, room), self._words, end, carried)
-        return filling.fill(passages(self._words, hits, end, floor, room))
+
+        def new(ranked: Iterator[Passage]) -> Iterator[Passage]:
+            # A small model answers from what is nearest the question, so a rival must not stand there alone.
+            # A tool's call that stood twice would seem to have been made twice.
+            for rank, passage in enumerate(ranked):
+                if (rank < WEIGHTS.restated and passage.entry not in log.calls) or not carried.issuperset(
+                    passage.refs
+                ):
+                    yield passage
+
+        excerpt = Excerpt(log, count, RECALL_FRAME, room)
+        fill(excerpt, chain(owed, new(passages(self._words, hits, end, self._floor, room))), end)
+        return excerpt.finish()
 
     def best(self, end: int, most: int, room: int) -> list[tuple[int, frozenset[Ref]]]:
-        """The best entries that match, each with a passage of at most `room` tokens and all it needs."""
+        """The best entries that match, each with a passage of at most `room` tokens and all it brings."""
         log, words = self._log, self._words
         words.backward = 1  # whatever its wording
         hits = [hit for hit in self._hits(end, most) if hit.sentences or words.matches(hit.entry)]
         matching, found = {hit.entry for hit in hits} | {*words.query.pointed}, dict[int, frozenset[Ref]]()
         for passage in passages(words, hits, end, 0, room):
-            for refs in passage:
-                fits = sum(len(log.sentence(ref).text) for ref in refs) < room * CHARACTERS_PER_TOKEN
-                if fits and refs and refs[0].entry in matching and (group := closure(log, refs, end)):
-                    found.setdefault(refs[0].entry, group)
+            wanted = (
+                passage.entry in matching - found.keys() and len(log.text(passage)) < room * BYTES_PER_TOKEN
+            )
+            if wanted and (group := in_context(log, passage, end)):
+                found[passage.entry] = group
             if len(found) >= most:
                 break
         return list(found.items())
+
+    def _replacements(self, carried: frozenset[Ref], end: int) -> list[Passage]:
+        """Those that were marked after the record was made, which stays as it is until the next eviction."""
+        replaced_by = self._log.marks.replaced_by
+        quoted = (later for one, later in replaced_by.items() if not carried.isdisjoint(one.refs))
+        return sorted(
+            one for later in quoted for one in later if one.entry < end and not carried.issuperset(one.refs)
+        )
 
     def _tokens_per_hit(self, end: int) -> int:
         """Fewer of a conversation's messages fit the room if they are long."""
         return min(max(self._log.index.totals[end] * 2 // (end or 1), _TOKENS_PER_HIT[0]), _TOKENS_PER_HIT[1])
 
     def _hits(self, end: int, most: int) -> list[Hit]:
-        hits, text = self._words.rank(end, max(_FEWEST_HITS, most)), self._words.query.text
-        if (
-            self._embed
-            and text
-            and self._words.backward >= WEIGHTS.ordinary
-            and (near := MeaningRanker(self._log, text, self._embed).rank(end, most))
-        ):
+        most, text = min(max(_FEWEST_HITS, most), _MOST_HITS), self._words.query.text
+        hits = self._words.rank(end, most)
+        if self._embed and text and (near := MeaningRanker(self._log, text, self._embed).rank(end, most)):
             return fuse(hits, near)
         return hits

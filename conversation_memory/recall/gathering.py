@@ -5,139 +5,117 @@ from collections.abc import Iterator
 from itertools import count, takewhile
 from typing import NamedTuple
 
-from ..core.analysis import Ref
-from ..core.exchanges import opening_of, question_of, questions_in, reply_to
+from ..core.analysis import Passage, Ref
+from ..core.context import KIN, kin_of, question_of
 from ..core.log import Log
-from ..core.updates import updates_of
-from ..text import marks
+from ..core.ranks import ranks
+from ..text.terms import terms_in
 from .ranking import Hit, WordRanker
 from .weights import WEIGHTS
 
-CHARACTERS_PER_TOKEN = 4.4
-_MOST_SENTENCES = 4  # of a long entry, before all of it
+BYTES_PER_TOKEN = 4.4
+_MOST_PASSAGES = 4  # of a long entry, before all of it
 _LONGEST_SECTION = 16  # sentences
-_MOST_POINTED = 200  # sentences
 _MOST_PASTED = 2  # parts of the inside of a very long text, each of which is dear to read
-
-Passage = list[list[Ref]]  # sentences to quote together, and then what will do if those cannot be
 
 
 class _Reading(NamedTuple):
     """What one entry offers."""
 
-    best: Passage
-    others: list[tuple[float, Passage]]  # each with its share of the score
+    best: list[Passage]  # the widest first, and then what will do if that does not fit
+    others: list[tuple[float, list[Passage]]]  # each with its share of the score
     focus: float = 1  # the share of the entry's match that one spot of it holds
 
 
 def passages(words: WordRanker, hits: list[Hit], end: int, floor: float, room: int) -> Iterator[Passage]:
     """An entry is read only when it reaches the top, and what else it offers then joins the queue."""
     log, order = words.log, count()
-    for entry in (entry for entry in words.query.pointed if entry < end):
-        refs = log.refs(entry)[:_MOST_POINTED]
-        yield [refs, [*questions_in(log, entry), *refs[:_MOST_SENTENCES]], refs[:1]]
-    queue: list[tuple[float, int, Hit | _Reading | Passage]] = [
+    for entry in (entry for entry in words.query.pointed if entry < end and log.refs(entry)):
+        yield from (log.whole(entry), *log.passages(entry)[:_MOST_PASSAGES])
+    queue: list[tuple[float, int, Hit | _Reading | list[Passage]]] = [
         (-hit.score, next(order), hit) for hit in hits
     ]
-    best, taken, unread = 0.0, 0, _MOST_PASTED if words.looks_back else 0
+    best, taken, unread = 0.0, 0, _MOST_PASTED if words.backward >= 1 else 0
     while queue and (score := -queue[0][0]) >= floor * best:
         _, _, item = heapq.heappop(queue)
         if isinstance(item, Hit):
             said = log.entries[item.entry]
             pasted = said.pasted and said.call_id is None
             unread -= pasted
-            if not (pasted and unread < 0) and said.sentences:
+            if not (pasted and unread < 0) and log.refs(item.entry):
                 reading = _read(words, item, room)
                 heapq.heappush(
                     queue, (-score * (1 - WEIGHTS.focus * (1 - reading.focus)), next(order), reading)
                 )
         elif isinstance(item, _Reading):
-            passage, others, _ = item
+            found, others, _ = item
             best, taken = max(best, score), taken + 1
-            if taken <= WEIGHTS.traced:
-                updates = [
-                    one for ref in _facts(log, passage[-1][0], end) for one in updates_of(log, ref, end)[:3]
-                ]
-                others += [(min(1, one.strength), [one.refs]) for one in updates]
-                # Where there is no room for both, a change is worth more than what it changed.
-                if changes := next((one.refs for one in updates if one.strength >= 1), None):
-                    passage = [*([*refs, *changes] for refs in passage), changes]
-            yield passage
+            yield from found
+            if taken <= WEIGHTS.traced and found[-1].entry not in log.calls:
+                later = kin_of(log, found[-1], range(found[-1].entry + 1, end), end)
+                others += [(min(1, share / KIN), [other]) for share, other in later]
             for share, other in others:
                 heapq.heappush(queue, (-score * share, next(order), other))
         else:
-            yield item
-
-
-def _facts(log: Log, ref: Ref, end: int) -> list[Ref]:
-    """A question's fact is in its answer."""
-    if not log.sentence(ref).asks:
-        return [ref] if log.sentence(ref).weight >= 1 else []
-    reply = reply_to(log, ref.entry, end)
-    return [] if reply is None else [one for one in opening_of(log, reply) if log.sentence(one).weight >= 1]
+            yield from item
 
 
 def _read(words: WordRanker, hit: Hit, room: int) -> _Reading:
-    log, entry = words.log, hit.entry
-    said, whole = log.entries[entry], log.refs(entry)
-    if len(whole) == 1:
-        return _Reading([whole], [])
-    (best, first), *rest = _scores(words, entry)[:_MOST_SENTENCES]
-    main = [Ref(entry, first)]
-    size = len(said.body) / CHARACTERS_PER_TOKEN
-    asked_for = words.looks_back and log.message_of(entry).speaker in words.query.speakers
-    if size <= min(WEIGHTS.short_if_asked if asked_for else WEIGHTS.short, room / 3):
-        return _Reading([whole, main], [])
-    block = _block(log, words, entry, first)
-    others: list[tuple[float, Passage]] = [
-        (0.8 * score / best, [_block(log, words, entry, at), [Ref(entry, at)]]) for score, at in rest if score
-    ]
-    if words.looks_back and size <= room:
+    log, entry, looks_back = words.log, hit.entry, words.backward >= 1
+    whole, size = log.whole(entry), log.entries[entry].size / BYTES_PER_TOKEN
+    if len(found := log.passages(entry)) == 1:
+        return _Reading(found, [])
+    masks = [words.weights.mask(_terms(log, one)) for one in found]
+    (best, first), *rest = _scores(words, found, masks)[:_MOST_PASSAGES]
+    own = looks_back and log.message_of(entry).role == "user"
+    if size <= min(WEIGHTS.short_of_user if own else WEIGHTS.short, room / 3):
+        return _Reading([whole, found[first]], [])
+    others = [(0.8 * score / best, _widened(log, found[at])) for score, at in rest if score]
+    if looks_back and size <= room:
         others.append((WEIGHTS.rest * (WEIGHTS.short / size) ** 0.5, [whole]))
-    spot = frozenset[str]().union(
-        *(sentence.said for sentence in said.sentences[max(0, first - 1) : first + 2])
-    )
-    near, anywhere = (words.weights[words.weights.mask(terms)] for terms in (spot, set(said.said)))
-    focus = near / anywhere if anywhere and not hit.sentences else 1
-    return _Reading(
-        [[*block, *(Ref(entry, at) for at in hit.sentences)], block[block.index(main[0]) :][:2], main],
-        others,
-        focus,
-    )
+    if hit.sentences:
+        meant = Passage(entry, hit.sentences.start, hit.sentences.stop)
+        return _Reading([*_widened(log, found[first]) * bool(best), meant], others)
+    near, anywhere = (words.weights[_union(some)] for some in (masks[max(0, first - 1) : first + 2], masks))
+    return _Reading(_widened(log, found[first]), others, near / anywhere if anywhere else 1)
 
 
-def _block(log: Log, words: WordRanker, entry: int, at: int) -> list[Ref]:
-    """The sentence with its code, table or list, or with the one that follows it, if that is asked for."""
-    said = log.entries[entry]
-    found = set(said.block_of(at))
-    if said.sentences[at].text.startswith("#"):  # a heading stands for its section
-        section = range(at + 1, min(len(said.sentences), at + _LONGEST_SECTION))
-        found.update(takewhile(lambda other: not said.sentences[other].text.startswith("#"), section))
-    if said.sentences[last := max(found)].text.endswith(":") and last + 1 < len(said.sentences):
-        found.update(said.block_of(last + 1))
-    if wanted := words.query.wants & marks.LAYOUTS & set(said.said):
-        blocks = [block for block in said.layout.blocks if wanted.intersection(said.marks_of(block))]
-        found.update(next((block for block in blocks if block.stop > at), blocks[-1] if blocks else ()))
-    return [Ref(entry, other) for other in sorted(found)]
+def _terms(log: Log, passage: Passage) -> set[str]:
+    mark = log.marks.of.get(passage)
+    return terms_in(log.text(passage)).union(mark.words if mark else ())
 
 
-def _scores(words: WordRanker, entry: int) -> list[tuple[float, int]]:
-    """Each sentence's score and position, best first."""
-    log, weights, wants = words.log, words.weights, words.query.wants
-    sentences = log.entries[entry].sentences
-    masks = [0, *(weights.mask(sentence.said) for sentence in sentences), 0]
-    asked = frozenset[str]().union(*(log.sentence(ref).terms for ref in question_of(log, entry)))
-    question, scores = weights.mask(asked), []
-    for at, sentence in enumerate(sentences):
-        mask = masks[at + 1]
-        spot = masks[at] | mask | masks[at + 2]
-        score = weights[mask] + 0.35 * (weights[spot] - weights[mask])
-        if question:  # its answer comes first, or takes up its words
-            answers = 0.7 if at == 0 else 0.5 if at == 1 or not asked.isdisjoint(sentence.terms) else 0.25
-            score += answers * (weights[spot | question] - weights[spot])
-        if not sentence.said.isdisjoint(wants):
-            score = 1.5 * score + 0.01
-        if score:
-            score *= (1 + 0.15 * min(sentence.weight, 5)) * (0.6 if sentence.asks else 1)
-        scores.append((-score, at))
+def _union(masks: list[int]) -> int:
+    found = 0
+    for mask in masks:
+        found |= mask
+    return found
+
+
+def _widened(log: Log, passage: Passage) -> list[Passage]:
+    """With all of its code, table, list or section, and then alone."""
+    said, (entry, first, stop) = log.entries[passage.entry], passage
+    sentences = said.sentences
+    if any(sentence.text.startswith("#") for sentence in sentences[first:stop]):
+        section = range(stop, min(len(sentences), stop + _LONGEST_SECTION))
+        stop = (
+            max(takewhile(lambda at: not sentences[at].text.startswith("#"), section), default=stop - 1) + 1
+        )
+    stop += sentences[stop - 1].text.endswith(":") and stop < len(sentences)
+    wide = Passage(entry, said.block_of(first).start, said.block_of(stop - 1).stop)
+    return list(dict.fromkeys([wide, passage]))
+
+
+def _scores(words: WordRanker, found: list[Passage], masks: list[int]) -> list[tuple[float, int]]:
+    """Each passage's score and position, best first."""
+    log, weights, entry = words.log, words.weights, found[0].entry
+    asked: list[Ref] = [] if entry in log.calls else question_of(log, entry)
+    question, scores = weights.mask(terms_in(" ".join(log.sentence(ref).text for ref in asked))), []
+    for at, (worth, passage) in enumerate(ranks(log, entry, words.size)):
+        spot = _union(masks[max(0, at - 1) : at + 2])
+        score = weights[masks[at]] + 0.35 * (weights[spot] - weights[masks[at]])
+        score += (0.7 if at == 0 else 0.35) * (
+            weights[spot | question] - weights[spot]
+        )  # an answer comes early
+        scores.append((-score * (1 + 0.15 * worth) * (0.6 if log.asks(passage) else 1), at))
     return [(-score, at) for score, at in sorted(scores)]

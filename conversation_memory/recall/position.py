@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from ..core.exchanges import questions_in, reply_to
+from ..core.context import reply_to
 from ..core.log import Log
 
 _ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
@@ -71,9 +71,8 @@ def pointed_at(log: Log, plain: str, end: int) -> list[int]:
 
 
 def _question_and_answer(log: Log, side: str, number: int, end: int) -> list[int]:
-    asking = (
-        entry for entry in range(end) if log.message_of(entry).side == side and questions_in(log, entry)
-    )
+    spoken = (entry for entry in range(end) if log.message_of(entry).side == side)
+    asking = (entry for entry in spoken if any(sentence.asks for sentence in log.entries[entry].sentences))
     for entry in islice(asking, number - 1, number):
         return [entry] if (answer := reply_to(log, entry, end)) is None else [entry, answer]
     return []

@@ -11,12 +11,11 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from ..core.exchanges import question_of
+from ..core.context import question_of
 from ..core.log import Log
-from ..text import marks
 from ..text.dates import date_of
 from .query import Query
-from .weights import WEIGHTS, Graded
+from .weights import WEIGHTS
 
 _MOST_POSTINGS = 1000  # scanned per query; commoner terms are only looked up in the best entries
 _BEST = 30  # entries
@@ -82,20 +81,10 @@ class WordRanker:
         self._by_score = sorted(self._own, key=self._own.__getitem__)[::-1]
         self.backward = self._backward()
 
-    @property
-    def looks_back(self) -> bool:
-        return self.backward >= 1
-
-    def graded(self, values: Graded) -> float:
-        if self.looks_back:
-            return values.looking_back
-        part = max(0, self.backward - WEIGHTS.ordinary) / (1 - WEIGHTS.ordinary)
-        return values.barely + part * (values.nearly - values.barely)
-
     def matches(self, entry: int) -> bool:
         """Whether the entry itself, or the question that it answers, bears on the query."""
         asked = map(self.log.sentence, question_of(self.log, entry))
-        return entry in self._own or any(self.weights.mask(sentence.said) for sentence in asked)
+        return entry in self._own or any(self.weights.mask(sentence.terms) for sentence in asked)
 
     def coverage(self, end: int) -> float:
         """How much of the query the best of the first `end` entries holds, with those beside it."""
@@ -104,11 +93,6 @@ class WordRanker:
         return min(1, max(map(self.weights.__getitem__, spots), default=0) / (self.query.whole or 1))
 
     def rank(self, end: int, most: int) -> list[Hit]:
-        least = self.graded(WEIGHTS.least)
-        if self.backward < WEIGHTS.ordinary:
-            return []
-        if not self.query.period and self.coverage(end + 1) < least:
-            return []
         near = {
             entry for seed in self._best(end, most) for entry in range(max(0, seed - 1), min(end, seed + 3))
         }
@@ -120,18 +104,13 @@ class WordRanker:
         return [entry for entry in self._by_score[: most + self.size - end] if entry < end][:most]
 
     def _backward(self) -> float:
-        wording, returns, w = self.query.wording, self._returns(), WEIGHTS
-        if wording.recollects:
+        """From 0 to 1: how surely the message asks for something that was said before."""
+        query, w = self.query, WEIGHTS
+        if query.pointed or (query.asks > w.unmarked / 2 and (query.speakers or query.period)):
             return 1
-        score = wording.asks * (w.asks + w.past * wording.past + returns)
-        score += (1 - wording.asks) * (w.returns * returns + w.rare_name * wording.rare_name)
-        if wording.stranger and returns < w.stranger:
-            # The name may be a speaker's own, so a passage with several of the other words still counts.
-            several = any(mask.bit_count() > 1 for mask in self._masks.values())
-            score = min(score, 0.99) if several else score * w.stranger
         # Some passage of a long history holds any few words by chance.
-        score -= max(0, score - w.ordinary) * (1 - min(1, _LONG_HISTORY / (self.size or 1)) ** 0.5)
-        return min(score, 0.99) if wording.carries_on else score
+        returns = self._returns() * min(1, _LONG_HISTORY / (self.size or 1)) ** w.chance
+        return float(min(1, returns * (w.returns + (w.asks - w.returns) * query.asks)))
 
     def _returns(self) -> float:
         """An ordinary message carries on from the last exchange, or brings something new."""
@@ -152,16 +131,15 @@ class WordRanker:
             *((step, w.nearby) for step in (-2, 2, -3, 3, -4, 4)),
         ):
             if mask := masks.get(entry + step):
-                share *= min(1.0, _SHORT_NEIGHBOUR / log.index.length(entry + step))
+                share *= min(1.0, _SHORT_NEIGHBOUR / (log.index.length(entry + step) or 1))
                 score += share * (weights[held | mask] - weights[held] + w.echo * self._own[entry + step])
                 held |= mask
-        message, said = log.message_of(entry), log.entries[entry].said
-        if message.speaker not in query.speakers and entry not in log.calls:
-            if query.speakers:
-                score *= w.other_speaker if query.named else w.other_side
-            if message.role == "assistant" and marks.LAYOUTS.intersection(said[-3:]) - query.wants:
-                score *= w.advice
-        return score * (1 + w.first_person * (marks.SELF in said)) * (1 + w.recent * entry / self.size)
+        if query.speakers and log.message_of(entry).speaker not in query.speakers and entry not in log.calls:
+            score *= w.other_speaker
+        said = log.entries[entry]
+        if log.message_of(entry).role == "assistant" and "\n" in said.body and said.layout.blocks:
+            score *= w.advice
+        return score * (1 + w.recent * entry / self.size)
 
     def _matches(self) -> dict[int, int]:
         masks: dict[int, int] = {}
@@ -178,6 +156,10 @@ class WordRanker:
             for entry in postings[max(0, count - left) : count]:
                 masks[entry] = mask_of(entry, 0) | bit
             left -= count
+        for at, term in enumerate(self.query.terms if self.log.marks.postings else ()):
+            for entry in (entry for stem in term.stems for entry in self.log.marks.postings.get(stem, ())):
+                if entry < self.size:
+                    masks[entry] = mask_of(entry, 0) | 1 << at
         if common:
             best = heapq.nlargest(
                 _BEST, zip(map(self.weights.__getitem__, masks.values()), masks, strict=True)

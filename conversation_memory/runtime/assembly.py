@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+from ..core.analysis import Ref
 from ..core.excerpt import Count
+from ..core.instructions import standing
 from ..core.log import Log
 from ..core.plan import Demands, Plan, Quoting, plan_request
 from ..core.rendering import JOINER, Quote, defuse, quotes_of
@@ -190,14 +192,15 @@ def _report(
 
 def _instructions(plan: Plan, log: Log) -> tuple[tuple[Quote, ...], int]:
     """Those in force that the request carries, in the window or quoted, and how many it does not."""
-    end, memo = len(log.entries), log.memo["instruction quotes"]
-    in_force = log.instructions.in_force(end)
-    kept, quoted = set(plan.kept), plan.digest.block.refs | plan.recall.refs if in_force else frozenset()
-    carried = [ref for ref in in_force if ref in quoted or log.owners[ref.entry] in kept]
-    for ref in carried:
-        if memo.get(ref, (None,))[0] is not log.entries[ref.entry]:
-            memo[ref] = (log.entries[ref.entry], *quotes_of(log, [ref]))
-    return tuple(memo[ref][1] for ref in carried), len(in_force) - len(carried)
+    in_force, quotes = standing(log, len(log.entries))[::-1], log.memo.instruction_quotes
+    kept, quoted = set(plan.kept), (plan.digest.block.refs, plan.recall.refs)
+    carried = [
+        one
+        for one in in_force
+        if log.owners[one.entry] in kept or any(Ref(one.entry, one.first) in refs for refs in quoted)
+    ]
+    quotes.update({one: quotes_of(log, one.refs)[0] for one in carried if one not in quotes})
+    return tuple(map(quotes.__getitem__, carried)), len(in_force) - len(carried)
 
 
 def cut_to(text: str, cap: int, count: Count) -> str:

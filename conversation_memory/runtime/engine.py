@@ -20,12 +20,12 @@ from .exchange import Exchange
 from .exchange import Observe as Observe
 from .flow import Call, Flow, Wait
 from .limits import Allowance, Limits
-from .lines import Lines, LineStore
 from .outgoing import conform
 from .planning import Planning
 from .reader import Reader
 from .request import Prepared, Request, check_budget
 from .settings import Settings
+from .shelf import MarkStore, Shelf
 from .thinking import ThinkingGuard
 from .tracks import Track, Tracks
 
@@ -40,12 +40,12 @@ _DISTINCTIVE = 40  # characters; shorter messages, such as "Yes.", are in every 
 class Engine:
     """Prepares and sends requests. One serves all of a Memory's conversations."""
 
-    def __init__(self, settings: Settings, line_store: LineStore | None = None) -> None:
+    def __init__(self, settings: Settings, mark_store: MarkStore | None = None) -> None:
         self.settings = settings
         self.tracks = Tracks()
-        self.lines = Lines(line_store)
-        self.condensing = Condensing(self.lines)
-        self._planning = Planning(settings, self.tracks, self.lines, self.condensing)
+        self.shelf = Shelf(mark_store)
+        self.condensing = Condensing(self.shelf)
+        self._planning = Planning(settings, self.tracks, self.shelf, self.condensing)
         self._limits = Limits()
         self._thinking = ThinkingGuard()
         self._warned_of_echo = False
@@ -135,13 +135,13 @@ class Engine:
         self._forget(scope, {speech.digest for speech in spoken}, derived_from_them)
 
     def forget_scope(self, scope: str) -> None:
-        """Drop all that this process derived within a scope. Stored lines are the store's to delete."""
+        """Drop all that this process derived within a scope. Stored marks are the store's to delete."""
         self._forget(scope, None, lambda track: track.ledger.scope == scope)
 
     def _forget(self, scope: str, digests: Collection[str] | None, unwanted: Callable[[Track], bool]) -> None:
         self.condensing.cancel(scope, digests)
         self.tracks.discard(unwanted)
-        self.lines.forget(scope, digests)
+        self.shelf.forget(scope, digests)
         forget_words()
 
     def counter_and_budget(self, request: Request) -> Flow[tuple[TokenCounter, int]]:

@@ -23,7 +23,7 @@ _OWN_TOOLS = (None, "function", "custom", "namespace")
 
 @dataclass(frozen=True)
 class Condenser:
-    """A model that may shorten notes. Failures are counted per `key`."""
+    """A model that chooses among the oldest notes. Failures are counted per `key`."""
 
     model: Model
     key: Hashable
@@ -62,7 +62,6 @@ class Request:
     marks: Marks = field(default_factory=Marks)  # cache breakpoints, which were taken out of `messages`
     source: MemorySource | None = None
     conversation_id: str | None = field(default=None, repr=False)  # of a named one, for its reports
-    stored: bool = False  # whether other processes may have worked on this conversation, through the store
     server_adds: bool = False  # such as search results, so that its count of the prompt is not ours
 
     def needed(self, prepared: "Prepared") -> set[int]:

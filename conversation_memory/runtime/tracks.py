@@ -17,7 +17,7 @@ from cachetools import LRUCache, TTLCache
 
 from ..core.analysis import Message
 from ..core.log import Log
-from ..core.record import Digest
+from ..core.record import Digest, Evicted
 from ..forks import after_fork
 from ..formats.base import Wire
 from .condenser import Ledger
@@ -44,9 +44,11 @@ class Track:
     ledger: Ledger
     log: Log = field(default_factory=Log)
     originals: list[Any] = field(default_factory=list)
-    digests: dict[tuple[int, int, frozenset[int]], Digest] = field(default_factory=dict)  # by where they end
+    digests: dict[Evicted, Digest] = field(default_factory=dict)
     latest: dict[str, dict[Any, Any]] = field(default_factory=dict)  # what was quoted for the newest turn
     room: int | None = None  # that the budget's shares were last made from
+    stretch: int = -1  # of history, for which the condenser was last set to work
+    looked_up: int = 0  # the entries whose marks have been sought on the shelf
     size: int = 0  # in bytes, about
     revision: int = 0
     number: int = field(default_factory=_numbers.__next__)
@@ -91,10 +93,11 @@ class Track:
         self.log.truncate(length)
         del self.originals[length:]
         self.latest.clear()
-        self.digests = {key: digest for key, digest in self.digests.items() if key[0] <= length}
+        self.looked_up = min(self.looked_up, len(self.log.entries))
+        self.digests = {key: digest for key, digest in self.digests.items() if key.start <= length}
 
     def fork(self, length: int) -> "Track":
-        digests = {key: digest for key, digest in self.digests.items() if key[0] <= length}
+        digests = {key: digest for key, digest in self.digests.items() if key.start <= length}
         ledger = Ledger(self.ledger.scope, self.ledger.count)
         return Track(
             ledger, self.log.prefix(length), self.originals[:length], digests, room=self.room, size=self.size

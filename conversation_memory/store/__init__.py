@@ -6,7 +6,7 @@ from ..errors import InputError
 from .address import Address, StoreTarget
 from .chain import SECRET_VARIABLE
 from .database import Database
-from .lines import StoredLines
+from .marks import StoredMarks
 from .transcripts import Transcripts
 
 
@@ -26,7 +26,7 @@ class Store:
         key = (secret or os.environ.get(SECRET_VARIABLE, "")).encode("utf-8", "surrogatepass")
         self.database = Database(Address.parse(target), create=create)
         self.transcripts = Transcripts(self.database, key)
-        self.lines = StoredLines(self.database, key, speech_field)
+        self.marks = StoredMarks(self.database, key, speech_field)
 
     def close(self) -> None:
         self.database.close()

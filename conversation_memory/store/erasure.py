@@ -12,7 +12,7 @@ from ..formats.chat import CHAT
 from . import schema, withdrawals
 from .chain import Chain, mac
 from .database import Database
-from .lines import delete_sources, sources_in
+from .marks import delete_sources, parse_judgement, sources_in, text_hash, written
 from .records import REDACTED, Head, Row, encoded
 from .transcripts import Edit, head_of, rows_of
 
@@ -90,12 +90,18 @@ def redact(edit: Edit, rows: Sequence[Row], positions: Collection[int]) -> None:
     relink(edit, rows, blanked, edit.chain)
     remaining = [row for row in rows if row.position not in positions]
     lines = schema.lines.c
-    stored = connection.execute(
-        select(lines.source, lines.speech_field).where(lines.conversation == head.uid)
+    stored = connection.execute(select(schema.lines).where(lines.conversation == head.uid)).all()
+    fields = {row.speech_field for row in stored}
+    living = {source for field in fields for source in sources_in(head, remaining, field)}
+    judgements = {row.source: parse_judgement(row.spans) for row in stored}
+    delete_sources(
+        connection, [one for one in judgements if text_hash(one) not in living or not judgements[one]]
     )
-    fields = {row.source: row.speech_field for row in stored}
-    living = {source for field in set(fields.values()) for source in sources_in(head, remaining, field)}
-    delete_sources(connection, list(fields.keys() - living))
+    # Any passage's search words may have been taken from the words that go.
+    for source, judgement in judgements.items():
+        if judgement and any(mark.words for mark in judgement.marks):
+            wordless = written(judgement, words=False)
+            connection.execute(schema.lines.update().where(lines.source == source).values(spans=wordless))
     if any(row.part == "main" for row in blanked.values()):
         connection.execute(schema.tiers.delete().where(schema.tiers.c.conversation == head.uid))
 

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection, func, select
 
+from ..core.analysis import Analysis
+from ..core.marks import Mark
 from ..core.shortening import could_have_held
 from ..errors import StoreError
 from . import schema
 from .chain import Chain
 from .erasure import relink
-from .lines import delete_sources, parse_lines, sources_in
+from .marks import delete_sources, parse_judgement, sources_in, text_hash
 from .records import Head, Row, opens_turn
 from .tiers import TierKey, TierRow, save_tiers, tiers_of
 from .transcripts import Edit, Transcripts, head_of, rows_of, save_head
@@ -90,7 +92,8 @@ def _audit(
         problems = list(_chain_problems(chain, head, rows))
         altered = (key for key, row in tiers.items() if row.seal != row.seal_under(chain))
         problems += sorted(f"the {tier} rollup {period} was altered" for tier, period in altered)
-    count = sum(len(parse_lines(spans) or ()) for _, _, spans in lines)
+    judgements = filter(None, (parse_judgement(spans) for _, _, spans in lines))
+    count = sum(len(mark.shorter) for judgement in judgements for mark in judgement.marks)
     bad_lines = dict(_line_problems(head, rows, lines))
     return Audit(head, rows, tiers, count, problems, bad_lines, bool(secret) and not head.key_id)
 
@@ -116,15 +119,20 @@ def _line_problems(head: Head, rows: Sequence[Row], lines: Sequence[_LineRow]) -
     sources = {field: sources_in(head, rows, field) for field in {field for _, field, _ in lines}}
     places = _places(head, rows) if lines else {}
     for source, speech_field, spans in lines:
-        if spans == "[]":  # it only says that the condenser need not be asked again
+        judgement = parse_judgement(spans)
+        if judgement and not judgement.marks:  # it only says that the condenser need not be asked again
             continue
-        if source not in sources[speech_field]:
+        if text_hash(source) not in sources[speech_field]:
             yield source, "a stored line was made from words that the transcript does not hold"
             continue
-        position, speech = sources[speech_field][source]
-        parsed = parse_lines(spans)
-        if parsed is None or not all(could_have_held(speech, line) for line in parsed):
+        position, speech = sources[speech_field][text_hash(source)]
+        if judgement is None or not all(_fits(speech, mark) for mark in judgement.marks):
             yield source, f"a stored line does not verify against {places[position]}"
+
+
+def _fits(speech: Analysis, mark: Mark) -> bool:
+    inside = mark.span[0] < mark.span[1] <= len(speech.text)
+    return inside and all(could_have_held(speech, line) for line in mark.shorter)
 
 
 def _places(head: Head, rows: Sequence[Row]) -> dict[int, str]:

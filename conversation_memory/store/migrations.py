@@ -4,6 +4,7 @@ A new database is made straight from `schema.py`. An older one goes through each
 To change the format, change the schema, append a step, and commit a fixture of the new format.
 """
 
+import json
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,7 +22,24 @@ class Migration:
     upgrade: Callable[[Connection], object] | None = None  # from the format before; the first has none
 
 
-MIGRATIONS = [Migration("conversations, lines and journals")]
+def _lines_to_marks(connection: Connection) -> None:
+    """Each verified line becomes a mark that only shortens. A damaged row stays, for `check` to find."""
+    table = schema.lines
+    for source, spans in connection.execute(select(table.c.source, table.c.spans)).all():
+        try:
+            # An empty line said that a sentence was passed over, by a condenser that saw no other turn.
+            lines = [line for line in json.loads(spans) if line[0][0] != line[-1][1]]
+            marks = [[[line[0][0], line[-1][1]], 0.0, False, [], [], [line], []] for line in lines]
+        except (ValueError, TypeError, LookupError, RecursionError):
+            continue
+        row = json.dumps([0, marks], separators=(",", ":"))
+        connection.execute(table.update().where(table.c.source == source).values(spans=row))
+
+
+MIGRATIONS = [
+    Migration("conversations, lines and journals"),
+    Migration("marks in place of lines", _lines_to_marks),
+]
 
 
 def stored_version(connection: Connection) -> int:

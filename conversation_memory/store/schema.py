@@ -65,10 +65,11 @@ messages = Table(
     Index("cm_messages_request", "conversation", "request", unique=True),
 )
 
+# The condenser's judgements, one row for each message that it has read or marked.
 lines = Table(
     "cm_lines",
     TABLES,
-    Column("source", Text, primary_key=True),  # a salted hash of the scope and the source's words
+    Column("source", Text, primary_key=True),  # salted hashes of the message's words, and of its place
     _owner(primary_key=False),
     Column("speech_field", Text),
     Column("spans", Text, nullable=False),

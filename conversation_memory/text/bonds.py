@@ -1,4 +1,4 @@
-"""Which sentences of one message must stay together. The verifier, notes and recall share these rules."""
+"""Which sentences of one message must stay together. They are the verifier's rules."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -12,14 +12,14 @@ from .reading import Bond, Sentences
 from .retractions import retractions
 from .sentences import LIST_MARK
 
-__all__ = ["EARLIER", "Passage"]
+__all__ = ["EARLIER", "Bonds"]
 
 _LOOK_AHEAD = 4  # sentences such as "Yeah." may stand between a statement and its limit
 
 _Needs = dict[int, list[int]]
 
 
-class Passage(Sentences):
+class Bonds(Sentences):
     """Says what each sentence needs. Only the bonds that reach far are found for all of them at once."""
 
     _far: tuple[_Needs, _Needs] | None = None

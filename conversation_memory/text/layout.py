@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from . import marks
 from .sentences import LIST_MARK, Span, split_sentences, trimmed
 
 _ITEM = rf"{LIST_MARK.pattern}|\|"
@@ -24,13 +23,10 @@ _LITERAL = re.compile(
 )
 # Items, rows and indented lines, with the line that introduces them.
 _RUN = re.compile(rf"^(?:[^\n]++\n{{1,2}})??(?:(?:[ \t]++\S|{_ITEM})[^\n]*+(?:\n++|\Z))++", re.MULTILINE)
-_SIGNS = {
-    marks.CODE: re.compile(r"```|~~~|[:{]\n(?:  |\t)"),
-    marks.TABLE: re.compile(r"\n\|"),
-    marks.LIST: re.compile(rf"\n{LIST_MARK.pattern}"),
-}
 _LITERAL_PIECE = 400  # characters
 _LONGEST_SENTENCE = 1200  # characters; more than this over several lines is no sentence
+_UNPUNCTUATED_PIECE = 300  # characters; a longer "sentence" than that on one line is divided too
+_NONE = frozenset[int]()
 
 
 class Layout(NamedTuple):
@@ -39,23 +35,28 @@ class Layout(NamedTuple):
     spans: list[Span]
     literal: frozenset[int] = frozenset()
     blocks: tuple[range, ...] = ()
+    unfinished: frozenset[int] = frozenset()  # those whose sentence goes on in the next piece
 
 
 def layout_of(text: str) -> Layout:
     if "\n" not in text and not text.startswith("<"):
-        return Layout(split_sentences(text))
-    spans, literal, blocks = list[Span](), set[int](), [run.span() for run in _RUN.finditer(text)]
-    for start, end, is_literal in _regions(text):
-        found = pieces(text, start, end, _LITERAL_PIECE) if is_literal else [(start, end)]
+        regions, blocks = [(*span, False) for span in split_sentences(text)], []
+    else:
+        regions, blocks = list(_regions(text)), [run.span() for run in _RUN.finditer(text)]
+    spans, literal, unfinished = list[Span](), set[int](), set[int]()
+    for start, end, is_literal in regions:
+        found = [(start, end)]
         if is_literal:
+            found = pieces(text, start, end, _LITERAL_PIECE)
             literal.update(range(len(spans), len(spans) + len(found)))
             blocks.append((start, end))
+        elif end - start > _LONGEST_SENTENCE:
+            found = pieces(text, start, end, _UNPUNCTUATED_PIECE)
+            unfinished.update(range(len(spans), len(spans) + len(found) - 1))
         spans += found
-    return Layout(spans, frozenset(literal), _runs(spans, sorted(blocks)))
-
-
-def layout_marks(text: str) -> list[str]:
-    return [mark for mark, sign in _SIGNS.items() if sign.search(text)]
+    return Layout(
+        spans, frozenset(literal) or _NONE, _runs(spans, sorted(blocks)), frozenset(unfinished) or _NONE
+    )
 
 
 def pieces(text: str, start: int, end: int, most: int) -> list[Span]:

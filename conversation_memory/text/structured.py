@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from .bonds import Passage
+from .bonds import Bonds
 from .sentences import split_sentences
 
 _DEEPEST = 32
@@ -70,7 +70,7 @@ def _passages(text: str) -> Iterator[str]:
     """The shortest runs of sentences that need nothing outside themselves."""
     sentences = split_sentences(text)
     reach = list(range(len(sentences)))
-    for index, needs in enumerate(map(Passage(text, sentences).needs, range(len(sentences)))):
+    for index, needs in enumerate(map(Bonds(text, sentences).needs, range(len(sentences)))):
         first, last = max(0, min({index, *needs})), max({index, *needs})
         reach[first] = max(reach[first], last)
     start = end = 0

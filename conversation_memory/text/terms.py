@@ -1,14 +1,12 @@
-"""Content stems and marks, for scoring and search."""
+"""The terms of a text: its stems and figures, for ranking and search."""
 
 import re
 from collections.abc import Callable
-from functools import cache
 from itertools import chain
 
 import Stemmer
 
-from . import marks
-from .lexicon import foreign_cues, foreign_phrases, table
+from .lexicon import table
 from .tokens import TOKEN
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
@@ -16,8 +14,7 @@ _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]")
 _PIECE = re.compile(rf"[{_UNSPACED}]+|[^'’ʼ{_UNSPACED}]+")
 _HIRAGANA = re.compile("[\u3040-\u309f]+")
 _HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]")
-_CURRENCY = re.compile(r"[$€£¥₹₽₩]|\d[円元]")
-_YEAR = re.compile(r"(?:19|20)\d\d")
+_DIGIT = re.compile(r"\d")
 _STAGE_DIRECTION = re.compile(r"\\?\[[\d:.]{3,12}\\?\]")
 
 _CACHED_TOKENS = 150_000
@@ -26,10 +23,6 @@ _LONGEST_CACHED = 24
 STOP_WORDS = table("search")["stop_words"]
 _HAN_STOP_WORDS = table("search")["han_stop_words"]
 _IRREGULAR = {form: forms.split("/")[0] for forms in table("search")["forms"] for form in forms.split("/")}
-_MARKS = {word: [marks.AMENDS] for word in foreign_cues("recantations")}
-for _name, _words in table("marks").items():
-    for _word in _words:
-        _MARKS.setdefault(_word, []).append(f"#{_name}")
 
 
 class _ByToken(dict[str, tuple[str, ...]]):
@@ -53,20 +46,17 @@ def words(text: str) -> list[str]:
     return list(chain.from_iterable(map(_WORDS.__getitem__, text.split())))
 
 
-def terms_and_marks(text: str) -> set[str]:
+def terms_in(text: str) -> set[str]:
     return set(chain.from_iterable(map(_TOKENS.__getitem__, text.split())))
 
 
 def content_terms(text: str) -> list[str]:
     """In the order said."""
-    found = chain.from_iterable(map(_TOKENS.__getitem__, text.split()))
-    return [term for term in found if term not in marks.ALL]
+    return list(chain.from_iterable(map(_TOKENS.__getitem__, text.split())))
 
 
-@cache
-def terms_of(name: str, group: str = "search") -> frozenset[str]:
-    """The stems of a list of words."""
-    return frozenset(content_terms(" ".join(table(group)[name])))
+def has_digit(text: str) -> bool:
+    return _DIGIT.search(text) is not None
 
 
 def forget_words() -> None:
@@ -84,25 +74,17 @@ def _pieces(text: str) -> list[str]:
 
 
 def _read(token: str) -> tuple[str, ...]:
-    if token.startswith(("won't", "won’t")):  # not the past of "win"
-        return (marks.NEGATION,)
-    if _STAGE_DIRECTION.fullmatch(token):
+    if token.startswith(("won't", "won’t")) or _STAGE_DIRECTION.fullmatch(token):  # not the past of "win"
         return ()
-    found = [marks.MONEY] if _CURRENCY.search(token) else []
+    found = []
     for word in _pieces(token):
         if word[-1].isdigit():
-            found += (
-                word.replace(",", "").lstrip("0") or "0",
-                marks.YEAR if _YEAR.fullmatch(word) else marks.FIGURE,
-            )
+            found.append(word.replace(",", "").lstrip("0") or "0")
         elif _UNSPACED_RUN.match(word):
             found += _unspaced_terms(word)
-            found += [marks.AMENDS] if foreign_phrases("recantations").search(word) else []
-        else:
-            found += _MARKS.get(word, ())
-            if word not in STOP_WORDS:
-                # A stemmer is not safe across threads, and is cheap to make.
-                found.append(Stemmer.Stemmer("english", 0).stemWord(_IRREGULAR.get(word, word)))
+        elif word not in STOP_WORDS:
+            # A stemmer is not safe across threads, and is cheap to make.
+            found.append(Stemmer.Stemmer("english", 0).stemWord(_IRREGULAR.get(word, word)))
     return tuple(found)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..errors import InputError
-from ..text.bonds import Passage
+from ..text.bonds import Bonds
 from ..text.sentences import Span, split_sentences
 from ..text.tokens import Tokens
 from .checks.context import faults_in
@@ -46,7 +46,7 @@ class Verifier:
     """Reads a source once, for any number of lines."""
 
     def __init__(self, source: str, sentences: list[Span] | None = None) -> None:
-        self._source = Passage(source, sentences or split_sentences(source))
+        self._source = Bonds(source, sentences or split_sentences(source))
 
     def alone(self, line: str) -> Verdict:
         """For a line that stands for the whole source."""
@@ -82,7 +82,7 @@ def _refusal(reasons: Iterable[Reason]) -> Verdict:
     return Verdict(False, tuple(dict.fromkeys(reason.value for reason in reasons)))
 
 
-def _spans(matches: list[Match], passage: Passage) -> tuple[Span, ...]:
+def _spans(matches: list[Match], passage: Bonds) -> tuple[Span, ...]:
     spans: list[Span] = []
     for match in matches:
         start, end = passage.spans[match.sentence]

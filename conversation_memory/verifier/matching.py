@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from ..text.bonds import Passage
+from ..text.bonds import Bonds
 from ..text.lexicon import EN
 from ..text.tokens import Tokens
 from . import checks
@@ -22,7 +22,7 @@ class Matcher:
     """Reads the source from start to end, and gives each sentence the longest statement that it can take."""
 
     line: Tokens
-    source: Passage
+    source: Bonds
     reasons: list[Reason] = field(default_factory=list)
     _furthest: int = 0
 

@@ -1,5 +1,6 @@
 """Builders for chat histories."""
 
+import json
 import random
 import re
 import time
@@ -85,9 +86,40 @@ def wordy_interview(turns):
     return [*messages, user("Anything to add?")]
 
 
-def dropping_fillers(messages):
-    """An honest condenser."""
-    return re.sub(r"Honestly, |, (?:um|frankly),", "", messages[-1]["content"])
+def shown_in(request):
+    """The numbered passages of a request to the condenser, without their remarks."""
+    found = re.findall(
+        r"^\[(\d+)\] (?:\((?:lasting|essential|important|useful)\) )?(.*)", request[-1]["content"], re.M
+    )
+    return {int(number): text for number, text in found}
+
+
+def pointing(**phrases):
+    """A condenser that lists, under each key, the passages with its phrases. It tests plumbing, not choice."""
+
+    def condenser(request):
+        def holding(phrase):
+            return [number for number, text in shown_in(request).items() if phrase in text]
+
+        reply = {"essential": []}
+        for key, wanted in phrases.items():
+            if key in ("replaces", "needs"):
+                reply[key] = [[a, b] for one, other in wanted for a in holding(one) for b in holding(other)]
+            elif key in ("search", "shorter"):
+                reply[key] = {number: text for phrase, text in wanted.items() for number in holding(phrase)}
+            else:
+                reply[key] = [number for phrase in wanted for number in holding(phrase)]
+        return json.dumps(reply)
+
+    return condenser
+
+
+def dropping_fillers(request):
+    """An honest condenser: it chooses each passage that has a figure, and words its first sentence shorter."""
+    chosen = {number: text for number, text in shown_in(request).items() if re.search(r"\d", text)}
+    wordy = {number: text.split(". ")[0].rstrip(".") + "." for number, text in chosen.items()}
+    shorter = {number: re.sub(r"Honestly, |, (?:um|frankly),", "", text) for number, text in wordy.items()}
+    return json.dumps({"important": list(chosen), "shorter": dict(reversed(shorter.items()))})
 
 
 def text_of(messages):
@@ -95,8 +127,8 @@ def text_of(messages):
     return "\n".join(c if isinstance(c, str) else "\n".join(p.get("text", "") for p in c) for c in contents)
 
 
-def wait_for_condenser(memory):
-    deadline = time.monotonic() + 20
+def wait_for_condenser(memory, patience=20):
+    deadline = time.monotonic() + patience
     while memory._engine.condensing.busy:
         assert time.monotonic() < deadline, "the condenser never finished"
         time.sleep(0.005)

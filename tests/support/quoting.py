@@ -1,7 +1,7 @@
 """Small conversations for tests of what is quoted."""
 
 from conversation_memory import Memory
-from conversation_memory.core.links import closure
+from conversation_memory.core.context import in_context
 from conversation_memory.core.log import Log
 from conversation_memory.formats.chat import CHAT
 from conversation_memory.recall import Search
@@ -27,7 +27,8 @@ def needed_by(phrase, messages):
     log = log_of(messages)
     refs = (ref for entry in range(len(log.entries)) for ref in log.refs(entry))
     ref = next(ref for ref in refs if phrase in log.sentence(ref).text)
-    return " ".join(log.sentence(one).text for one in sorted(closure(log, [ref], len(log.entries))))
+    group = in_context(log, log.passage_of(ref), len(log.entries))
+    return " ".join(log.sentence(one).text for one in sorted(group))
 
 
 def recalled(messages, question, *, window=(), room=400, carrying=None):

@@ -1,11 +1,7 @@
 // Tells when a turn left each part of the request, and why, from what moves.py wrote.
 
 const MOST_RECALLS = 6;
-const UNQUOTED = {
-  none: "It has no statement that stands alone. Greetings, questions, headings, code and fragments are not kept for their own sake.",
-  plain: "None of its statements has a figure, name, date, decision or stance, or is a direct answer, which the record asks for.",
-  specific: "The record keeps the statements worth most for their length, of any age, and this turn’s were not among them.",
-};
+const OUTRANKED = "The record is full of passages that rank higher, of any age, and none of this turn’s found room.";
 const UNTRACED = "Its tool calls left no trace: actions come before look-ups, then the newest, while there is room.";
 
 function storyOf(turn, view) {
@@ -35,8 +31,8 @@ function wordsFor(turn, at, from, to) {
   const why = [
     from === "window" && whyCut(at, eviction),
     from !== "record" && to !== "notes" && whyNotNoted(turn, from, eviction),
-    to === "notes" && "The newest turns outside the window get a note: their best sentences, as said.",
-    to === "record" && "The record keeps lasting instructions, tool traces and the statements worth most, and this turn has a part in them.",
+    to === "notes" && "The newest turns outside the window get a note: their best passages, as said.",
+    to === "record" && "The record keeps lasting instructions, tool traces and the passages that rank highest, and this turn has a part in them.",
     to === "dropped" && whyDropped(turn, eviction),
   ];
   return [what, why.filter(Boolean).join(" ")];
@@ -50,14 +46,14 @@ function whyCut(at, { history, batch }) {
 
 function whyNotNoted(turn, from, { oldestNote, quotes }) {
   if (!quotes) return "";
-  if (turn > oldestNote) return "Nothing in it was chosen for a note.";
+  if (turn > oldestNote) return "The notes had no room for it.";
   return from === "notes" ? "A note lasts while it is among the newest." : "Notes go only to the newest turns that have left.";
 }
 
 function whyDropped(turn, { quotes }) {
   const usedTools = messagesByTurn[turn].some((index) => ["tool", "function"].includes(data.messages[index].wire.role));
-  if (!quotes && data.substance[turn] === "specific") return "There was no room to quote anything.";
-  return `${UNQUOTED[data.substance[turn]]} ${usedTools ? UNTRACED : ""}`.trim();
+  if (!quotes) return "There was no room to quote anything.";
+  return `${OUTRANKED} ${usedTools ? UNTRACED : ""}`.trim();
 }
 
 function recallsOf(turn, view) {

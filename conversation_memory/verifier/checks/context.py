@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...text.bonds import EARLIER, Passage
+from ...text.bonds import EARLIER, Bonds
 from ...text.grammar import is_acknowledgement
 from ...text.lexicon import EN
 from ..cut import Match
@@ -11,9 +11,7 @@ from ..reasons import Reason
 _REACH = 32  # sentences
 
 
-def faults_in(
-    matches: Sequence[Match], source: Passage, *, others_stay: bool
-) -> Iterator[tuple[int, Reason]]:
+def faults_in(matches: Sequence[Match], source: Bonds, *, others_stay: bool) -> Iterator[tuple[int, Reason]]:
     """Each kept sentence that cannot stand as it does, and why.
 
     With `others_stay`, the sentences that the line does not match are still there, word for word.
@@ -35,7 +33,7 @@ def faults_in(
                 yield needed, reason
 
 
-def _needs(source: Passage, at: int, *, opens_line: bool) -> Iterator[tuple[Reason, int]]:
+def _needs(source: Bonds, at: int, *, opens_line: bool) -> Iterator[tuple[Reason, int]]:
     # A pronoun that opens the line points at nothing, which is vague but not false.
     if not opens_line and not is_acknowledgement(source[at]):
         yield from ((Reason.REFERENCE, needed) for needed in source.antecedents(at) if needed != EARLIER)

@@ -1,0 +1,172 @@
+"""What a quoted passage brings along. Everything is quoted through `in_context`.
+
+Context comes by nearness, not by grammar: a passage's frame, its question and the start of its reply. Distant
+ties come from the condenser's marks, and from shared rare terms. A wrong tie only makes a quotation longer.
+Only the first `end` entries are considered, since the rest are in the window.
+"""
+
+import json
+import os
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from math import fsum
+
+from ..text.terms import has_digit, terms_in
+from .analysis import BRIEF, SHORT, Analysis, Passage, Ref
+from .index import idf
+from .log import Log
+
+Q = dict(kin=0.5, q=1, reply=100, open=60, pad=0.5)
+Q.update(json.loads(os.environ.get("Q", "{}")))
+KIN = Q["kin"]  # the kinship from which a later passage may be an earlier one's correction
+
+_MOST_BROUGHT = 24  # passages; what needs more is not quoted
+_TERSE = 32  # bytes of an "Okay", a "Really?" or a "Let me think"
+_QUOTATION_REACH = 12  # sentences
+_KIN_TERMS, _KIN_MENTIONS, _KIN_READ = 5, 6, 3
+
+
+def in_context(log: Log, passage: Passage, end: int) -> frozenset[Ref] | None:
+    """The passage and all that it brings, or None if that is too much to quote."""
+    if passage.entry in log.calls:
+        frame = frame_of(log.entries[passage.entry], passage.first)
+        return frozenset([*passage.refs, *(Ref(passage.entry, at) for at in frame)])
+    found, seen, marks = set[Ref](), set[Passage](), log.marks
+    # Nearness and kinship are followed one step, or a chat of short messages would be one long chain.
+    waiting = [passage, *_latest_kin(log, passage, end)]
+    while waiting:
+        near = _with_nearby(log, waiting.pop(), end)
+        found |= near
+        for one in {log.passage_of(ref) for ref in near} - seen if marks.of else ():
+            seen.add(one)
+            waiting += [later for later in marks.replaced_by.get(one, ()) if later.entry < end]
+            waiting += marks.needs.get(one, ()) if one.entry == passage.entry else ()
+        if len(seen) > _MOST_BROUGHT + passage.stop - passage.first:
+            return None
+    return frozenset(found)
+
+
+def frame_of(said: Analysis, at: int) -> list[int]:
+    """The sentences that say what this one is part of: code, a table, a list or a quotation."""
+    sentences, sentence = said.sentences, said.sentences[at]
+    if said.call_id is not None:
+        head = sentences[0].text
+        is_row = any(head.count(mark) == sentence.text.count(mark) > 0 for mark in "|\t,")
+        return [0] if is_row and not (said.structured or has_digit(head)) else []
+    block = said.block_of(at)
+    found = [block.start] if block.start < at else []
+    if sentence.text.startswith("|"):
+        found += islice((other for other in block if sentences[other].text.startswith("|")), 1)
+    if block.start and sentences[block.start - 1].text.rstrip("*").endswith((":", "：")):
+        found.append(block.start - 1)
+    return found if sentence.literal else [*found, *_quotation_opened(said, at)]
+
+
+def question_of(log: Log, entry: int) -> list[Ref]:
+    """What the entry replies to, looking past an "Okay" or a "Let me think" in between."""
+    said, passed = log.entries[entry], list[Ref]()
+    for earlier in islice(log.before(entry), 4):
+        other, refs = log.entries[earlier], log.refs(earlier)
+        if not refs or other.sentences[-1].literal:
+            break
+        asked = [ref for ref in refs[-3:] if other.sentences[ref.sentence].asks]
+        if log.same_speaker(earlier, entry):
+            if other.size > _TERSE:
+                break
+        elif other.size <= _TERSE and not asked:
+            passed = passed or refs
+        elif asked or log.message_of(entry).side == "assistant" or said.size <= _TERSE:
+            last = (asked or refs)[-1]
+            if other.size <= SHORT // 2:
+                return refs
+            brief = last.sentence and other.sentences[last.sentence].size <= BRIEF
+            return [Ref(earlier, last.sentence - 1), last] if brief else [last]
+        else:
+            break
+    return passed if log.message_of(entry).side == "assistant" else []
+
+
+def reply_to(log: Log, entry: int, end: int) -> int | None:
+    """The other speaker's next entry, past any that only announce a tool's call."""
+    for later in log.after(entry, end):
+        if not (log.same_speaker(entry, later) or log.message_of(later).calls_tools):
+            return later
+        if log.same_speaker(entry, later) and log.entries[later].size > _TERSE:
+            break
+    return None
+
+
+def kin_of(log: Log, passage: Passage, among: range, end: int) -> list[tuple[float, Passage]]:
+    """Its speaker's passages that share its rare terms, latest first, each with the share that they hold."""
+    terms, index = terms_in(log.text(passage)), log.index
+    weights = {term: idf(index.frequency(term, end), end) for term in terms}
+    recurring = (term for term in terms if index.frequency(term, end) > 1)
+    shared: defaultdict[int, float] = defaultdict(float)
+    for weight, term in sorted(((weights[term], term) for term in recurring), reverse=True)[:_KIN_TERMS]:
+        stop = bisect_left(postings := index.postings(term), among.stop)
+        for entry in postings[max(0, stop - _KIN_MENTIONS) : stop]:
+            if entry >= among.start and entry not in log.calls:
+                shared[entry] += weight
+    whole, found = fsum(weights.values()), []
+    own = (
+        entry for entry in shared if log.same_speaker(entry, passage.entry) and not log.entries[entry].pasted
+    )
+    # An entry that shares little can still be kin if it says little else.
+    likely = sorted(((shared[one] / min(len(terms), index.length(one)), one) for one in own), reverse=True)
+    for least, entry in likely[:_KIN_READ]:
+        for other in log.passages(entry) if least * len(terms) >= whole * KIN / 3 else ():
+            if not log.asks(other) and (held := terms & (theirs := terms_in(log.text(other)))):
+                size = min(whole, whole * len(theirs) / len(terms)) + Q["pad"] * idf(1, end)
+                found.append((fsum(map(weights.__getitem__, held)) / size, other))
+    return sorted(found, key=lambda one: one[1], reverse=True)
+
+
+def _latest_kin(log: Log, passage: Passage, end: int) -> Iterator[Passage]:
+    if not (log.asks(passage) or log.entries[passage.entry].sentences[passage.first].literal):
+        kin = kin_of(log, passage, range(passage.entry + 1, end), end)
+        yield from islice((other for share, other in kin if share >= KIN), 1)
+
+
+def _with_nearby(log: Log, passage: Passage, end: int) -> set[Ref]:
+    entry, said = passage.entry, log.entries[passage.entry]
+    near = {*passage.refs, *(Ref(entry, at) for at in frame_of(said, passage.first))}
+    if passage.stop < len(said.sentences) and said.sentences[passage.stop].size <= BRIEF // 3:
+        near.add(Ref(entry, passage.stop))
+    if Q["q"] or passage.first == 0:
+        near.update(question_of(log, entry))
+    if said.size <= SHORT or passage.stop == len(said.sentences):
+        near.update(_outcome(log, passage, end))
+    return near
+
+
+def _outcome(log: Log, passage: Passage, end: int) -> Iterator[Ref]:
+    """How the reply opens; and if there is none to speak of, the speaker's own next few words."""
+    entry, reply = passage.entry, reply_to(log, passage.entry, end)
+    if reply is not None and (refs := log.refs(reply)):
+        said = log.entries[reply]
+        if said.size <= Q["reply"]:
+            yield from refs if log.asks(passage) or not said.sentences[0].asks or said.size <= BRIEF else ()
+        elif log.asks(passage):
+            yield from log.passage_of(refs[0]).refs
+        elif said.sentences[0].size <= Q["open"]:
+            yield refs[0]
+    own = next((later for later in log.after(entry, end) if log.same_speaker(entry, later)), None)
+    unprompted = own is not None and (reply is None or reply > own or log.entries[reply].size <= _TERSE)
+    if own is not None and unprompted and log.entries[own].size <= BRIEF and not log.asks(log.whole(own)):
+        yield from log.refs(own)
+        yield from () if reply is None else log.refs(reply)[: log.entries[reply].size <= _TERSE]
+
+
+def _quotation_opened(said: Analysis, at: int) -> list[int]:
+    """The sentence that opens a quotation which this one stands in."""
+    start = max(0, at - _QUOTATION_REACH)
+    before = said.text[said.start : said.sentences[at].span[0]][-2000:]
+    for opening, closing in ('""', "“”", "„“", "«»", "「」"):
+        inside = (
+            before.count('"') % 2 if opening == closing else before.rfind(opening) > before.rfind(closing)
+        )
+        if inside:
+            return [other for other in range(start, at) if opening in said.sentences[other].text][-1:]
+    return []

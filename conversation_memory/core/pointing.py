@@ -1,0 +1,116 @@
+"""How a model points: it is shown numbered passages, and answers with their numbers.
+
+Code turns the numbers back into offsets, so a bad model can choose badly, but cannot add a word.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from ..text.reasoning import without_reasoning
+from ..text.sentences import Span
+from .analysis import Analysis, Passage
+from .excerpt import Count
+from .log import Log
+from .rendering import label, quotable
+
+_AROUND_A_PASSAGE = 4  # tokens: its number, and a share of its speaker's name
+
+
+class UnusableReplyError(ValueError):
+    """The reply does not follow the form that was asked for. The message never quotes it."""
+
+
+class Shown(NamedTuple):
+    """A passage with all that is needed to show it, so that a model can be asked while the log grows."""
+
+    position: int  # of its message
+    span: Span
+    passage: Passage
+    said: Analysis
+    speaker: str
+    by_user: bool
+    turn: int  # counted from 1
+    tokens: int
+
+    @property
+    def text(self) -> str:
+        return self.said.text[slice(*self.span)]
+
+
+def shown(log: Log, passage: Passage, count: Count) -> Shown:
+    position, message = log.owners[passage.entry], log.message_of(passage.entry)
+    return Shown(
+        position,
+        log.span(passage),
+        passage,
+        log.entries[passage.entry],
+        label(message),
+        message.side == "user",
+        log.turn_of(position) + 1,
+        count(log.text(passage)) + _AROUND_A_PASSAGE,
+    )
+
+
+def parts(passages: Iterable[Shown], room: int) -> Iterator[list[Shown]]:
+    """Runs of at most `room` tokens, unless one passage is larger. It reads no further than it must."""
+    part, size = list[Shown](), 0
+    for one in passages:
+        if part and size + one.tokens > room:
+            yield part
+            part, size = [], 0
+        part.append(one)
+        size += one.tokens
+    if part:
+        yield part
+
+
+def numbered(passages: Sequence[Shown], first: int = 1, remarks: Sequence[str] = ()) -> str:
+    """Each passage is one line, so its text cannot pass for a number, a speaker or a heading."""
+    lines, position = [], None
+    for at, one in enumerate(passages):
+        if one.position != position:
+            lines.append(f"{one.speaker}:")
+        position = one.position
+        remark = f"({remarks[at]}) " if remarks and remarks[at] else ""
+        lines.append(f"[{first + at}] {remark}{quotable(one.text)}")
+    return "\n".join(lines)
+
+
+class Answer:
+    """A reply's JSON object. One that was cut off does not parse, whatever its server says of it."""
+
+    def __init__(self, reply: str, passages: Sequence[Shown]) -> None:
+        text, self._passages = without_reasoning(reply), passages
+        try:
+            self.fields: dict[str, Any] = json.JSONDecoder().raw_decode(text, text.index("{"))[0]
+        except (ValueError, RecursionError):
+            raise UnusableReplyError("Its reply held no whole JSON object.") from None
+
+    def passages(self, name: str) -> list[Shown]:
+        return [self._passage(number) for number in self._field(name, list)]
+
+    def pairs(self, name: str) -> list[tuple[Shown, Shown]]:
+        found = self._field(name, list)
+        if not all(isinstance(pair, list) and len(pair) > 1 for pair in found):
+            raise UnusableReplyError(f'Its "{name}" was no list of pairs.')
+        return [(self._passage(first), self._passage(other)) for first, *others in found for other in others]
+
+    def texts(self, name: str) -> list[tuple[Shown, str]]:
+        found = [
+            (number, " ".join(map(str, text)) if isinstance(text, list) else text)
+            for number, text in self._field(name, dict).items()
+        ]
+        return [(self._passage(number), text) for number, text in found if isinstance(text, str)]
+
+    def _field(self, name: str, kind: type) -> Any:
+        if not isinstance(value := self.fields.get(name) or kind(), kind):
+            raise UnusableReplyError(f'Its "{name}" had the wrong form.')
+        return value
+
+    def _passage(self, number: object) -> Shown:
+        """A model that makes up one number cannot be trusted to have counted the others."""
+        written = str(number)
+        if not (written.isdecimal() and len(written) < 9 and 0 < int(written) <= len(self._passages)):
+            raise UnusableReplyError("It pointed at a passage that it was not shown.")
+        return self._passages[int(written) - 1]

@@ -1,0 +1,100 @@
+"""What a passage is worth: the condenser's weight if it gave one, or else a guess that knows no language."""
+
+import heapq
+import math
+from collections.abc import Iterable
+
+from ..text.terms import has_digit, terms_in
+from .analysis import SHORT, Passage, size_of
+from .log import Log
+from .marks import IMPORTANT
+
+_PASSED_OVER = 0.4  # the factor for what the condenser read and did not choose
+_ROUTINE = 8  # entries, and one in a hundred more
+_OPENING = 6  # entries
+import json
+import os
+
+P = dict(
+    user=1.0,
+    asst=0.5,
+    ul=0.5,
+    al=0.2,
+    lit=0.2,
+    lay=0.5,
+    ask=0.5,
+    fig=1.2,
+    c=4,
+    pad=30,
+    open=1.3,
+    rp=1.0,
+    askmsg=1.0,
+    scale=16,
+    first=1.0,
+)
+P.update(json.loads(os.environ.get("P", "{}")))
+
+
+def best_first(log: Log, entries: Iterable[int], end: int) -> list[Passage]:
+    """The passages of these entries, as judged when `end` entries have left the window."""
+    ranked = [pair for entry in entries for pair in ranks(log, entry, end)]
+    return [passage for _, passage in sorted(ranked, reverse=True)]
+
+
+def ranks(log: Log, entry: int, end: int) -> list[tuple[float, Passage]]:
+    # Rarity is counted afresh only when the conversation has doubled, which keeps the record steady.
+    passages, counted = log.passages(entry), max(entry + 1, 1 << end.bit_length() - 1)
+    if (guesses := log.memo.worths.get((entry, counted - 1))) is None:
+        guesses = log.memo.worths[entry, counted - 1] = [_guess(log, one, counted) for one in passages]
+    if not (judgement := log.marks.judgements.get(log.owners[entry])):
+        return list(zip(guesses, passages, strict=True))
+    found = []
+    for guess, passage in zip(guesses, passages, strict=True):
+        weight = mark.weight if (mark := log.marks.of.get(passage)) else 0
+        was_read = log.span(passage)[0] < judgement.read
+        found.append((weight or guess * (_PASSED_OVER if was_read else 1), passage))
+    return found
+
+
+def promising(log: Log, end: int, most: int) -> set[int]:
+    """The entries worth dividing into passages, so that an eviction's work barely grows with the history."""
+    promise, marks = log.memo.promise, log.marks.of
+    promise += [_promise(log, entry) for entry in range(len(promise), end)]
+    guessed = heapq.nlargest(most, range(end), key=promise.__getitem__)
+    marked = heapq.nlargest(
+        most, ((mark.weight, one.entry) for one, mark in marks.items() if one.entry < end)
+    )
+    return {*filter(promise.__getitem__, guessed), *(entry for _, entry in marked)}
+
+
+def _guess(log: Log, passage: Passage, counted: int) -> float:
+    """How much it says for its length that the conversation seldom says, and who says it where."""
+    said, text, frequency = log.entries[passage.entry], log.text(passage), log.index.frequency
+    ceiling = math.log(counted + P["c"])
+    words = (term for term in terms_in(text) if not term[-1].isdigit())  # a counter is new at every tick
+    rare = math.fsum((1 - math.log(frequency(word, counted) or 1) / ceiling) ** P["rp"] for word in words)
+    worth = P["scale"] * (rare + 0.3) / (size_of(text) + P["pad"]) * _standing(log, passage.entry)
+    worth *= P["fig"] if has_digit(text) else 1
+    worth *= P["first"] if passage.first == 0 else 1
+    worth *= P["ask"] if log.asks(passage) else P["askmsg"] if said.sentences[-1].asks else 1
+    if said.sentences[passage.first].literal:
+        worth *= P["lit"]
+    return min(worth, IMPORTANT)
+
+
+def _standing(log: Log, entry: int) -> float:
+    """A user's few words cannot be had again. A model's long answer, above all a list or code, can."""
+    said, by_user = log.entries[entry], log.message_of(entry).side == "user"
+    length = max(1, said.size / SHORT)
+    standing = P["user"] / length ** P["ul"] if by_user else P["asst"] / length ** P["al"]
+    standing *= P["lay"] if "\n" in said.body and said.layout.blocks else 1
+    return float(standing * (P["open"] if entry < _OPENING else 1))
+
+
+def _promise(log: Log, entry: int) -> float:
+    said = log.entries[entry]
+    if said.call_id is not None or said.pasted or not said.size:
+        return 0
+    often = _ROUTINE + entry // 100
+    routine = all(term[-1].isdigit() or log.index.frequency(term, entry) > often for term in said.said)
+    return _standing(log, entry) / (4 if routine else 1) * (1 + min(len(said.said), 8) / 8)
