@@ -5,8 +5,6 @@ ties come from the condenser's marks, and from shared rare terms. A wrong tie on
 Only the first `end` entries are considered, since the rest are in the window.
 """
 
-import json
-import os
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,12 +16,11 @@ from .analysis import BRIEF, SHORT, Analysis, Passage, Ref
 from .index import idf
 from .log import Log
 
-Q = dict(kin=0.5, q=1, reply=100, open=60, pad=0.5)
-Q.update(json.loads(os.environ.get("Q", "{}")))
-KIN = Q["kin"]  # the kinship from which a later passage may be an earlier one's correction
+KIN = 0.5  # the kinship from which a later passage may be an earlier one's correction
 
 _MOST_BROUGHT = 24  # passages; what needs more is not quoted
 _TERSE = 32  # bytes of an "Okay", a "Really?" or a "Let me think"
+_OPENER = 60  # bytes of a reply's first sentence, if it only takes or turns down what was said
 _QUOTATION_REACH = 12  # sentences
 _KIN_TERMS, _KIN_MENTIONS, _KIN_READ = 5, 6, 3
 
@@ -118,7 +115,7 @@ def kin_of(log: Log, passage: Passage, among: range, end: int) -> list[tuple[flo
     for least, entry in likely[:_KIN_READ]:
         for other in log.passages(entry) if least * len(terms) >= whole * KIN / 3 else ():
             if not log.asks(other) and (held := terms & (theirs := terms_in(log.text(other)))):
-                size = min(whole, whole * len(theirs) / len(terms)) + Q["pad"] * idf(1, end)
+                size = min(whole, whole * len(theirs) / len(terms)) + idf(1, end) / 2
                 found.append((fsum(map(weights.__getitem__, held)) / size, other))
     return sorted(found, key=lambda one: one[1], reverse=True)
 
@@ -134,8 +131,7 @@ def _with_nearby(log: Log, passage: Passage, end: int) -> set[Ref]:
     near = {*passage.refs, *(Ref(entry, at) for at in frame_of(said, passage.first))}
     if passage.stop < len(said.sentences) and said.sentences[passage.stop].size <= BRIEF // 3:
         near.add(Ref(entry, passage.stop))
-    if Q["q"] or passage.first == 0:
-        near.update(question_of(log, entry))
+    near.update(question_of(log, entry))
     if said.size <= SHORT or passage.stop == len(said.sentences):
         near.update(_outcome(log, passage, end))
     return near
@@ -146,11 +142,11 @@ def _outcome(log: Log, passage: Passage, end: int) -> Iterator[Ref]:
     entry, reply = passage.entry, reply_to(log, passage.entry, end)
     if reply is not None and (refs := log.refs(reply)):
         said = log.entries[reply]
-        if said.size <= Q["reply"]:
+        if said.size <= SHORT // 2:
             yield from refs if log.asks(passage) or not said.sentences[0].asks or said.size <= BRIEF else ()
         elif log.asks(passage):
             yield from log.passage_of(refs[0]).refs
-        elif said.sentences[0].size <= Q["open"]:
+        elif said.sentences[0].size <= _OPENER:
             yield refs[0]
     own = next((later for later in log.after(entry, end) if log.same_speaker(entry, later)), None)
     unprompted = own is not None and (reply is None or reply > own or log.entries[reply].size <= _TERSE)

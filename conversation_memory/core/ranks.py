@@ -6,33 +6,22 @@ from collections.abc import Iterable
 
 from ..text.terms import has_digit, terms_in
 from .analysis import SHORT, Passage, size_of
+from .context import reply_to
 from .log import Log
 from .marks import IMPORTANT
 
-_PASSED_OVER = 0.4  # the factor for what the condenser read and did not choose
-_ROUTINE = 8  # entries, and one in a hundred more
+_ROUTINE = 8  # entries, and one in a hundred more, that hold each of a routine message's words
 _OPENING = 6  # entries
-import json
-import os
+_DENSE = 30  # bytes for each rare word, in a passage of worth 1
 
-P = dict(
-    user=1.0,
-    asst=0.5,
-    ul=0.5,
-    al=0.2,
-    lit=0.2,
-    lay=0.5,
-    ask=0.5,
-    fig=1.2,
-    c=4,
-    pad=30,
-    open=1.3,
-    rp=1.0,
-    askmsg=1.0,
-    scale=16,
-    first=1.0,
-)
-P.update(json.loads(os.environ.get("P", "{}")))
+# Factors of worth
+_PASSED_OVER = 0.4  # the condenser read it and did not choose it
+_IN_OPENING = 1.3
+_FIGURE = 1.1
+_BY_MODEL = 0.8
+_QUESTION = 0.7  # or a request, which is known by its long reply
+_LAID_OUT = 0.3
+_LITERAL = 0.2
 
 
 def best_first(log: Log, entries: Iterable[int], end: int) -> list[Passage]:
@@ -43,7 +32,7 @@ def best_first(log: Log, entries: Iterable[int], end: int) -> list[Passage]:
 
 def ranks(log: Log, entry: int, end: int) -> list[tuple[float, Passage]]:
     # Rarity is counted afresh only when the conversation has doubled, which keeps the record steady.
-    passages, counted = log.passages(entry), max(entry + 1, 1 << end.bit_length() - 1)
+    passages, counted = log.passages(entry), max(entry + 1, min(entry + 2, end), 1 << end.bit_length() - 1)
     if (guesses := log.memo.worths.get((entry, counted - 1))) is None:
         guesses = log.memo.worths[entry, counted - 1] = [_guess(log, one, counted) for one in passages]
     if not (judgement := log.marks.judgements.get(log.owners[entry])):
@@ -70,25 +59,25 @@ def promising(log: Log, end: int, most: int) -> set[int]:
 def _guess(log: Log, passage: Passage, counted: int) -> float:
     """How much it says for its length that the conversation seldom says, and who says it where."""
     said, text, frequency = log.entries[passage.entry], log.text(passage), log.index.frequency
-    ceiling = math.log(counted + P["c"])
+    ceiling = math.log(counted + 4)
     words = (term for term in terms_in(text) if not term[-1].isdigit())  # a counter is new at every tick
-    rare = math.fsum((1 - math.log(frequency(word, counted) or 1) / ceiling) ** P["rp"] for word in words)
-    worth = P["scale"] * (rare + 0.3) / (size_of(text) + P["pad"]) * _standing(log, passage.entry)
-    worth *= P["fig"] if has_digit(text) else 1
-    worth *= P["first"] if passage.first == 0 else 1
-    worth *= P["ask"] if log.asks(passage) else P["askmsg"] if said.sentences[-1].asks else 1
-    if said.sentences[passage.first].literal:
-        worth *= P["lit"]
-    return min(worth, IMPORTANT)
+    rare = math.fsum((1 - math.log(frequency(word, counted) or 1) / ceiling) ** 2 for word in words)
+    worth = _DENSE * (rare + 0.3) / (size_of(text) + _DENSE) * _standing(log, passage.entry)
+    worth /= (1 + (log.span(passage)[0] - said.start) / SHORT) ** 0.4  # the point comes early
+    reply = reply_to(log, passage.entry, counted) if log.message_of(passage.entry).side == "user" else None
+    requests = reply is not None and log.entries[reply].size > max(2 * SHORT, said.size)
+    worth *= _QUESTION if requests or log.asks(passage) else 1
+    worth *= _FIGURE if has_digit(text) else 1
+    worth *= _LITERAL if said.sentences[passage.first].literal else 1
+    return float(min(worth, IMPORTANT))
 
 
 def _standing(log: Log, entry: int) -> float:
     """A user's few words cannot be had again. A model's long answer, above all a list or code, can."""
     said, by_user = log.entries[entry], log.message_of(entry).side == "user"
-    length = max(1, said.size / SHORT)
-    standing = P["user"] / length ** P["ul"] if by_user else P["asst"] / length ** P["al"]
-    standing *= P["lay"] if "\n" in said.body and said.layout.blocks else 1
-    return float(standing * (P["open"] if entry < _OPENING else 1))
+    standing = max(1, said.size / SHORT) ** -0.25 if by_user else _BY_MODEL
+    standing *= _LAID_OUT if "\n" in said.body and said.layout.blocks else 1
+    return float(standing * (_IN_OPENING if entry < _OPENING else 1))
 
 
 def _promise(log: Log, entry: int) -> float:
