@@ -15,7 +15,7 @@ from openai import OpenAI
 from conversation_memory import Memory
 from conversation_memory_adapters.openai import wrap
 
-from .systems import Ours, System, dropping_fillers, settle
+from .systems import Ours, System, pointing_at_some, settle
 from .table import Table, figure
 from .workload import BUDGET, MODEL, Message, Workload, size
 
@@ -40,7 +40,7 @@ class InstantModel:
         if threading.current_thread() is self._caller:
             self.last_body, text = request.content, "Noted."
         else:
-            text = dropping_fillers(json.loads(request.content)["messages"])
+            text = pointing_at_some(json.loads(request.content)["messages"])
         choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
         reply = {"id": "c", "object": "chat.completion", "created": 1, "model": MODEL, "choices": [choice]}
         return httpx2.Response(200, json=reply)

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from . import scripts
 from .scripts import FACTS, INVENTION, JAPANESE_FACTS, assistant, user
-from .systems import Ours, System, dropping_fillers
+from .systems import Ours, System, pointing_at_some
 from .table import Table
 from .workload import BUDGET, Message, Workload, size, text_of
 
@@ -73,7 +73,7 @@ class Run:
         self.troubles.update(troubles_of(sent, new[-1]))
 
     def _summarise(self, prompt: list[Message]) -> str:
-        reply = dropping_fillers(prompt) if issubclass(self.kind, Ours) else ideal_summary(prompt)
+        reply = pointing_at_some(prompt) if issubclass(self.kind, Ours) else ideal_summary(prompt)
         if self.fault and self.requests in OUTAGE:
             self.provoked += 1
             return self.fault(reply)

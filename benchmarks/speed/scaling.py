@@ -15,9 +15,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from conversation_memory import Memory
-from conversation_memory.runtime import lines, tracks
+from conversation_memory.runtime import tracks
 
-from .systems import System, dropping_fillers
+from .systems import System, pointing_at_some
 from .table import Table, figure
 from .workload import BUDGET, MODEL, Message, Workload, tokens
 
@@ -118,7 +118,7 @@ def _grow(workload: Workload, turns: int) -> tuple[float, float, float]:
 def _serve_many(workload: Workload) -> list[tuple[int, int, float]]:
     """Short conversations on a small budget, so that one in five evicts and condenses."""
     _warm_up(workload)
-    memory = Memory(budget=_SHORT_BUDGET, condenser=dropping_fillers, background=False)
+    memory = Memory(budget=_SHORT_BUDGET, condenser=pointing_at_some, background=False)
     before, readings = _resident_megabytes(), []
     for served in range(1, CONVERSATIONS[-1] + 1):
         turns = _SHORT_TURNS[served % len(_SHORT_TURNS)]

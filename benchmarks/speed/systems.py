@@ -1,6 +1,7 @@
 """One way to drive every library, and the scripted models that they are given."""
 
 import itertools
+import json
 import re
 import time
 from collections.abc import Callable
@@ -12,13 +13,13 @@ from .workload import BUDGET, MODEL, Message, Workload
 
 Summariser = Callable[[list[Message]], str]
 
-_FILLER = re.compile(r"\b(?:u[mh]|you know|I mean|[Ww]ell|[Hh]onestly|[Bb]asically|[Aa]ctually), ")
+_NUMBER = re.compile(r"^\[(\d+)\]", re.MULTILINE)
 
 
-def dropping_fillers(prompt: list[Message]) -> str:
-    """And the last third of the sentences, since a condenser that saves little is no longer called."""
-    sentences = re.split(r"(?<=[.?!]) ", prompt[-1]["content"].split("\nAnswer: ")[-1])
-    return _FILLER.sub("", " ".join(sentences[: len(sentences) - len(sentences) // 3]))
+def pointing_at_some(prompt: list[Message]) -> str:
+    """A condenser that understands nothing, and chooses about as much as a model does."""
+    numbers = list(map(int, _NUMBER.findall(prompt[-1]["content"].split("# Turns to judge")[-1])))
+    return json.dumps({"essential": numbers[1::20], "important": numbers[7::10], "useful": numbers[4::10]})
 
 
 class System:
@@ -73,7 +74,7 @@ class Ours(System):
 
     @staticmethod
     def working_summariser(workload: Workload) -> Summariser:
-        return dropping_fillers
+        return pointing_at_some
 
     def open(self) -> None:
         self.memory = Memory(budget=self.budget, condenser=self.summariser, recall=self.recall)

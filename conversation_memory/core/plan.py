@@ -33,7 +33,7 @@ _NEVER_LENT = 0.25, 0.7  # of the digest's room: at least and, however much of i
 import json
 import os
 
-S = dict(d=0.62, d0=900, step=0.65, res=200, nl=0.25)
+S = dict(d=0.62, d0=900, step=0.65, res=200, nl=0.4,el=.1)
 S.update(json.loads(os.environ.get("S", "{}")))
 
 
@@ -62,14 +62,20 @@ class Plan:
     rounds_dropped: int = 0
 
 
+class Want(NamedTuple):
+    """The tokens that recall could use well. A question that is not `explicit` may be about something new."""
+
+    tokens: int = 0
+    explicit: bool = False
+
+
 class Quoting(Protocol):
     """Fills the room that a plan gives to each kind of memory. Positions are those of messages."""
 
     def steady(self, room: int) -> int:
         """A little under `room`, and unchanged while it only jitters, as with a date in the system prompt."""
 
-    def wanted(self, head: int, start: int) -> int:
-        """The tokens that recall could use well on what stands before `start`."""
+    def wanted(self, head: int, start: int) -> Want: ...
 
     def digest(self, evicted: Evicted) -> Digest: ...
 
@@ -164,8 +170,9 @@ def _opening(turn: _Turn, shares: _Shares, demands: Demands, quoting: Quoting) -
         return Plan([], start, digest)
     most = turn.free if demands.recall is True else demands.recall
     most = min(most, int(turn.free * _KEPT_FOR_ROUNDS)) if demands.has_tools else most
-    if (wanted := min(most, quoting.wanted(head, start))) > left(start) - _size(digest.block) > -1:
-        start, digest = _borrowed(before_rounds, shares, quoting, start, digest, wanted)
+    wanted, explicit = quoting.wanted(head, start)
+    if (wanted := min(most, wanted)) > left(start) - _size(digest.block) > -1:
+        start, digest = _borrowed(before_rounds, shares, quoting, start, digest, Want(wanted, explicit))
     if (room := min(most, left(start) - _size(digest.block) - _JOIN)) <= 0:
         return Plan([], start, digest)
     whole = {
@@ -175,15 +182,15 @@ def _opening(turn: _Turn, shares: _Shares, demands: Demands, quoting: Quoting) -
 
 
 def _borrowed(
-    turn: _Turn, shares: _Shares, quoting: Quoting, start: int, digest: Digest, wanted: int
+    turn: _Turn, shares: _Shares, quoting: Quoting, start: int, digest: Digest, want: Want
 ) -> tuple[int, Digest]:
     """A window and a digest that leave recall about what it wants. The last exchange is never lent."""
     log, left, size = turn.log, partial(turn.spare, resume=turn.end), _size(digest.block)
-    if wanted < 2 * max(shares.recall, left(start) - size):
+    if (wanted := want.tokens) < 2 * max(shares.recall, left(start) - size):
         return start, digest  # a little more is not worth the provider's cache
     later = [start, *(at for at in log.turn_starts[log.turn_of(start) + 1 : -1])]
     start = next((at for at in later if left(at) >= size + wanted + log.tokens(start, at) // 8), later[-1])
-    least, most = (int(shares.digest * share) for share in (S["nl"], _NEVER_LENT[1]))
+    least, most = (int(shares.digest * share) for share in ((S["el"], .4) if want.explicit else (S["nl"], .7)))
     room = max(left(start) - wanted, min(max(least, digest.firm), most))
     room = min(room, left(start) - 2 * _JOIN, size + log.tokens(later[0], start) // 4)
     return start, quoting.lent(digest, Evicted(start, room, _pinned_before(turn, start))) if size else digest

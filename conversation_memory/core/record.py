@@ -81,6 +81,8 @@ def lend(log: Log, digest: Digest, evicted: Evicted, count: Count) -> Digest:
 
     Those turns get notes. If there is room, all else stays as it was, and so stays in a provider's cache.
     """
+    if evicted.room <= 0:
+        return Digest()
     filling = _Filling(log, evicted, count, digest.first_noted)
     lent = [one for one in log.entries_of(digest.start, evicted.start) if one not in log.calls]
     chosen = filling.add(filling.instructions, _INSTRUCTIONS_SHARE)

@@ -8,6 +8,7 @@ from ..core.analysis import Passage, Ref
 from ..core.context import in_context
 from ..core.excerpt import Block, Count, Excerpt
 from ..core.log import Log
+from ..core.plan import Want
 from ..core.rendering import RECALL_FRAME
 from ..core.selection import fill
 from .dense import Embed, Embedder, MeaningRanker, fuse
@@ -36,15 +37,15 @@ class Search:
         self._floor = WEIGHTS.floor + part * (WEIGHTS.lowest_floor - WEIGHTS.floor)
         self._room = 0 if part < 0 else math.inf if part >= 1 else WEIGHTS.room * 4**part
 
-    def wanted(self, end: int) -> int:
+    def wanted(self, end: int) -> Want:
         """About the tokens that the good matches among the first `end` entries would take."""
         if self._room < math.inf:
-            return int(self._room)
+            return Want()
         words, entries = self._words, self._log.entries
         hits = words.rank(end, _MOST_HITS // 4)
-        good = (hit.entry for hit in hits if hit.score >= self._floor * hits[0].score)
+        good = (hit.entry for hit in hits if hit.score >= (self._floor if words.query.explicit else WEIGHTS.wfloor) * hits[0].score)
         sizes = (entries[entry].size / BYTES_PER_TOKEN for entry in {*good, *words.query.pointed})
-        return int(sum(size + _AROUND_A_HIT for size in sizes))
+        return Want(int(sum(size + _AROUND_A_HIT for size in sizes)), words.query.explicit)
 
     def recall(self, end: int, room: int, count: Count, carried: frozenset[Ref] = frozenset()) -> Block:
         """What bears on it among the first `end` entries. Of what is `carried`, only the best comes again."""

@@ -1,12 +1,13 @@
 """Turns ranked entries into passages to quote, best first."""
 
 import heapq
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count, takewhile
 from typing import NamedTuple
 
 from ..core.analysis import Passage, Ref
-from ..core.context import KIN, kin_of, question_of
+from ..core.context import question_of
 from ..core.log import Log
 from ..core.ranks import ranks
 from ..text.terms import terms_in
@@ -52,8 +53,7 @@ def passages(words: WordRanker, hits: list[Hit], end: int, floor: float, room: i
             best, taken = max(best, score), taken + 1
             yield from found
             if taken <= WEIGHTS.traced and found[-1].entry not in log.calls:
-                later = kin_of(log, found[-1], range(found[-1].entry + 1, end), end)
-                others += [(min(1, share / KIN), [other]) for share, other in later]
+                others += _later_mentions(words, found[-1], end)
             for share, other in others:
                 heapq.heappush(queue, (-score * share, next(order), other))
         else:
@@ -78,6 +78,20 @@ def _read(words: WordRanker, hit: Hit, room: int) -> _Reading:
         return _Reading([*_widened(log, found[first]) * bool(best), meant], others)
     near, anywhere = (words.weights[_union(some)] for some in (masks[max(0, first - 1) : first + 2], masks))
     return _Reading(_widened(log, found[first]), others, near / anywhere if anywhere else 1)
+
+
+def _later_mentions(words: WordRanker, passage: Passage, end: int) -> list[tuple[float, list[Passage]]]:
+    """Where its speaker comes back to the rare terms of its best sentence: what was said may have changed."""
+    log, weights, shares = words.log, words.weights, defaultdict[Passage, float](float)
+    best = max(map(log.sentence, passage.refs), key=lambda sentence: weights[weights.mask(sentence.terms)])
+    for term in sorted(best.terms):
+        if 1 < (count := log.index.frequency(term, end)) <= WEIGHTS.rare:
+            for entry in log.index.postings(term)[:count]:
+                spoken = entry > passage.entry and entry not in log.calls and not log.entries[entry].pasted
+                if spoken and log.same_speaker(entry, passage.entry):
+                    for later in (one for one in log.passages(entry) if term in _terms(log, one)):
+                        shares[later] += WEIGHTS.mention / (count - 1) ** 0.5
+    return [(min(1, share), [later]) for later, share in shares.items()]
 
 
 def _terms(log: Log, passage: Passage) -> set[str]:

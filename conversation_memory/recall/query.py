@@ -46,6 +46,11 @@ class Query:
     pointed: list[int]  # the entries that it points at by their place
     asks: float  # how far it is just a brief question, from 0 to 1
 
+    @property
+    def explicit(self) -> bool:
+        """Whether it says in so many words that it asks about the past."""
+        return bool(self.pointed or (self.asks > WEIGHTS.unmarked / 2 and (self.speakers or self.period)))
+
 
 def read_query(log: Log, text: str, end: int) -> Query:
     """For a message that follows the first `end` entries."""

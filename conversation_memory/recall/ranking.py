@@ -106,11 +106,11 @@ class WordRanker:
     def _backward(self) -> float:
         """From 0 to 1: how surely the message asks for something that was said before."""
         query, w = self.query, WEIGHTS
-        if query.pointed or (query.asks > w.unmarked / 2 and (query.speakers or query.period)):
+        if query.explicit:
             return 1
         # Some passage of a long history holds any few words by chance.
         returns = self._returns() * min(1, _LONG_HISTORY / (self.size or 1)) ** w.chance
-        return float(min(1, returns * (w.returns + (w.asks - w.returns) * query.asks)))
+        return float(min(1, returns * (w.returns + (w.asks - w.returns) * query.asks**w.pw)))
 
     def _returns(self) -> float:
         """An ordinary message carries on from the last exchange, or brings something new."""

@@ -28,12 +28,16 @@ class Weights:
     # passage holds than the last exchange does. A question about a speaker, a date or a turn has 1 outright.
     returns: float = 0.6  # the factor for any message
     asks: float = 4.0  # and for one that is no more than a question
+    pw: float = 8
+    rare: int = 6
+    mention: float = 0.9
+    wfloor: float = 0.25
     unmarked: float = 0.8  # how far one sentence without a question mark is taken for that
     chance: float = 0.5  # the power by which it falls with the length of a long history
     least: float = 0.25  # below this nothing is recalled
 
     # How much is quoted
-    room: int = 250  # tokens, at `least`; at 1 there is no limit
+    room: int = 180  # tokens, at `least`; at 1 there is no limit
     floor: float = 0.5  # of the best score, at `least`: what scores less is not worth uncached tokens
     lowest_floor: float = 0.03  # and at 1
     restated: int = 4  # the best passages, which are quoted even if the record or the notes have them

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from ..core.analysis import Ref
 from ..core.excerpt import Block
+from ..core.plan import Want
 from ..core.record import Digest, Evicted, build_digest, lend
 from ..core.traces import trace_block
 from ..recall import Embed, Search
@@ -36,7 +37,7 @@ class Quoter:
         self.track.room = known if known is not None and known <= room <= known + 2 * play else room - play
         return self.track.room
 
-    def wanted(self, head: int, start: int) -> int:
+    def wanted(self, head: int, start: int) -> Want:
         wanted = partial(self._search(head).wanted, self.track.log.first_entries[start])
         return self._latest("wanted", (head, start), 1, wanted)
 
