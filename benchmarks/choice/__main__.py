@@ -64,6 +64,7 @@ def main():
             f"\n{column}: an ordinary message uses {cost['used'] / cost['trials']:.0%} of the budget.",
             f"{cost['calls']} calls read {cost['read'] / cost['said']:.2f} tokens for each token said,",
             f"and wrote {cost['written'] / cost['said']:.2f}.",
+            f"Of {cost['offered']} shorter wordings the verifier threw out {cost['rejected']}.",
         )
 
 

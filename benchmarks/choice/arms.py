@@ -6,6 +6,7 @@ from collections import Counter
 from benchmarks.recall.baselines import newest, truncation
 from benchmarks.recorded import MissingReplyError
 from conversation_memory import Memory
+from conversation_memory.text.sentences import split_sentences
 from tests.support.conversations import user, wait_for_condenser
 from tests.support.promises import request_tokens
 
@@ -39,24 +40,35 @@ def remembered(trial, model=None, costs=None, **options):
             missing.append(error)
             raise
         costs.update(calls=1, read=request_tokens(messages), written=request_tokens([user(reply)]))
+        costs.update(offered=_wordings_in(reply))
         return reply
 
     memory = Memory(budget=trial.budget, condenser=condenser if model else "rules", **options)
+    rejected = []
     for end, message in enumerate(trial.messages, 1):
         if message["role"] == "user":
-            memory.prepare(trial.messages[:end])
+            rejected += memory.prepare(trial.messages[:end]).report.rejected
             wait_for_condenser(memory, patience=600)
             if missing:
                 raise missing[0]
     playing, holds = False, {}
     for message in dict.fromkeys([ORDINARY, *(probe.message for probe in trial.probes)]):
         prepared = memory.prepare([*trial.messages, user(message)])
+        rejected += prepared.report.rejected
         *earlier, last = prepared.messages
         holds[message] = holding([*earlier, user(last["content"].removesuffix(message))])
         if message == ORDINARY:
             costs.update(used=prepared.report.total_tokens / trial.budget, trials=1)
-    costs.update(said=request_tokens(trial.messages))
+    costs.update(said=request_tokens(trial.messages), rejected=len(rejected))
     return [probe.counts(holds[probe.message]) for probe in trial.probes]
+
+
+def _wordings_in(reply):
+    """The sentences that it offers as shorter."""
+    try:
+        return sum(len(split_sentences(text)) for text in json.loads(reply)["shorter"].values())
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return 0
 
 
 def summarised(trial, model):

@@ -1,25 +1,27 @@
 """What the condenser reads at one eviction: unread turns in full, each part beside what the record holds."""
 
 import heapq
+import math
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
+from ..text.terms import terms_in
 from .analysis import Passage
-from .context import KIN, kin_of
 from .excerpt import Count
 from .log import Log
 from .marks import Judgement, Mark
 from .pointing import Shown, parts, shown
 
-STRETCH = (
-    1500  # tokens of history for each round of calls, at least; less would not be worth the instructions
-)
+STRETCH = 1500  # tokens of history for each round of calls, at least; less is not worth the instructions
 CALLS_PER_EVICTION = 4
 
 _PART = 2000, 16_000  # tokens: at least, and at most
 _SHOWN_SHARE, _INSTRUCTIONS = 0.65, 500  # of a part, for the record and the instructions' tokens together
 _LEAST_SHOWN = 300
+_RARE, _MOST_KIN = 8, 8  # entries that hold a term; passages that are shown for sharing such terms
 _MOST_HELD = 300  # marks that are considered for showing
 
 
@@ -127,12 +129,23 @@ def assign(
 
 def _kin(log: Log, part: list[Shown]) -> list[Passage]:
     """Recall may quote a passage that the record has dropped, so its replacement must be found too."""
-    earlier, end = range(part[0].passage.entry), part[-1].passage.entry + 1
-    stated = (
-        one.passage for one in part if not (log.asks(one.passage) or one.said.is_laid_out(one.passage.first))
-    )
-    found = sorted((pair for passage in stated for pair in kin_of(log, passage, earlier, end)), reverse=True)
-    return list(dict.fromkeys(other for share, other in found if share >= KIN * 0.7))
+    index, start, end = log.index, part[0].passage.entry, part[-1].passage.entry + 1
+    shared = defaultdict[tuple[int, int], set[str]](set)
+    for entry in {one.passage.entry for one in part if not one.said.is_laid_out(one.passage.first)}:
+        for term in log.entries[entry].said:
+            if (postings := index.postings(term))[0] < start and bisect_left(postings, end) <= _RARE:
+                for earlier in postings[: bisect_left(postings, start)]:
+                    shared[earlier, entry].add(term)
+
+    def kinship(pair: tuple[int, int]) -> tuple[float, tuple[int, int]]:
+        return len(shared[pair]) / math.prod(index.length(entry) + 2 for entry in pair) ** 0.5, pair
+
+    said = (pair for pair in shared if pair[0] not in log.calls and not log.entries[pair[0]].pasted)
+    found = [
+        max(log.passages(pair[0]), key=lambda one: len(shared[pair] & terms_in(log.text(one))))
+        for pair in heapq.nlargest(_MOST_KIN, (pair for pair in said if log.same_speaker(*pair)), key=kinship)
+    ]
+    return [passage for passage in dict.fromkeys(found) if not log.asks(passage)]
 
 
 def _place(one: Shown) -> Passage:
