@@ -64,12 +64,10 @@ def eval_row(arms, budget):
 
 # Each weight at the value that switches its rule off.
 OFF = {
-    **dict.fromkeys(("sharpness", "preface", "vague", "other_speaker", "other_side", "advice"), 1),
-    **dict.fromkeys(("variant", "related", "borrowed", "date", "length", "before", "after", "nearby"), 0),
-    **dict.fromkeys(("echo", "first_person", "recent", "past", "returns"), 0),
-    **dict.fromkeys(
-        ("any_question", "restated", "rare_name", "short_if_asked", "rest", "focus", "traced"), 0
-    ),
+    **dict.fromkeys(("sharpness", "preface", "other_speaker", "advice", "only_asks"), 1),
+    **dict.fromkeys(("variant", "borrowed", "date", "unknown", "length", "before", "after", "nearby"), 0),
+    **dict.fromkeys(("echo", "recent", "returns", "chance", "borrowing_floor", "restated"), 0),
+    **dict.fromkeys(("short_of_user", "rest", "focus", "traced"), 0),
 }
 
 

@@ -4,6 +4,7 @@ import gc
 import mmap
 import multiprocessing
 import os
+import random
 import subprocess
 import sys
 import time
@@ -17,17 +18,15 @@ from typing import Any
 from conversation_memory import Memory
 from conversation_memory.runtime import tracks
 
-from .systems import System, pointing_at_some
+from .systems import System
 from .table import Table, figure
 from .workload import BUDGET, MODEL, Message, Workload, tokens
 
 FIRST_SIGHT_TURNS = 10_000
 GROWTH_TURNS = (1000, 10_000, 100_000)
-CONVERSATIONS = (1000, 2500, 5000, 10_000)
 
 _LATER_TURNS = 30
-_SHORT_BUDGET = 500
-_SHORT_TURNS = (5, 2, 2, 2, 2)
+_SERVED_TURNS = 120
 _PEER_IMPORTS = ("langchain.agents.middleware", "langmem.short_term", "llama_index.core.memory")
 
 
@@ -60,17 +59,13 @@ def growth(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
 
 
 def caches(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
-    histories, sources, megabytes = zip(*_in_new_process(_serve_many, workload), strict=True)
     table = Table(
-        "One `Memory` serving many conversations",
-        ["Conversations served", *(f"{count:,}" for count in CONVERSATIONS), "Bound"],
+        f"One `Memory` that has served twice what it holds, with a bound of {tracks.MOST_BYTES / 1e6:.0f} MB",
+        ["Text", "Conversations served", "Held", "Resident memory added, MB"],
     )
-    for name, held, most in (
-        ("Conversations held", histories, tracks.MOST_TRACKS),
-        ("Messages with condensed lines held", sources, lines.MOST_SOURCES),
-    ):
-        table.add(name, *(f"{count:,}" for count in held), f"{most:,}")
-    table.add("Resident memory added, MB", *map(figure, megabytes), "")
+    for kind in TEXTS:
+        served, held, megabytes = _in_new_process(_serve_many, workload, kind)
+        table.add(kind, served, held, figure(megabytes))
     yield table
 
 
@@ -115,18 +110,40 @@ def _grow(workload: Workload, turns: int) -> tuple[float, float, float]:
     return 1000 * first, 1000 * later, _resident_megabytes() - before
 
 
-def _serve_many(workload: Workload) -> list[tuple[int, int, float]]:
-    """Short conversations on a small budget, so that one in five evicts and condenses."""
+def _serve_many(workload: Workload, kind: str) -> tuple[int, int, float]:
     _warm_up(workload)
-    memory = Memory(budget=_SHORT_BUDGET, condenser=pointing_at_some, background=False)
-    before, readings = _resident_megabytes(), []
-    for served in range(1, CONVERSATIONS[-1] + 1):
-        turns = _SHORT_TURNS[served % len(_SHORT_TURNS)]
-        memory.prepare(workload.conversation(turns, ("caches", served))[:-1], model=MODEL)
-        if served in CONVERSATIONS:
-            engine = memory._engine
-            readings.append((len(engine.tracks), len(engine.lines._known), _resident_megabytes() - before))
-    return readings
+    memory, before, served = Memory(budget=BUDGET), _resident_megabytes(), 0
+    while served <= 2 * len(memory._engine.tracks):
+        messages = TEXTS[kind](workload, random.Random(served))
+        for end in (len(messages) // 2, len(messages)):
+            memory.prepare([*messages[:end], {"role": "user", "content": "Go on."}], model=MODEL)
+        served += 1
+    return served, len(memory._engine.tracks), _resident_megabytes() - before
+
+
+def _turns(say: Callable[[], str]) -> list[Message]:
+    return [
+        {"role": role, "content": say()[:length]}
+        for _ in range(_SERVED_TURNS)
+        for role, length in (("user", 30), ("assistant", None))
+    ]
+
+
+def _table(rng: random.Random) -> str:
+    rows = (f"| {rng.randrange(10**6)} | {rng.random() * 1e4:.2f} | k{rng.randrange(10**5):x} |" for _ in range(20))
+    return "\n".join(["| id | sum | code |", "|---|---|---|", *rows])
+
+
+def _chinese(rng: random.Random) -> str:
+    """Not real words, but 3,000 characters that recur as unevenly as real ones do."""
+    return "".join("。" if at % 20 == 19 else chr(0x4E00 + int(3000 ** rng.random())) for at in range(160))
+
+
+TEXTS: dict[str, Callable[[Workload, random.Random], list[Message]]] = {
+    "Speech": lambda workload, rng: workload.conversation(_SERVED_TURNS, rng.random()),
+    "Tables": lambda _, rng: _turns(lambda: _table(rng)),
+    "Chinese": lambda _, rng: _turns(lambda: _chinese(rng)),
+}
 
 
 def _resident_megabytes() -> float:

@@ -20,6 +20,7 @@ Role = Literal["system", "user", "assistant", "tool"]
 T = TypeVar("T")
 
 _JSON = re.compile(r"\s*[{[`]")
+_BLOCK_LINE = re.compile(r"\n[^\n\w]|\n\d")
 _FULLY_INDEXED = 200_000  # characters at the start of a text; further on, only words and sums of money are
 _WORD_OR_SUM = re.compile(r"(?<![\w-])(?:[^\W\d_]{2,20}+(?![\w-])|[$€£]\d[\d,.]*)")
 
@@ -120,6 +121,11 @@ class Analysis:
     def layout(self) -> Layout:
         """With offsets into `body`."""
         return Layout(lines(self.body)) if self.structured else layout_of(self.body)
+
+    @once
+    def has_blocks(self) -> bool:
+        """Whether it holds code, a table or a list. Most prose is cleared without being divided."""
+        return _BLOCK_LINE.search(self.body) is not None and bool(self.layout.blocks)
 
     @once
     def sentences(self) -> list[Sentence]:

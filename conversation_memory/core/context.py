@@ -5,7 +5,6 @@ ties come from the condenser's marks, and from shared rare terms. A wrong tie on
 Only the first `end` entries are considered, since the rest are in the window.
 """
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
@@ -16,12 +15,11 @@ from .analysis import BRIEF, SHORT, Analysis, Passage, Ref
 from .index import idf
 from .log import Log
 
-KIN = 0.5  # the kinship from which a later passage may be an earlier one's correction
-
 _MOST_BROUGHT = 24  # passages; what needs more is not quoted
 _TERSE = 32  # bytes of an "Okay", a "Really?" or a "Let me think"
 _OPENER = 60  # bytes of a reply's first sentence, if it only takes or turns down what was said
 _QUOTATION_REACH = 12  # sentences
+_KIN = 0.5  # the share of the shorter passage's terms, by weight, that two must have in common
 _KIN_TERMS, _KIN_MENTIONS, _KIN_READ = 5, 6, 3
 
 
@@ -95,35 +93,33 @@ def reply_to(log: Log, entry: int, end: int) -> int | None:
     return None
 
 
-def kin_of(log: Log, passage: Passage, among: range, end: int) -> list[tuple[float, Passage]]:
-    """Its speaker's passages that share its rare terms, latest first, each with the share that they hold."""
-    terms, index = terms_in(log.text(passage)), log.index
-    weights = {term: idf(index.frequency(term, end), end) for term in terms}
-    recurring = (term for term in terms if index.frequency(term, end) > 1)
-    shared: defaultdict[int, float] = defaultdict(float)
-    for weight, term in sorted(((weights[term], term) for term in recurring), reverse=True)[:_KIN_TERMS]:
-        stop = bisect_left(postings := index.postings(term), among.stop)
-        for entry in postings[max(0, stop - _KIN_MENTIONS) : stop]:
-            if entry >= among.start and entry not in log.calls:
-                shared[entry] += weight
-    whole, found = fsum(weights.values()), []
-    own = (
-        entry for entry in shared if log.same_speaker(entry, passage.entry) and not log.entries[entry].pasted
-    )
+def _latest_kin(log: Log, passage: Passage, end: int) -> list[Passage]:
+    """Its speaker's latest passage that shares its rare terms, which may be its correction."""
+    if log.asks(passage) or log.entries[passage.entry].sentences[passage.first].literal:
+        return []
+    terms, index, shared = terms_in(log.text(passage)), log.index, defaultdict[int, float](float)
+    counts = {term: index.frequency(term, end) for term in terms}
+    weights = {term: idf(count, end) for term, count in counts.items()}
+    for count, term in sorted((count, term) for term, count in counts.items() if count > 1)[:_KIN_TERMS]:
+        for entry in index.postings(term)[max(0, count - _KIN_MENTIONS) : count]:
+            if entry > passage.entry:
+                shared[entry] += weights[term]
+    whole = fsum(weights.values())
     # An entry that shares little can still be kin if it says little else.
-    likely = sorted(((shared[one] / min(len(terms), index.length(one)), one) for one in own), reverse=True)
-    for least, entry in likely[:_KIN_READ]:
-        for other in log.passages(entry) if least * len(terms) >= whole * KIN / 3 else ():
+    shares = ((weight / min(len(terms), index.length(entry)), entry) for entry, weight in shared.items())
+    likely = sorted((pair for pair in shares if pair[0] * len(terms) >= whole * _KIN / 3), reverse=True)
+    own = (
+        entry
+        for _, entry in likely
+        if log.same_speaker(entry, passage.entry) and not (entry in log.calls or log.entries[entry].pasted)
+    )
+    for entry in sorted(islice(own, _KIN_READ), reverse=True):
+        for other in reversed(log.passages(entry)):
             if not log.asks(other) and (held := terms & (theirs := terms_in(log.text(other)))):
                 size = min(whole, whole * len(theirs) / len(terms)) + idf(1, end) / 2
-                found.append((fsum(map(weights.__getitem__, held)) / size, other))
-    return sorted(found, key=lambda one: one[1], reverse=True)
-
-
-def _latest_kin(log: Log, passage: Passage, end: int) -> Iterator[Passage]:
-    if not (log.asks(passage) or log.entries[passage.entry].sentences[passage.first].literal):
-        kin = kin_of(log, passage, range(passage.entry + 1, end), end)
-        yield from islice((other for share, other in kin if share >= KIN), 1)
+                if fsum(map(weights.__getitem__, held)) >= _KIN * size:
+                    return [other]
+    return []
 
 
 def _with_nearby(log: Log, passage: Passage, end: int) -> set[Ref]:

@@ -56,6 +56,10 @@ class Index:
             index._by_prefix[start] = [term for term in terms if term in index._postings]
         return index
 
+    @property
+    def terms(self) -> int:
+        return len(self._postings)
+
     def length(self, entry: int) -> int:
         return self.totals[entry + 1] - self.totals[entry]
 

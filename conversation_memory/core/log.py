@@ -82,7 +82,7 @@ class Log:
         self.index = Index()
         self.marks = Marks()
         self.memo = Memo()
-        self.opened_size = 0  # of the entries in `memo.opened`
+        self.opened_sentences = 0  # of the entries in `memo.opened`
         self._adjacent = adjacent
 
     def append(self, message: Message) -> None:
@@ -204,7 +204,7 @@ class Log:
     def _edges(self, entry: int) -> list[int]:
         if entry not in self.memo.opened:
             self.memo.opened.add(entry)
-            self.opened_size += self.entries[entry].size
+            self.opened_sentences += len(self.entries[entry].sentences)
         return self.entries[entry].edges
 
     def _append_speech(self, analysis: Analysis, message: Message) -> None:
@@ -261,4 +261,4 @@ class Log:
         days = ((day, entries[: bisect_left(entries, end)]) for day, entries in source.days.items())
         self.days = defaultdict(list, {day: entries for day, entries in days if entries})
         self.marks, self.memo = source.marks.prefix(length, end), source.memo.prefix(end)
-        self.opened_size = sum(self.entries[entry].size for entry in self.memo.opened)
+        self.opened_sentences = sum(len(self.entries[entry].sentences) for entry in self.memo.opened)

@@ -29,12 +29,10 @@ _PINNED_TURNS_SHARE = 0.4
 _TRACES_SHARE = 0.8  # of the room for a turn's rounds, once they do not all fit
 _DIGEST_BESIDE_ROUNDS = 0.25  # of the free room, once a turn's rounds have pushed out every other turn
 _KEPT_FOR_ROUNDS = 0.3  # of the free room, which recall may not borrow if there are tools
-_NEVER_LENT = 0.25, 0.7  # of the digest's room: at least and, however much of it is firm, at most
-import json
-import os
-
-S = dict(d=0.62, d0=900, step=0.65, res=200, nl=0.4,el=.1)
-S.update(json.loads(os.environ.get("S", "{}")))
+_RECALL_RESERVE = 200  # tokens
+_STEP_SHARE = 0.65  # of the window, which leaves at one eviction
+# Of the digest's room: at least and, however much of it is firm, at most.
+_NEVER_LENT, _NEVER_LENT_IF_EXPLICIT = (0.4, 0.7), (0.0, 0.4)
 
 
 @dataclass(frozen=True)
@@ -143,10 +141,10 @@ def plan_request(log: Log, demands: Demands, quoting: Quoting) -> Plan:
 def _share_out(room: int, recall: bool | int) -> _Shares:
     """The digest's share tapers, so that a large budget goes mostly to the window."""
     room = max(0, room)
-    reserved = min(room // 7, S["res"], room if recall is True else recall)
-    digest = int(min(room * S["d"], S["d0"] + room * 0.32, 4000 + room * 0.12, (room - reserved) * 0.66))
+    reserved = min(room // 7, _RECALL_RESERVE, room if recall is True else recall)
+    digest = int(min(room * 0.62, 900 + room * 0.32, 4000 + room * 0.12, (room - reserved) * 0.66))
     window = room - reserved - digest
-    return _Shares(digest, reserved, window, max(1, int(window * S["step"])))
+    return _Shares(digest, reserved, window, max(1, int(window * _STEP_SHARE)))
 
 
 def _opening(turn: _Turn, shares: _Shares, demands: Demands, quoting: Quoting) -> Plan:
@@ -190,7 +188,8 @@ def _borrowed(
         return start, digest  # a little more is not worth the provider's cache
     later = [start, *(at for at in log.turn_starts[log.turn_of(start) + 1 : -1])]
     start = next((at for at in later if left(at) >= size + wanted + log.tokens(start, at) // 8), later[-1])
-    least, most = (int(shares.digest * share) for share in ((S["el"], .4) if want.explicit else (S["nl"], .7)))
+    never_lent = _NEVER_LENT_IF_EXPLICIT if want.explicit else _NEVER_LENT
+    least, most = (int(shares.digest * share) for share in never_lent)
     room = max(left(start) - wanted, min(max(least, digest.firm), most))
     room = min(room, left(start) - 2 * _JOIN, size + log.tokens(later[0], start) // 4)
     return start, quoting.lent(digest, Evicted(start, room, _pinned_before(turn, start))) if size else digest

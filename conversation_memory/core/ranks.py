@@ -37,10 +37,10 @@ def ranks(log: Log, entry: int, end: int) -> list[tuple[float, Passage]]:
         guesses = log.memo.worths[entry, counted - 1] = [_guess(log, one, counted) for one in passages]
     if not (judgement := log.marks.judgements.get(log.owners[entry])):
         return list(zip(guesses, passages, strict=True))
-    found = []
+    found, sentences = [], log.entries[entry].sentences
     for guess, passage in zip(guesses, passages, strict=True):
         weight = mark.weight if (mark := log.marks.of.get(passage)) else 0
-        was_read = log.span(passage)[0] < judgement.read
+        was_read = sentences[passage.first].span[0] < judgement.read
         found.append((weight or guess * (_PASSED_OVER if was_read else 1), passage))
     return found
 
@@ -76,7 +76,7 @@ def _standing(log: Log, entry: int) -> float:
     """A user's few words cannot be had again. A model's long answer, above all a list or code, can."""
     said, by_user = log.entries[entry], log.message_of(entry).side == "user"
     standing = max(1, said.size / SHORT) ** -0.25 if by_user else _BY_MODEL
-    standing *= _LAID_OUT if "\n" in said.body and said.layout.blocks else 1
+    standing *= _LAID_OUT if said.has_blocks else 1
     return float(standing * (_IN_OPENING if entry < _OPENING else 1))
 
 
@@ -85,5 +85,7 @@ def _promise(log: Log, entry: int) -> float:
     if said.call_id is not None or said.pasted or not said.size:
         return 0
     often = _ROUTINE + entry // 100
-    routine = all(term[-1].isdigit() or log.index.frequency(term, entry) > often for term in said.said)
+    routine = said.size <= SHORT and all(
+        term[-1].isdigit() or log.index.frequency(term, entry) > often for term in said.said
+    )
     return _standing(log, entry) / (4 if routine else 1) * (1 + min(len(said.said), 8) / 8)

@@ -10,16 +10,16 @@ from .excerpt import Excerpt
 Vet = Callable[[frozenset[Ref]], frozenset[Ref] | None]
 
 _SMALLEST = 8  # tokens
-_MOST_MISFITS = 12  # passages too long for what is left, before the search for a shorter one ends
+_MISFITS = 2, 250  # the search ends after so many passages too long for what is left, and one more per tokens
 
 
 def fill(
     excerpt: Excerpt, ranked: Iterable[Passage], end: int, *, keeping: float = 0, vet: Vet = frozenset
 ) -> list[Passage]:
     """Quote each in its context while `keeping` tokens stay free, and return those that were quoted."""
-    taken, misfits = [], 0
+    taken, patience = [], _MISFITS[0] + excerpt.left // _MISFITS[1]
     for passage in ranked:
-        if excerpt.left - keeping < _SMALLEST or misfits > _MOST_MISFITS:
+        if excerpt.left - keeping < _SMALLEST or patience < 0:
             break
         group = in_context(excerpt.log, passage, end)
         if group is None or (group := vet(group)) is None:
@@ -28,5 +28,5 @@ def fill(
             taken.append(passage)
         else:
             # One huge passage says nothing about how full the room is.
-            misfits += excerpt.left - keeping < 25 * _SMALLEST
+            patience -= excerpt.left - keeping < 25 * _SMALLEST
     return taken

@@ -43,7 +43,8 @@ class Search:
             return Want()
         words, entries = self._words, self._log.entries
         hits = words.rank(end, _MOST_HITS // 4)
-        good = (hit.entry for hit in hits if hit.score >= (self._floor if words.query.explicit else WEIGHTS.wfloor) * hits[0].score)
+        floor = self._floor if words.query.explicit else WEIGHTS.borrowing_floor
+        good = (hit.entry for hit in hits if hit.score >= floor * hits[0].score)
         sizes = (entries[entry].size / BYTES_PER_TOKEN for entry in {*good, *words.query.pointed})
         return Want(int(sum(size + _AROUND_A_HIT for size in sizes)), words.query.explicit)
 

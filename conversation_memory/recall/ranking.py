@@ -110,7 +110,7 @@ class WordRanker:
             return 1
         # Some passage of a long history holds any few words by chance.
         returns = self._returns() * min(1, _LONG_HISTORY / (self.size or 1)) ** w.chance
-        return float(min(1, returns * (w.returns + (w.asks - w.returns) * query.asks**w.pw)))
+        return float(min(1, returns * (w.returns + (w.asks - w.returns) * query.asks**w.only_asks)))
 
     def _returns(self) -> float:
         """An ordinary message carries on from the last exchange, or brings something new."""
@@ -136,8 +136,7 @@ class WordRanker:
                 held |= mask
         if query.speakers and log.message_of(entry).speaker not in query.speakers and entry not in log.calls:
             score *= w.other_speaker
-        said = log.entries[entry]
-        if log.message_of(entry).role == "assistant" and "\n" in said.body and said.layout.blocks:
+        if log.message_of(entry).role == "assistant" and log.entries[entry].has_blocks:
             score *= w.advice
         return score * (1 + w.recent * entry / self.size)
 

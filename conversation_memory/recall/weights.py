@@ -28,10 +28,7 @@ class Weights:
     # passage holds than the last exchange does. A question about a speaker, a date or a turn has 1 outright.
     returns: float = 0.6  # the factor for any message
     asks: float = 4.0  # and for one that is no more than a question
-    pw: float = 8
-    rare: int = 6
-    mention: float = 0.9
-    wfloor: float = 0.25
+    only_asks: float = 5.0  # the power of how far it is that: a statement beside a question counts for much
     unmarked: float = 0.8  # how far one sentence without a question mark is taken for that
     chance: float = 0.5  # the power by which it falls with the length of a long history
     least: float = 0.25  # below this nothing is recalled
@@ -40,16 +37,15 @@ class Weights:
     room: int = 180  # tokens, at `least`; at 1 there is no limit
     floor: float = 0.5  # of the best score, at `least`: what scores less is not worth uncached tokens
     lowest_floor: float = 0.03  # and at 1
+    borrowing_floor: float = 0.25  # for taking room from the record, unless the question is explicit
     restated: int = 4  # the best passages, which are quoted even if the record or the notes have them
     short: int = 110  # tokens; a longer message is cut to its best passage at first
     short_of_user: int = 450  # the same for a user's own words, if the message looks back
     rest: float = 1.3  # the rest of it then waits at this share of its score, less for its length
     focus: float = 0.7  # how much of its score it loses if its matches lie far apart
     traced: int = 8  # the best passages, which are followed to their speaker's later mentions
+    rare: int = 6  # the most entries that hold a term which is followed
+    mention: float = 0.9  # the share of the score that a term's only later mention gets
 
 
 WEIGHTS = Weights()
-import json
-import os
-
-vars(WEIGHTS).update(json.loads(os.environ.get("W", "{}")))

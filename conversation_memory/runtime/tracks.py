@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from cachetools import LRUCache, TTLCache
 
-from ..core.analysis import Message
+from ..core.analysis import Message, size_of
 from ..core.log import Log
 from ..core.record import Digest, Evicted
 from ..forks import after_fork
@@ -27,7 +27,6 @@ MOST_TRACKS = 1000
 MOST_BYTES = 400_000_000  # over all tracks; the newest is kept whatever its size
 LIFETIME = 3600.0
 
-_BYTES_PER_MESSAGE, _BYTES_PER_CHARACTER = 1000, 4  # with its analysis and its part of the index
 _TRACKS_PER_ANCHOR = 4
 _ANCHORS_PER_TRACK = 20
 _REWRITABLE_TAIL = 8  # messages that may be replaced in place, as when a reply is regenerated
@@ -49,10 +48,19 @@ class Track:
     room: int | None = None  # that the budget's shares were last made from
     stretch: int = -1  # of history, for which the condenser was last set to work
     looked_up: int = 0  # the entries whose marks have been sought on the shelf
-    size: int = 0  # in bytes, about
+    text_size: int = 0  # the bytes that its messages' texts take, with the terms that are cut from them
     revision: int = 0
     number: int = field(default_factory=_numbers.__next__)
     lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def size(self) -> int:
+        """In bytes, about. The factors are fitted to resident memory: see `benchmarks.speed --only caches`."""
+        log = self.log
+        quotes = sum(len(digest.block.quotes) for digest in list(self.digests.values()))
+        index = 20 * log.index.totals[-1] + 170 * log.index.terms
+        worked_out = 1100 * len(log.memo.opened) + 500 * log.opened_sentences + 900 * quotes
+        return 800 * len(log.messages) + self.text_size + index + worked_out + 600 * len(log.marks.of)
 
     def shared_length(self, messages: list[Any]) -> int:
         """Whole slices are compared in C, where unchanged strings cost a pointer comparison."""
@@ -86,7 +94,7 @@ class Track:
 
     def _analysed(self, reader: Reader, given: object, position: int) -> tuple[object, Message]:
         wire, reading = reader.parse(given, position)
-        self.size += _BYTES_PER_MESSAGE + _BYTES_PER_CHARACTER * reader.length(reading)
+        self.text_size += sum(map(_held_size, (*reading.texts, *reading.results)))
         return _private(given, wire), reader.message(reading)
 
     def truncate(self, length: int) -> None:
@@ -99,9 +107,8 @@ class Track:
     def fork(self, length: int) -> "Track":
         digests = {key: digest for key, digest in self.digests.items() if key.start <= length}
         ledger = Ledger(self.ledger.scope, self.ledger.count)
-        return Track(
-            ledger, self.log.prefix(length), self.originals[:length], digests, room=self.room, size=self.size
-        )
+        log, originals = self.log.prefix(length), self.originals[:length]
+        return Track(ledger, log, originals, digests, room=self.room, text_size=self.text_size)
 
 
 class Match(NamedTuple):
@@ -161,6 +168,7 @@ class Tracks:
                     found.revision += 1
                 self._keep(found, reader, messages)
                 yield found
+                self._weigh(found)
                 return
             # The other branch may go on too.
             fork = found.fork(shared)
@@ -168,6 +176,7 @@ class Tracks:
         with fork.lock:
             self._keep(fork, reader, messages)
             yield fork
+            self._weigh(fork)
 
     def discard(self, unwanted: Callable[[Track], bool]) -> None:
         with self._lock:
@@ -176,6 +185,12 @@ class Tracks:
 
     def _anchored(self, key: Hashable) -> list[Track]:
         return [track for number in self._by_anchor.get(key, ()) if (track := self._tracks.get(number))]
+
+    def _weigh(self, track: Track) -> None:
+        """Again, since planning has added to it; unless it was forgotten meanwhile."""
+        with self._lock:
+            if track.number in self._tracks:
+                self._tracks[track.number] = track
 
     def _keep(self, track: Track, reader: Reader, messages: list[Any]) -> None:
         with self._lock:
@@ -195,6 +210,11 @@ class _Hashed:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, str | bytes) and self._key == (len(other), hash(other))
+
+
+def _held_size(text: str) -> int:
+    """A script without spaces takes three bytes a character, and gives terms that no other text shares."""
+    return 4 * len(text) + 30 * (size_of(text) - len(text))
 
 
 def _private(message: object, wire: Wire) -> object:
