@@ -1,5 +1,7 @@
 """Writes tests/store/fixtures/format-N.db for the current format. Run it once, when a format is new."""
 
+import json
+import re
 import sys
 from pathlib import Path
 
@@ -10,15 +12,20 @@ SECRET = "the fixture's secret"
 THINGS = ["slates", "bricks", "gutters", "windows", "timber", "paint", "cables", "tiles", "pipes", "doors"]
 
 
-def without_fillers(messages):
-    return messages[-1]["content"].replace("Um, ", "")
+def condenser(request):
+    """Chooses the payments for slates, with a shorter wording and a search word."""
+    shown = re.findall(r"^\[(\d+)\] Um, (.*slates.*)", request[-1]["content"], re.MULTILINE)
+    chosen = [int(number) for number, _ in shown]
+    return json.dumps(
+        {"essential": chosen, "shorter": dict(shown), "search": dict.fromkeys(chosen, "roofing")}
+    )
 
 
 def main():
     path = Path(__file__).parents[1] / "tests" / "store" / "fixtures" / f"format-{len(MIGRATIONS)}.db"
     if path.exists():
         sys.exit(f"{path.name} exists. A fixture is never made again: it stands for users' files.")
-    memory = Memory(budget=600, store=path, secret=SECRET, condenser=without_fillers, background=False)
+    memory = Memory(budget=600, store=path, secret=SECRET, condenser=condenser, background=False)
 
     interview = memory.conversation(
         "p1", model=lambda _: "The slates.", system="You are Zoë.", metadata={"study": "roofs"}

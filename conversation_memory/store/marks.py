@@ -1,7 +1,7 @@
 """The condenser's judgements, as offsets under a salted hash of their message.
 
-A named conversation's rows last as long as it does. Those of any other scope expire, and hold no search words,
-since nothing else in the store says what such a conversation was about.
+A named conversation's rows last as long as it does. Those of any other scope expire, and hold no search
+words, since nothing else in the store says what such a conversation was about.
 """
 
 import json
@@ -121,7 +121,7 @@ class StoredMarks:
             sources = {key: self._source(scope, key) for key in keys}
             for batch in _batches(list({*sources.values(), *map(text_hash, sources.values())})):
                 query = select(table.c.source, table.c.spans).where(table.c.source.in_(batch), alive)
-                stored.update(connection.execute(query).tuples().all())
+                stored.update((row.source, row.spans) for row in connection.execute(query))
         rows = ((key, stored.get(source) or stored.get(text_hash(source))) for key, source in sources.items())
         return {key: judgement for key, row in rows if row and (judgement := parse_judgement(row))}
 

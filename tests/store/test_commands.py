@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from conversation_memory import InputError, Memory, StoreError
 from conversation_memory.cli import build_app
 from conversation_memory.store import Store
-from tests.store.test_lines_and_erasure import Condenser, history, memory_on
+from tests.store.test_marks_and_erasure import Condenser, history, memory_on
 
 APP = build_app()
 SECRET = "CONVERSATION_MEMORY_SECRET"
@@ -69,7 +69,7 @@ def test_check_verifies_every_stored_line_and_a_bad_one_is_never_used(store_url,
     interview.extend(history())
     interview.prepare()
     assert " 0 lines" not in cli("check")
-    sql("UPDATE cm_lines SET spans = '[[[4,16],[18,20]]]'")
+    sql("UPDATE cm_lines SET spans = '[0,[[[0,20],4.5,false,[],[],[[[4,16],[18,20]]],[]]]]'")
     assert "a stored line does not verify against message" in cli("check", code=1)
     record = memory_on(store_url, "rules").conversation("p").prepare().report.record
     assert record and not any(quote.shortened for quote in record)

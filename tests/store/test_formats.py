@@ -1,5 +1,6 @@
 """Every format that was ever released still opens, whole."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -9,8 +10,11 @@ from typer.testing import CliRunner
 
 from conversation_memory import Memory, StoreError
 from conversation_memory.cli import build_app
-from conversation_memory.store import Store, migrations, schema
+from conversation_memory.store import Store, integrity, migrations, schema
+from conversation_memory.store.marks import scope_of
 from conversation_memory.store.migrations import MIGRATIONS, Migration
+from conversation_memory.verifier.spans import read
+from tests.support.quoting import log_of
 
 FIXTURES = Path(__file__).with_name("fixtures")
 SECRET = "the fixture's secret"
@@ -55,7 +59,34 @@ def test_an_old_interview_is_whole_and_goes_on(old_file):
     assert [message["content"] for message in interview.follow_ups] == ["What came first?", "The slates."]
     assert not interview.extend([entry.message for entry in interview.entries[:2]], key="k0")
     interview.follow_up("And last?")
-    assert any(quote.shortened for quote in interview.last_report.record)
+    assert interview.last_report.record
+
+
+@pytest.mark.parametrize("name", ["p1", "j1"])
+def test_an_old_files_shorter_wordings_are_found_as_marks(old_file, name):
+    store = Store(old_file, secret=SECRET)
+    found = integrity.audit(store.transcripts, name)
+    said = [row for row in found.rows if row.part == "main"]
+    log = log_of(
+        [json.loads(row.body) for row in sorted(said, key=lambda row: json.loads(row.details)["time"])]
+    )
+    texts = {log.key(at): message.speech.text for at, message in enumerate(log.messages)}
+    wordings = {
+        read(texts[key], line): texts[key]
+        for key, judgement in store.marks.load(scope_of(found.head), texts).items()
+        for mark in judgement.marks
+        for line in mark.shorter
+    }
+    assert len(wordings) == found.lines > 0
+    assert all(whole == f"Um, {wording}" for wording, whole in wordings.items())
+
+
+def test_a_format_2_files_search_words_still_find_their_passages(tmp_path):
+    file = shutil.copy(FIXTURES / "format-2.db", tmp_path / "old.db")
+    memory = Memory(budget=600, store=file, secret=SECRET, condenser="rules")
+    interview = memory.conversation("p1", model=lambda _: "Slates.")
+    interview.follow_up("How dear was the roofing, roughly?")
+    assert any("slates" in quote.text for quote in interview.last_report.recall)
 
 
 def test_an_old_journal_is_whole_and_goes_on(old_file):
