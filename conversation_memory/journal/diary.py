@@ -17,6 +17,8 @@ from ..errors import InputError, StoreError
 from ..forks import after_fork
 from ..formats.chat import CHAT
 from ..text.bonds import EARLIER, Bonds
+from ..text.retractions import takes_back
+from ..text.tokens import Tokens, english_evidence
 from ..verifier import verify
 from ..verifier.spans import read
 from .times import Period, local, parse_time
@@ -27,6 +29,7 @@ SITTING = 2 * 3600  # seconds; entries this close belong together, even across m
 Place = tuple[date, float, int]  # local day, instant and position: the order in which entries were said
 Fact = tuple[str, Wording]  # the side that said it, and its wording
 
+_BARE_CORRECTION = 3  # terms
 _START_OF_DAY = float("-inf")
 _END_OF_DAY = float("inf")
 
@@ -147,6 +150,12 @@ class Diary:
             found |= needs
         return [Ref(ref.entry, at) for at in sorted(found - {EARLIER})]
 
+    def only_retracts(self, index: int) -> bool:
+        """Whether it is a correction with no subject, like "Sorry, 15.", and so mends the entry before."""
+        said = self.log.entries[index]
+        terse = said.size <= BRIEF and len(said.said) <= _BARE_CORRECTION
+        return terse and takes_back(tokens := Tokens(said.body), english=english_evidence(tokens) > 0)
+
     def completed(self, group: Iterable[Ref]) -> frozenset[Ref]:
         """With what each needs, and without the marker of an entry that was redacted."""
         said = (ref for ref in group if not self.pages[ref.entry].entry.redacted)
@@ -180,11 +189,13 @@ class Diary:
         return self._facts, self._terms
 
     def _follows(self, log: Log, earlier: int, later: int) -> bool:
-        """In a chat each message follows on from the last. Other entries may be days apart, and about anything."""
+        """In a chat each message follows on from the last. Other entries may be about anything."""
         (day, instant, _), (later_day, later_instant, _) = self.pages[earlier].place, self.pages[later].place
         near, said = day == later_day or 0 <= later_instant - instant <= SITTING, log.entries[earlier]
         if log.messages[earlier].side != log.messages[later].side and any(one.asks for one in said.sentences):
             return near or earlier == later - 1  # a question may wait overnight
+        if earlier == later - 1 and self.only_retracts(later):
+            return True
         return near and (self.pages[later].entry.source == CHAT_SOURCE or log.entries[later].size <= BRIEF)
 
     def _restart(self) -> None:

@@ -1,6 +1,6 @@
 """Fills an excerpt with the best of some sentences. Tiers and the context both choose this way."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
 
 from ..core.analysis import Passage, Ref
@@ -19,7 +19,7 @@ _SELF_CONTAINED = 4  # terms, as in "It takes me 40 minutes to get to work."
 
 
 def pick(excerpt: Excerpt, diary: Diary, among: Kept, end: int, carried: Collection[Ref] = ()) -> None:
-    """The passages that hold these sentences, with what they bring from before `end`. A repeat stands once."""
+    """The passages that hold these sentences, and what they bring from before `end`. A repeat stands once."""
     log = diary.log
     excerpt.lines.update({ref: line for ref, line in among.items() if line})
     told = {sameness(diary, ref) for ref in carried}
@@ -33,7 +33,7 @@ def pick(excerpt: Excerpt, diary: Diary, among: Kept, end: int, carried: Collect
 def add(
     excerpt: Excerpt, diary: Diary, ranked: Iterable[Passage], end: int, keeping: float = 0
 ) -> list[Passage]:
-    return fill(excerpt, ranked, end, keeping=keeping, vet=partial(_verified, excerpt, diary))
+    return fill(excerpt, ranked, end, keeping=keeping, vet=partial(_verified, excerpt, diary, end))
 
 
 def brought(diary: Diary, ref: Ref, end: int) -> frozenset[Ref] | None:
@@ -42,9 +42,19 @@ def brought(diary: Diary, ref: Ref, end: int) -> frozenset[Ref] | None:
     return group and diary.completed(group)
 
 
-def _verified(excerpt: Excerpt, diary: Diary, group: frozenset[Ref]) -> frozenset[Ref] | None:
+def _leant_on(diary: Diary, group: frozenset[Ref], end: int) -> Iterator[Ref]:
+    """A journal is mostly one voice, so a fragment's subject is in its writer's last entry."""
+    log = diary.log
+    for ref in group:
+        if ref.sentence == 0 and (leans(diary, ref) or diary.only_retracts(ref.entry)):
+            earlier = next(log.before(ref.entry), None)
+            if earlier is not None and log.same_speaker(earlier, ref.entry) and (said := log.refs(earlier)):
+                yield from brought(diary, said[-1], end) or ()
+
+
+def _verified(excerpt: Excerpt, diary: Diary, end: int, group: frozenset[Ref]) -> frozenset[Ref] | None:
     """Each entry's line must verify as a whole, since a stored rollup is checked that way."""
-    group = diary.completed(group)
+    group = diary.completed([*group, *_leant_on(diary, group, end)])
     touched = {ref.entry for ref in group}
     company = group | {ref for ref in excerpt.refs if ref.entry in touched}
     if not diary.verifies(company, excerpt.lines):

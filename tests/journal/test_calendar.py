@@ -10,6 +10,7 @@ from conversation_memory import InputError, Memory, StoreError, verify
 from conversation_memory.journal import rollup as rollups
 from conversation_memory.journal.rollup import Rollup
 from conversation_memory.journal.times import week_of
+from tests.support.conversations import pointing, shown_in
 from tests.support.promises import tokens
 
 
@@ -48,7 +49,10 @@ def test_a_year_fits_keeps_januarys_fact_and_verifies():
 
 def test_each_tier_keeps_its_budget_and_chooses_among_the_tier_below():
     budgets = {"day": 60, "week": 90, "month": 120, "core": 150}
-    journal = fill(new(budgets=budgets), FIRST_DAY, 70, entries=5)
+    journal = new(budgets=budgets)
+    for n in range(350):  # none is a fragment or returns to another's subject, so none brings another along
+        said = f"Order {n + 1000} was wrapped and went out to Town{n:x}ville for ${n + 2000}."
+        journal.add(said, at=FIRST_DAY + timedelta(n // 5))
     lines = journal.lines("2025-04-01")
     kept = {tier: {line.entry for line in lines if line.tier == tier} for tier in budgets}
     assert kept["core"] < kept["month"] < kept["week"] < kept["day"] < {e.number for e in journal.entries}
@@ -226,8 +230,9 @@ def test_a_model_shortens_months_from_the_original_and_only_once(store_url):
     asked = []
 
     def model(messages):
-        asked.append(messages[-1]["content"])
-        return asked[-1].replace("Um, ", "").replace("uh, ", "")
+        asked.extend(shown_in(messages).values())
+        shorter = WORDY.replace("Um, ", "").replace("uh, ", "")
+        return pointing(essential=["roofer"], shorter={"roofer": shorter})(messages)
 
     journal = new(store_url, model=model)
     journal.add(WORDY, at="2025-01-06")
@@ -240,7 +245,23 @@ def test_a_model_shortens_months_from_the_original_and_only_once(store_url):
     assert verify(lines[-1].text, WORDY).ok
 
 
-@pytest.mark.parametrize("model", [lambda _: "We paid the roofer $9,000.", lambda _: 1 / 0])
+def test_a_month_keeps_what_a_model_chose_and_its_days_had_no_room_for():
+    said, budgets = "It was the same as on most days, and we went home.", {"day": 60, "week": 60}
+    for model in (None, pointing(essential=[said])):
+        journal = new(model=model, budgets=budgets)
+        journal.add(said, at="2025-01-06T06:00")
+        fill(journal, date(2025, 1, 6), 1, entries=12).rollup("2025-01-20")
+        journal.rollup("2025-02-01")
+        tiers = [line.tier for line in journal.lines("2025-02-01") if line.text == said]
+        assert tiers == (["month", "core"] if model else [])
+
+
+LIE = "We paid the roofer $9,000."
+
+
+@pytest.mark.parametrize(
+    "model", [pointing(essential=["roofer"], shorter={"roofer": LIE}), lambda _: LIE, lambda _: 1 / 0]
+)
 def test_a_lying_or_failing_model_costs_no_line(model):
     journal = new(model=model)
     journal.add(WORDY, at="2025-01-06")
