@@ -5,7 +5,7 @@ import json
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing, suppress
 
-from conversation_memory.core.condensing import _INSTRUCTION
+from conversation_memory.core.condensing import INSTRUCTION
 from tests.support.chat_server import completion
 from tests.support.conversations import dropping_fillers
 
@@ -17,7 +17,7 @@ _REPLY = {**completion("Noted."), "usage": {"prompt_tokens": 100, "completion_to
 
 
 def is_condensing(body: bytes) -> bool:
-    return _INSTRUCTION[:30].encode() in body[:300]
+    return INSTRUCTION[:30].encode() in body[:300]
 
 
 async def answer_at_once(head: bytes, body: bytes, writer: asyncio.StreamWriter) -> None:

@@ -208,7 +208,7 @@ async def test_pydantic_ais_media_and_cache_points_survive_an_opening():
     await scripted.agent.run(
         [image, "Zzz?"], message_history=history, model_settings={"conversation_memory": options}
     )
-    assert scripted.parts(m.UserPromptPart)[-1].content == ["A page.", image, "Zzz?"]
+    assert scripted.parts(m.UserPromptPart)[-1].content[-3:] == ["A page.", image, "Zzz?"]
     assert scripted.reports[-1].tokens["window"] > 1600
 
 

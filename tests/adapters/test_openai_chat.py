@@ -11,6 +11,7 @@ from tests.support.chat_server import completion
 from tests.support.conversations import (
     dropping_fillers,
     planted_interview,
+    shortening_the_first_payment,
     text_of,
     user,
     wait_for_condenser,
@@ -176,7 +177,7 @@ def test_the_wrapped_model_condenses_unless_it_is_cut_off(server, finish_reason,
     server.reply = lambda body: (
         200,
         {},
-        completion(dropping_fillers(body["messages"]).partition(" order. ")[0] + " order.", finish_reason),
+        completion(shortening_the_first_payment(body["messages"]), finish_reason),
     )
     reports = []
     client = wrapped(server, condenser="auto", background=False, on_report=reports.append)
@@ -186,7 +187,7 @@ def test_the_wrapped_model_condenses_unless_it_is_cut_off(server, finish_reason,
 
 
 async def test_an_async_client_condenses(server):
-    server.reply = lambda body: dropping_fillers(body["messages"])
+    server.reply = lambda body: shortening_the_first_payment(body["messages"])
     reports = []
     client = wrapped(server, openai.AsyncOpenAI, condenser="auto", background=False, on_report=reports.append)
     await client.chat.completions.create(model="gpt-4o", messages=wordy_interview(80))
@@ -197,9 +198,10 @@ def test_a_raw_streaming_call_does_not_change_how_the_condenser_is_called(server
     server.reply = lambda body: dropping_fillers(body["messages"])
     memory = Memory(budget=2000)
     create = wrap(sdk(server), memory=memory).chat.completions.with_raw_response.create
-    create(model="gpt-4o", messages=wordy_interview(80), stream=True)
+    for turns in (79, 80):
+        create(model="gpt-4o", messages=wordy_interview(turns), stream=True)
     wait_for_condenser(memory)
-    assert sum("stream" in body for body in server.requests) == 1 < len(server.requests)
+    assert sum("stream" in body for body in server.requests) == 2 < len(server.requests)
 
 
 @pytest.mark.parametrize("options", [{}, {"budget": 0}, {"budget": 9, "memory": Memory(budget=9)}])

@@ -106,12 +106,12 @@ def test_the_callers_settings_hold_for_the_condenser(strict, call):
 @pytest.mark.parametrize(
     ("body", "added"),
     [
-        ({"model": "llama3.2"}, {"max_tokens": 256, "temperature": 0}),
-        ({"model": "openai/gpt-5-mini"}, {"max_completion_tokens": 2048}),
-        ({"model": "o3", "reasoning_effort": "low"}, {"max_completion_tokens": 2048}),
+        ({"model": "llama3.2"}, {"max_tokens": 1024, "temperature": 0}),
+        ({"model": "openai/gpt-5-mini"}, {"max_completion_tokens": 4096}),
+        ({"model": "o3", "reasoning_effort": "low"}, {"max_completion_tokens": 4096}),
         ({"model": "alias", "reasoning_effort": "high"}, {}),
         ({"model": "deepseek-r1:8b"}, {}),
-        ({"model": "qwen3", "max_tokens": 50}, {"max_tokens": 2048}),
+        ({"model": "qwen3", "max_tokens": 50}, {"max_tokens": 4096}),
         ({"model": "alias", "max_completion_tokens": 6000}, {}),
     ],
 )
@@ -127,7 +127,7 @@ def test_claude_keeps_its_effort_but_not_a_schema_or_a_thinking_budget():
         "output_config": {"effort": "low", "format": {"type": "json_schema"}},
     }
     asked = ANTHROPIC.condenser_body(body, "", [])
-    assert asked == {"model": CLAUDE, "output_config": {"effort": "low"}, "messages": [], "max_tokens": 2048}
+    assert asked == {"model": CLAUDE, "output_config": {"effort": "low"}, "messages": [], "max_tokens": 4096}
 
 
 @pytest.mark.parametrize(

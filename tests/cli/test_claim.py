@@ -29,10 +29,10 @@ def cli(server, tmp_path, monkeypatch):
 
 
 def test_a_file_is_checked_without_a_model_or_a_store(cli, server):
-    assert cli("claim", "Ann.txt", CLAIM).stdout.splitlines() == [
+    assert cli("claim", "Ann.txt", CLAIM).stdout.splitlines()[:3] == [
         "Supported",
         "  Turn 1, Ann (assistant): $49 a month.",
-        "  Turn 1, Ed (user): What do you pay for Shiftwise?",
+        "  Turn 1, Ed (user): I live in Leeds. What do you pay for Shiftwise?",
     ]
     assert not server.requests and not list(Path().glob("*.db"))
 

@@ -74,7 +74,7 @@ def test_a_transcript_is_read_as_its_words(tmp_path):
         json.dumps([{"role": "user", "content": "Tell me."}, {"role": "assistant", "content": PASSAGE}])
     )
     text = passes(path, "--passes", 1)[0]["chain"]["text"]
-    assert "€80,000" in text and "role" not in text
+    assert "€2,400" in text and "role" not in text
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,11 @@ def run(server, *args, **options):
 def test_a_command_ends_with_the_servers_own_counts_and_the_condensers_apart(server, tmp_path):
     def reply(body):
         tokens = 700 if "Who paid?" in str(body) else 30
-        return 200, {}, completion("Fine.") | {"usage": {"prompt_tokens": tokens, "completion_tokens": 2}}
+        return (
+            200,
+            {},
+            completion('{"essential": []}') | {"usage": {"prompt_tokens": tokens, "completion_tokens": 2}},
+        )
 
     server.reply = reply
     memory = Memory(budget=99, store=tmp_path / "s.db")

@@ -8,6 +8,7 @@ import random
 import pytest
 
 from conversation_memory import BudgetError, InputError, ProviderError
+from conversation_memory.core.pointing import UnusableReplyError
 from conversation_memory.formats import FORMATS, format_of
 from conversation_memory.formats.replies import failure, prompt_tokens
 from tests.support import provider_replies as replies
@@ -140,5 +141,5 @@ def test_damaged_replies():
         for _ in range(200):
             odd = damaged(reply, rng)
             assert isinstance(prompt_tokens(odd), int | None)
-            with contextlib.suppress(ProviderError):
+            with contextlib.suppress(ProviderError, UnusableReplyError):
                 assert isinstance(wire_format.condenser_text(odd), str)

@@ -11,6 +11,7 @@ from tests.support.conversations import (
     assistant,
     dropping_fillers,
     planted_interview,
+    pointing,
     system,
     tool_round,
     user,
@@ -183,7 +184,7 @@ def test_deleted_words_are_struck_out_and_rejected_lines_give_reasons(visit, tmp
 def test_conversation_text_stays_text(visit, tmp_path):
     said = f"We paid $49 for {HOSTILE} in 2021. Half a pair \ud83d and \x00 \u2028 too."
     messages = [system(HOSTILE), user(HOSTILE, name=HOSTILE), assistant(said), *wordy_interview(30)]
-    memory = Memory(budget=BUDGET, condenser=lambda prompt: HOSTILE)
+    memory = Memory(budget=BUDGET, condenser=pointing(essential=["$49"], shorter={"$49": HOSTILE}))
     memory.inspect(messages, tmp_path / "p.html", title=HOSTILE)
     page = visit(tmp_path / "p.html")
     page.fill("#search", HOSTILE)

@@ -82,7 +82,7 @@ def test_a_model_condenses_during_the_replay(talk, page, server):
     inspect(talk, "--budget", "900", "--base-url", server.url, "--model", "tiny")
     assert shortened_lines(page)
     assert data_of(page)["condenser"] == {"calls": len(server.requests), "failures": 0}
-    assert heading_of(page)[2].endswith("condensed in this replay by tiny.")
+    assert heading_of(page)[2].endswith("chosen in this replay by tiny.")
     assert server.url not in page.read_text("utf-8")
 
 

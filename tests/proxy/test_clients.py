@@ -37,4 +37,5 @@ async def test_no_text_crosses_between_streams_that_are_open_together(start):
     async with mock_upstream() as upstream:
         proxy = start(upstream.url, condenser="auto")
         load = await hold_streams(upstream, proxy.port, streams=12, rounds=2, turns=30, events=3)
+    assert load.condenser_calls
     assert (load.most_open, load.completed, load.errors, load.crossings) == (12, 24, 0, 0)

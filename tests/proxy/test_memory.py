@@ -8,11 +8,17 @@ import types
 
 import pytest
 
-from conversation_memory.core.condensing import _INSTRUCTION
+from conversation_memory.core.condensing import INSTRUCTION
 from conversation_memory.core.rendering import MEMORY_FRAME, RECALL_FRAME
 from tests.proxy.support import PATIENCE, wait_until
 from tests.support.chat_server import completion
-from tests.support.conversations import dropping_fillers, filler, planted_interview, user, wordy_interview
+from tests.support.conversations import (
+    filler,
+    planted_interview,
+    shortening_the_first_payment,
+    user,
+    wordy_interview,
+)
 from tests.support.provider_rules import conversation_of, text_in
 from tests.support.strict_server import StrictServer
 
@@ -29,7 +35,7 @@ def post(proxy, path, messages, key="sk-a", **params):
 
 
 def is_condensing(body):
-    return _INSTRUCTION in text_in(body)
+    return INSTRUCTION in text_in(body)
 
 
 def wait_for_condenser(proxy):
@@ -40,7 +46,7 @@ def wait_for_condenser(proxy):
 def strict():
     with StrictServer() as running:
         running.reply = lambda body: (
-            dropping_fillers(conversation_of(body)) if is_condensing(body) else "Noted."
+            shortening_the_first_payment(conversation_of(body)) if is_condensing(body) else "Noted."
         )
         yield running
 
@@ -107,6 +113,8 @@ def test_an_overflow_inside_a_compressed_stream_shrinks_the_next_request(start, 
 def test_the_condenser_uses_the_callers_route_model_and_key_and_serves_no_other_key(start, strict, path):
     proxy, history = start(strict.url, condenser="auto"), wordy_interview(60)
     post(proxy, path, history, stream=True)
+    assert (proxy.engine.condensing.busy, len(strict.requests)) == (False, 1), "seen once, with no store"
+    post(proxy, path, history, stream=True)
     wait_for_condenser(proxy)
     calls = [at for at, body in enumerate(strict.requests) if is_condensing(body)]
     assert proxy.metric("condenser_calls_total", outcome="answered") == len(calls) > 0
@@ -116,7 +124,7 @@ def test_the_condenser_uses_the_callers_route_model_and_key_and_serves_no_other_
         assert not body.get("stream") and not headers["Idempotency-Key"]
 
     def shows_a_condensed_line(key):
-        post(proxy, path, wordy_interview(64), key)
+        post(proxy, path, wordy_interview(80), key)
         sent = next(body for body in reversed(strict.requests) if not is_condensing(body))
         return "“we paid" in text_in(sent)
 
@@ -129,13 +137,14 @@ def test_one_keys_failing_condenser_costs_no_call_and_does_not_pause_anothers(st
     upstream.reply = lambda seen: (
         (500, {}, b"")
         if is_condensing(seen.json) and "sk-a" in str(seen.headers)
-        else (200, {}, completion("Hi"))
+        else (200, {}, completion('{"essential": []}'))
     )
     proxy = start(upstream.url, condenser="auto")
-    for turns in range(60, 90, 5):
+    for turns in range(60, 220, 20):
         assert proxy.chat(wordy_interview(turns)).status_code == 200
         wait_for_condenser(proxy)
-    proxy.chat(wordy_interview(60), key="sk-b")
+    for turns in (59, 60):
+        proxy.chat(wordy_interview(turns), key="sk-b")
     wait_for_condenser(proxy)
     assert proxy.metric("condenser_calls_total", outcome="failed") == 3
     assert proxy.metric("condenser_calls_total", outcome="answered") > 0
@@ -154,8 +163,10 @@ def strings_held_by(root):
 
 def test_a_key_is_not_kept_after_the_work_that_needs_it(start, strict):
     proxy = start(strict.url, condenser="auto")
-    proxy.chat(wordy_interview(60), key="sk-private")
+    for turns in (59, 60):
+        proxy.chat(wordy_interview(turns), key="sk-private")
     wait_for_condenser(proxy)
+    assert any(map(is_condensing, strict.requests))
     held = list(strings_held_by(proxy.engine))
     assert any("spring order" in text for text in held), "the search reaches the caches"
     assert not any("sk-private" in text for text in held)

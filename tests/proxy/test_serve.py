@@ -1,6 +1,5 @@
 """The real command, in processes of its own."""
 
-import re
 import socket
 import sys
 import threading
@@ -13,21 +12,21 @@ from typer.testing import CliRunner
 
 from conversation_memory import InputError, StoreError
 from conversation_memory.cli import build_app
-from conversation_memory.core.analysis import Analysis
 from conversation_memory.proxy.headers import scope_of
 from conversation_memory.store import Store
 from tests.proxy.support import PATIENCE, proxy_process, wait_until
 from tests.support.chat_server import completion
 from tests.support.conversations import (
     assistant,
-    dropping_fillers,
     filler,
+    shortening_the_first_payment,
     text_of,
     tool_round,
     user,
     wordy_interview,
 )
 from tests.support.promises import check_only_what_was_said, request_tokens
+from tests.support.quoting import log_of
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 
@@ -66,9 +65,9 @@ def test_it_says_what_it_does_logs_no_secret_and_drains(upstream):
     with proxy_process(upstream.url, **variables) as proxy:
         assert "window of 2000 (max_model_len in the upstream's /models)" in proxy.log()
         proxy.http.headers["Authorization"] = "Bearer private"
-        assert (
-            proxy.chat([*wordy_interview(80), user("private")], "private", model="private").status_code == 500
-        )
+        history = [*wordy_interview(80), user("private")]
+        for _ in range(2):  # the condenser starts on a conversation that comes back
+            assert proxy.chat(history, "private", model="private").status_code == 500
         assert proxy.http.post("/v1/responses?key=private", content=b'{"private').status_code == 400
         wait_until(lambda: "The condenser failed" in proxy.log())
         assert_drains(proxy, upstream)
@@ -108,15 +107,14 @@ def test_workers_share_the_port_add_up_their_metrics_and_drain(upstream):
 def test_two_proxies_on_one_postgresql_survive_the_loss_of_one(upstream, postgres_url):
     script = wordy_interview(90)
     answers = [message["content"] for message in script[1::2]]
-    condensed, stored_before, sent = [], {}, {}  # the condenser's calls carry the headers of the turn's own
+    judged, stored_before, sent = [], {}, {}  # the condenser's calls carry the headers of the turn's own
 
     def reply(seen):
         turn, name, messages = int(seen.headers["X-Turn"]), seen.headers["X-Proxy"], seen.json["messages"]
         if messages[0]["role"] == "system":
-            # Only the price tells which answer a note is from: the small talk recurs.
-            if price := re.search(r"\$\d+", messages[-1]["content"]):
-                condensed.append((turn, name, next(answer for answer in answers if price[0] in answer)))
-            return 200, {}, completion(dropping_fillers(messages))
+            unread = messages[-1]["content"].partition("# Turns to judge")[2]
+            judged.extend((turn, name, answer) for answer in answers if answer in unread)
+            return 200, {}, completion(shortening_the_first_payment(messages))
         if (turn, name) == (60, "doomed"):
             proxies["doomed"].process.kill()  # with this very turn in its hands
             proxies["doomed"].process.wait()
@@ -130,21 +128,21 @@ def test_two_proxies_on_one_postgresql_survive_the_loss_of_one(upstream, postgre
         closing(Store(postgres_url)) as store,
     ):
         proxies, history, failed_over = {"doomed": doomed, "survivor": survivor}, [], []
-        scope = scope_of([(b"authorization", b"sk-a")], b"", store.lines.salt())
-        sources = {Analysis(answer).digest: answer for answer in answers}
+        scope, log = scope_of([(b"authorization", b"sk-a")], b"", store.marks.salt()), log_of(script)
+        keys = {log.key(2 * turn + 1): answer for turn, answer in enumerate(answers)}
 
         def ask(name, turn):
             proxies[name].http.headers.update({"X-Turn": str(turn), "X-Proxy": name})
             return proxies[name].chat(history).json()["choices"][0]["message"]["content"]
 
         def stored():
-            return {sources[digest] for digest in store.lines.load_lines(scope, sources)}
+            return {keys[key] for key in store.marks.load(scope, keys)}
 
         for turn in range(90):
             history.append(user("What happened next?"))
             stored_before[turn] = stored()
             try:
-                answer = ask("survivor" if turn % 2 else "doomed", turn)
+                answer = ask("survivor" if turn % 2 and stored_before[turn] else "doomed", turn)
             except httpx.TransportError:
                 failed_over.append(turn)
                 answer = ask("survivor", turn)
@@ -152,16 +150,15 @@ def test_two_proxies_on_one_postgresql_survive_the_loss_of_one(upstream, postgre
             check_only_what_was_said(history, sent[turn])
             history.append(assistant(answer))
             if turn < 60:
-                wait_until(lambda: {source for _, _, source in condensed} <= stored(), "lines to be stored")
+                wait_until(lambda: {source for _, _, source in judged} <= stored(), "marks to be stored")
 
     assert failed_over == list(range(60, 90, 2))
     assert history == script[:-1]
     assert all(answers[turn - 1] in text_of(sent[turn]) for turn in range(1, 90))
-    assert not [turn for turn, _, source in condensed if source in stored_before[turn]]
-    # The survivor's prompts hold lines that only the dead proxy ever asked for.
-    inherited = stored_before[60] - {source for _, name, source in condensed if name == "survivor"}
-    shown = re.findall(r"“we paid [^”$]*(\$\d+)", "".join(text_of(sent[turn]) for turn in range(61, 90)))
-    assert any(price in source for price in set(shown) for source in inherited)
+    assert not [turn for turn, _, source in judged if source in stored_before[turn]]
+    # The survivor's prompts hold a wording that only the dead proxy ever asked for.
+    assert [name for _, name, source in judged if source == answers[0]] == ["doomed"]
+    assert "“we paid the planning supplier in Towna" in text_of(sent[89])
 
 
 @pytest.fixture

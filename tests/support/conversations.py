@@ -95,7 +95,7 @@ def shown_in(request):
 
 
 def pointing(**phrases):
-    """A condenser that lists, under each key, the passages with its phrases. It tests plumbing, not choice."""
+    """A condenser that lists, under each key, the passages with its phrases. It tests only plumbing."""
 
     def condenser(request):
         def holding(phrase):
@@ -115,11 +115,17 @@ def pointing(**phrases):
 
 
 def dropping_fillers(request):
-    """An honest condenser: it chooses each passage that has a figure, and words its first sentence shorter."""
+    """An honest condenser: it chooses each passage with a figure, and words its first sentence shorter."""
     chosen = {number: text for number, text in shown_in(request).items() if re.search(r"\d", text)}
     wordy = {number: text.split(". ")[0].rstrip(".") + "." for number, text in chosen.items()}
     shorter = {number: re.sub(r"Honestly, |, (?:um|frankly),", "", text) for number, text in wordy.items()}
     return json.dumps({"important": list(chosen), "shorter": dict(reversed(shorter.items()))})
+
+
+def shortening_the_first_payment(request):
+    """Chooses one passage of `wordy_interview`, so that its shorter wording is sure to be in the record."""
+    shorter = "We paid the planning supplier in Towna $100 for the spring order."
+    return pointing(essential=["$100"], shorter={"$100": shorter})(request)
 
 
 def text_of(messages):

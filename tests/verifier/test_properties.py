@@ -6,7 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from conversation_memory import verify
-from conversation_memory.text.bonds import EARLIER, Passage
+from conversation_memory.text.bonds import EARLIER, Bonds
 from conversation_memory.text.sentences import split_sentences
 from conversation_memory.verifier.reasons import Reason
 from tests.verifier.cases import FAITHFUL, UNFAITHFUL, pair
@@ -91,7 +91,7 @@ def test_any_text_gets_a_verdict_and_bonds(pieces):
     assert "".join("".join(source[start:end] for start, end in spans).split()) == "".join(source.split())
     assert all(
         EARLIER <= other < len(spans)
-        for needs in map(Passage(source, spans).needs, range(len(spans)))
+        for needs in map(Bonds(source, spans).needs, range(len(spans)))
         for other in needs
     )
 
@@ -133,7 +133,7 @@ def test_work_grows_in_step_with_the_source(piece):
         for line in (source, "end.", source.replace(piece.split()[0], "")):
             verify(line, source)
         spans = split_sentences(source)
-        list(map(Passage(source, spans).needs, range(len(spans))))
+        list(map(Bonds(source, spans).needs, range(len(spans))))
 
     work(2)
     assert steps(lambda: work(400)) < 2.3 * steps(lambda: work(200))
