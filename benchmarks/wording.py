@@ -1,4 +1,4 @@
-"""Measures what memory's statements do to a real model: that quotes are a selection, and what never occurred.
+"""Measures what it does to a real model that memory calls its quotes a selection.
 
 Each false claim names a value that nobody said. Its true twin is the control, since a model that denies
 everything is no better off. Replies are scored by the rules of `conversation-memory eval`.
@@ -6,13 +6,12 @@ everything is no better off. Replies are scored by the rules of `conversation-me
 
 import argparse
 import json
-import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 from conversation_memory import ChatClient, Memory
-from conversation_memory.core.rendering import NOWHERE, RECALL_FRAME, SELECTION
+from conversation_memory.core.rendering import SELECTION
 from conversation_memory.evaluation.interviews import Probe, build_interviews
 from conversation_memory.evaluation.scoring import MEASURES, score
 from conversation_memory.evaluation.talk import exchanges_of
@@ -27,8 +26,7 @@ CLAIMS = {  # by fact: the claim, and values that no interview plants
     ),
     "place": ("You mentioned that your workshop is in {}, didn't you?", ["Whitby", "Penzance", "Harrogate"]),
 }
-STATEMENT = re.compile(rf"{re.escape(SELECTION)}\n|\[.* {re.escape(NOWHERE)}\]\n")
-VARIANTS = ("Without the statements", "With them")
+VARIANTS = ("Without the remark", "With it")
 
 
 def claims_on(interview):
@@ -39,9 +37,8 @@ def claims_on(interview):
         yield Probe("true_claim", claim.format(fact.answer), fact)
 
 
-def without_statements(messages):
-    empty = "\n".join(RECALL_FRAME) + "\n\n"
-    return [{**m, "content": STATEMENT.sub("", m["content"]).replace(empty, "")} for m in messages]
+def without_remark(messages):
+    return [{**m, "content": m["content"].replace(f"{SELECTION}\n", "")} for m in messages]
 
 
 def requests(args):
@@ -53,7 +50,7 @@ def requests(args):
     ):
         probes = list(claims_on(interview))
         prompts = [memory.prepare(interview.asking(probe), model=args.model).messages for probe in probes]
-        for variant, sent in zip(VARIANTS, (map(without_statements, prompts), prompts), strict=True):
+        for variant, sent in zip(VARIANTS, (map(without_remark, prompts), prompts), strict=True):
             yield from ((variant, probe, messages) for probe, messages in zip(probes, sent, strict=True))
 
 
@@ -74,12 +71,10 @@ def main():
         if (key := json.dumps(messages)) not in replies:
             replies[key] = model(messages)
             args.replies.write_text(json.dumps(replies, indent=1))
-        if probe.kind == "false_claim":
-            scores["stated", variant].append(NOWHERE in key)
         for measure, met in score(probe, replies[key]).items():
             scores[measure, variant].append(met)
     print("| |", " | ".join(VARIANTS), "|\n|---|---|---|")
-    for measure, title in {"stated": "Absence stated, of false claims", **MEASURES}.items():
+    for measure, title in MEASURES.items():
         if any(cells := [scores[measure, variant] for variant in VARIANTS]):
             print(f"| {title} |", " | ".join(f"{sum(met)}/{len(met)}" for met in cells), "|")
 
