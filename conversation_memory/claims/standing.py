@@ -48,12 +48,9 @@ def changes_to(log: Log, ref: Ref, end: int) -> list[list[Ref]]:
         if entry >= ref.entry and entry not in log.calls and log.same_speaker(entry, ref.entry):
             for later in (one for one in log.refs(entry) if one > ref and not log.sentence(one).asks):
                 theirs = subject_of(log.sentence(later))
-                shared = len(subject & theirs)
-                if (
-                    shared
-                    and 3 * shared >= min(len(subject), len(theirs))
-                    and announces_change(log.sentence(later))
-                ):
+                # Of the longer one, or any rambling sentence would be on the subject of every short one.
+                alike = 3 * len(subject & theirs) >= max(len(subject), len(theirs))
+                if alike and announces_change(log.sentence(later)):
                     found.append(_with_new_value(log, later))
     return found
 
