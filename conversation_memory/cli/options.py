@@ -35,7 +35,7 @@ class Condensing(StrEnum):
 
 
 Condenser = Annotated[
-    Condensing, typer.Option(help="What shortens the oldest notes: the model, or rules that call none.")
+    Condensing, typer.Option(help="What chooses the record: the model, or rules that call none.")
 ]
 
 

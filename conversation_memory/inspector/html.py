@@ -23,7 +23,7 @@ _SCRIPTS = (
 class Heading:
     title: str
     badge: str  # a replay, or stored results
-    provenance: str  # where the condensed lines come from
+    provenance: str  # what chose the record
 
 
 def render(heading: Heading, data: Mapping[str, Any]) -> bytes:

@@ -33,7 +33,7 @@ log = logging.getLogger("conversation_memory.proxy")
 # Not TRACE, whose answer would show the proxy's own key to the caller.
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 _CALLER_LEFT = 499  # nginx's name for it
-_CONDENSER_GRACE = 3.0  # seconds at shutdown, in which lines that were paid for may reach the store
+_CONDENSER_GRACE = 3.0  # seconds at shutdown, in which marks that were paid for may reach the store
 
 
 def salt_for(settings: ProxySettings) -> bytes:

@@ -24,7 +24,7 @@ class Metrics:
         self.resends = self._counter("resends", "Requests sent again, changed, after a refusal.")
         self._tokens = self._counter("prompt_tokens", "Prompt tokens sent, by the proxy's count.", "part")
         self._condenser_calls = self._counter("condenser_calls", "Calls to the condenser.", "outcome")
-        self._rejected = self._counter("rejected_lines", "Condensed lines that failed verification.")
+        self._rejected = self._counter("rejected_lines", "Shorter wordings that failed verification.")
         self.duration = self._histogram("request_seconds", "From a request's arrival to its last byte.")
         self.preparation = self._histogram("prepare_seconds", "From a whole body to its going upstream.")
         self.in_flight = Gauge(

@@ -33,7 +33,7 @@ def erase(database: Database, names: Iterable[str], *, withdrawn: bool = False) 
                 marks = f"{_mark(database, 'id', head.id)} {_mark(database, 'study', _study(head))}"
                 note = {"name": f"unscrubbed {head.uid}", "value": marks}
                 connection.execute(schema.settings.insert(), note)
-            # Messages, lines and tiers go with it.
+            # Messages, marks and tiers go with it.
             connection.execute(schema.conversations.delete().where(schema.conversations.c.uid == head.uid))
     return heads
 

@@ -13,14 +13,16 @@ def invoke(*args, **options):
 def test_the_demo_shows_what_only_memory_sends_and_says_that_no_model_spoke():
     result = invoke("demo")
     assert result.exit_code == 0
-    assert result.stdout.count("sends turn") == result.stdout.count('without "') == len(LATE_QUESTIONS)
+    assert result.stdout.count("quotes turn") == result.stdout.count('without "') == len(LATE_QUESTIONS)
+    assert f"0 with truncation, {len(LATE_QUESTIONS)} with memory" in result.stdout
     assert "No model was called" in result.stdout
     assert "answers:" not in result.stdout
 
 
 def test_the_demo_computes_its_result():
     assert 'without "' not in invoke("demo", "--budget", "9000").stdout
-    assert "has lost" in invoke("demo", "--budget", "60").stdout
+    starved = invoke("demo", "--budget", "60").stdout
+    assert "has lost" in starved and "0 with memory" in starved
 
 
 def test_the_demo_shows_a_models_own_answers(server):

@@ -52,7 +52,7 @@ def gauge(report: Report) -> str:
     filled = round(_GAUGE_CELLS * report.total_tokens / report.budget)
     return (
         f"[{'#' * filled:.<{_GAUGE_CELLS}}] {report.total_tokens:,}/{report.budget:,} tokens; turns: "
-        f"{report.in_window} in window, {report.noted} noted, {report.condensed} condensed, "
+        f"{report.in_window} in window, {report.noted} noted, {report.condensed} in the record, "
         f"{report.dropped} dropped"
     )
 

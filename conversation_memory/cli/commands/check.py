@@ -26,7 +26,7 @@ def check(
     now: Annotated[str | None, typer.Option(metavar="TIME", help="When to judge journals at.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on a journal's anomalies too.")] = False,
     discard_lines: Annotated[
-        bool, typer.Option("--discard-lines", help="Delete the condensed lines that do not verify.")
+        bool, typer.Option("--discard-lines", help="Delete the condenser's marks that do not verify.")
     ] = False,
     adopt: Annotated[
         bool, typer.Option("--adopt", help="Key intact conversations that were begun without the secret.")

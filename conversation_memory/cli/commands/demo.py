@@ -1,5 +1,6 @@
 """`demo`: what plain truncation sends, beside what memory sends. It needs no key."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,6 +10,7 @@ from ...demo import LATE_QUESTIONS, LateQuestion, interview
 from ...llm.counting import DEFAULT_ENCODING, VOCABULARIES
 from ...llm.truncation import truncated
 from ...memory import Memory
+from ...text.sentences import split_sentences
 from ..options import BaseUrl, Budget, ModelName, optional_client
 from ..output import console, printable
 
@@ -38,16 +40,20 @@ def demo(
     out.print(
         f"A scripted interview of {len(history) // 2} turns, {size:,} tokens. The budget is {budget:,}."
     )
+    found = Counter[str]()
     for question in LATE_QUESTIONS:
         messages = [*history, {"role": "user", "content": question.text}]
         plain, prepared = truncated(messages, budget, count), memory.prepare(messages)
         out.print(f"\n{question.text}", style="bold")
-        _row("truncation", _in_truncation(question, plain), _reply(client, plain))
-        _row("memory", _in_memory(question, prepared.report), _reply(client, prepared.messages))
-    report = prepared.report
+        for title, sent, (carried, how) in (
+            ("truncation", plain, _in_truncation(question, plain)),
+            ("memory", prepared.messages, _in_memory(question, prepared.report)),
+        ):
+            found[title] += carried
+            _row(title, how, _reply(client, sent), carried=carried)
     out.print(
-        f"\nThe last request: {report.total_tokens:,} tokens. Of {report.seen} turns, {report.in_window} "
-        f"in the window, {report.noted} noted, {report.condensed} condensed and {report.dropped} dropped."
+        f"\nAnswers in the prompt, of {len(LATE_QUESTIONS)}: "
+        f"{found['truncation']} with truncation, {found['memory']} with memory."
     )
     for message in prepared.messages if show_prompt else ():
         out.print(f"\n[{message['role']}]\n{message['content']}", soft_wrap=True)
@@ -65,12 +71,16 @@ def _in_truncation(question: LateQuestion, messages: list[dict[str, Any]]) -> tu
 
 def _in_memory(question: LateQuestion, report: Report) -> tuple[bool, str]:
     pattern = phrase_pattern(question.needs)
-    for part, quotes in (("record", report.record), ("notes", report.notes), ("recall", report.recall)):
-        if quote := next((quote for quote in quotes if pattern.search(quote.text)), None):
-            return True, f"sends turn {quote.turn} in {part}: “{quote.text}”"
+    for quote in (*report.record, *report.notes, *report.recall):
+        if match := pattern.search(quote.text):
+            return True, f"quotes turn {quote.turn}: “{_sentence_at(quote.text, match.start())}”"
     if report.probe(question.needs):
         return True, f'still has "{question.needs}" in the window'
     return False, f'has lost "{question.needs}"'
+
+
+def _sentence_at(text: str, offset: int) -> str:
+    return next(text[start:end] for start, end in split_sentences(text) if offset < end)
 
 
 def _reply(client: "ChatClient | None", messages: list[dict[str, Any]]) -> str | None:
@@ -79,12 +89,12 @@ def _reply(client: "ChatClient | None", messages: list[dict[str, Any]]) -> str |
     )
 
 
-def _row(title: str, sent: tuple[bool, str], reply: str | None) -> None:
+def _row(title: str, how: str, reply: str | None, *, carried: bool) -> None:
     from rich.table import Table
 
     grid = Table.grid(padding=(0, 2))
     grid.add_column(min_width=12)
-    grid.add_row(f"  {title}", sent[1], style="green" if sent[0] else "red")
+    grid.add_row(f"  {title}", how, style="green" if carried else "red")
     if reply is not None:
         grid.add_row("", reply)
     console().print(grid)

@@ -67,7 +67,7 @@ def rollup(
     model: ModelName = None,
     store: StoreUrl = DEFAULT_STORE,
 ) -> None:
-    """Roll up every finished day, week and month. With a model, shorten each month's longest lines."""
+    """Roll up every finished day, week and month. A model, if given, chooses what each month keeps."""
     done = _open(store, id, timezone=timezone, model=optional_client(base_url, model)).rollup(now)
     made = [f"{name}: {count}" for name, count in asdict(done).items() if count]
     print(f"Rolled up {', '.join(made)}." if made else "Up to date.")
