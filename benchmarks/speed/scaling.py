@@ -130,7 +130,10 @@ def _turns(say: Callable[[], str]) -> list[Message]:
 
 
 def _table(rng: random.Random) -> str:
-    rows = (f"| {rng.randrange(10**6)} | {rng.random() * 1e4:.2f} | k{rng.randrange(10**5):x} |" for _ in range(20))
+    rows = (
+        f"| {rng.randrange(10**6)} | {rng.random() * 1e4:.2f} | k{rng.randrange(10**5):x} |"
+        for _ in range(20)
+    )
     return "\n".join(["| id | sum | code |", "|---|---|---|", *rows])
 
 

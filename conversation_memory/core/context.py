@@ -99,7 +99,8 @@ def _latest_kin(log: Log, passage: Passage, end: int) -> list[Passage]:
         return []
     terms, index, shared = terms_in(log.text(passage)), log.index, defaultdict[int, float](float)
     counts = {term: index.frequency(term, end) for term in terms}
-    weights = {term: idf(count, end) for term, count in counts.items()}
+    # What was said just once is little evidence against a tie: it is what a correction would change.
+    weights = {term: idf(count, end) if count > 1 else idf(2, end) / 3 for term, count in counts.items()}
     for count, term in sorted((count, term) for term, count in counts.items() if count > 1)[:_KIN_TERMS]:
         for entry in index.postings(term)[max(0, count - _KIN_MENTIONS) : count]:
             if entry > passage.entry:
@@ -116,7 +117,7 @@ def _latest_kin(log: Log, passage: Passage, end: int) -> list[Passage]:
     for entry in sorted(islice(own, _KIN_READ), reverse=True):
         for other in reversed(log.passages(entry)):
             if not log.asks(other) and (held := terms & (theirs := terms_in(log.text(other)))):
-                size = min(whole, whole * len(theirs) / len(terms)) + idf(1, end) / 2
+                size = min(whole, whole * len(theirs) / len(terms)) + idf(2, end) / 6
                 if fsum(map(weights.__getitem__, held)) >= _KIN * size:
                     return [other]
     return []
@@ -139,7 +140,8 @@ def _outcome(log: Log, passage: Passage, end: int) -> Iterator[Ref]:
     if reply is not None and (refs := log.refs(reply)):
         said = log.entries[reply]
         if said.size <= SHORT // 2:
-            yield from refs if log.asks(passage) or not said.sentences[0].asks or said.size <= BRIEF else ()
+            moves_on = said.sentences[0].asks and said.size > _TERSE // 2 and not log.asks(passage)
+            yield from () if moves_on else refs
         elif log.asks(passage):
             yield from log.passage_of(refs[0]).refs
         elif said.sentences[0].size <= _OPENER:

@@ -167,7 +167,7 @@ def _opening(turn: _Turn, shares: _Shares, demands: Demands, quoting: Quoting) -
     if start == 0 or not demands.recall:
         return Plan([], start, digest)
     most = turn.free if demands.recall is True else demands.recall
-    most = min(most, int(turn.free * _KEPT_FOR_ROUNDS)) if demands.has_tools else most
+    most = min(most, int(turn.free * _KEPT_FOR_ROUNDS)) if demands.has_tools or log.calls else most
     wanted, explicit = quoting.wanted(head, start)
     if (wanted := min(most, wanted)) > left(start) - _size(digest.block) > -1:
         start, digest = _borrowed(before_rounds, shares, quoting, start, digest, Want(wanted, explicit))
@@ -184,7 +184,7 @@ def _borrowed(
 ) -> tuple[int, Digest]:
     """A window and a digest that leave recall about what it wants. The last exchange is never lent."""
     log, left, size = turn.log, partial(turn.spare, resume=turn.end), _size(digest.block)
-    if (wanted := want.tokens) < 2 * max(shares.recall, left(start) - size):
+    if (wanted := want.tokens) < 1.5 * max(shares.recall, left(start) - size):
         return start, digest  # a little more is not worth the provider's cache
     later = [start, *(at for at in log.turn_starts[log.turn_of(start) + 1 : -1])]
     start = next((at for at in later if left(at) >= size + wanted + log.tokens(start, at) // 8), later[-1])

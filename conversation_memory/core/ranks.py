@@ -85,7 +85,5 @@ def _promise(log: Log, entry: int) -> float:
     if said.call_id is not None or said.pasted or not said.size:
         return 0
     often = _ROUTINE + entry // 100
-    routine = said.size <= SHORT and all(
-        term[-1].isdigit() or log.index.frequency(term, entry) > often for term in said.said
-    )
+    routine = all(term[-1].isdigit() or log.index.frequency(term, entry) > often for term in said.said)
     return _standing(log, entry) / (4 if routine else 1) * (1 + min(len(said.said), 8) / 8)

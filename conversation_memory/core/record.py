@@ -107,12 +107,12 @@ class _Filling:
         self.instructions = standing(log, self.end)
         notes = log.turn_starts[first_noted : first_noted + 1]
         verbatim = frozenset(ref for passage in self.instructions for ref in passage.refs)
-        self._shorten = partial(self._shortened, log.first_entries[notes[0]] if notes else self.end, verbatim)
+        self._vet = partial(self._vetted, log.first_entries[notes[0]] if notes else self.end, verbatim)
 
     def add(self, ranked: list[Passage], share: float) -> list[Passage]:
         excerpt, owners, kept = self._excerpt, self._log.owners, self._evicted.kept
         wanted = (passage for passage in ranked if owners[passage.entry] not in kept)
-        return fill(excerpt, wanted, self.end, keeping=excerpt.left * (1 - share), vet=self._shorten)
+        return fill(excerpt, wanted, self.end, keeping=excerpt.left * (1 - share), vet=self._vet)
 
     def add_traces(self, share: float) -> None:
         log, keeping, shown = self._log, self._excerpt.left * (1 - share), set()
@@ -134,7 +134,9 @@ class _Filling:
             block, self._evicted.start, record, notes, tokens, self.first_noted, tuple(chosen), firm
         )
 
-    def _shortened(self, record_end: int, verbatim: frozenset[Ref], group: frozenset[Ref]) -> frozenset[Ref]:
+    def _vetted(self, record_end: int, verbatim: frozenset[Ref], group: frozenset[Ref]) -> frozenset[Ref]:
+        """Without what the request carries whole, and shortened where it belongs to the record."""
+        group = frozenset(ref for ref in group if self._log.owners[ref.entry] not in self._evicted.kept)
         for ref in group - verbatim - self._excerpt.refs:
             if ref.entry < record_end and (line := shortest(self._log, ref)):
                 self._excerpt.lines[ref] = line

@@ -41,12 +41,15 @@ class Search:
         """About the tokens that the good matches among the first `end` entries would take."""
         if self._room < math.inf:
             return Want()
-        words, entries = self._words, self._log.entries
+        words, log = self._words, self._log
         hits = words.rank(end, _MOST_HITS // 4)
         floor = self._floor if words.query.explicit else WEIGHTS.borrowing_floor
-        good = (hit.entry for hit in hits if hit.score >= floor * hits[0].score)
-        sizes = (entries[entry].size / BYTES_PER_TOKEN for entry in {*good, *words.query.pointed})
-        return Want(int(sum(size + _AROUND_A_HIT for size in sizes)), words.query.explicit)
+        good = [*words.query.pointed, *(hit.entry for hit in hits if hit.score >= floor * hits[0].score)]
+        # The best count twice, so that there is sure to be room for them whole, with their replies.
+        best = {near for entry in good[:2] for near in (entry, entry + 1) if near < end}
+        owners = [log.owners[entry] for entry in [*{*good, *best}, *best]]
+        sizes = (log.messages[at].tokens // len(log.entries_of(at, at + 1)) for at in owners)
+        return Want(sum(size + _AROUND_A_HIT for size in sizes), words.query.explicit)
 
     def recall(self, end: int, room: int, count: Count, carried: frozenset[Ref] = frozenset()) -> Block:
         """What bears on it among the first `end` entries. Of what is `carried`, only the best comes again."""

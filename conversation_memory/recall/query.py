@@ -10,7 +10,7 @@ from ..core.index import idf
 from ..core.log import Log
 from ..text.dates import Period, date_of, period_in
 from ..text.sentences import is_question, split_sentences
-from ..text.terms import content_terms, terms_in
+from ..text.terms import content_terms, terms_in, words
 from .position import pointed_at
 from .weights import WEIGHTS
 
@@ -71,17 +71,20 @@ def read_query(log: Log, text: str, end: int) -> Query:
     for term in own[:_MOST_EXPANDED]:
         for half in log.index.halves(term, end):
             said.setdefault(half, WEIGHTS.variant)
-    if question and len(own) <= 1 and size_of(text) <= BRIEF // 2:  # "And the year?"
+    if question and size_of(text) <= BRIEF and len(own) <= (len(words(text)) <= 3):  # "And the year?"
         before = _turn_before(log, end)
         text, borrowed = " ".join([*reversed(before), text]), _borrowed(log, before, end)
         said = dict.fromkeys(borrowed, WEIGHTS.borrowed / (len(borrowed) or 1) ** 0.5) | said
-    return Query(text if said else "", *_weighed(log, said, own, end), speakers, period, pointed, asks)
+    terms, whole = _weighed(log, said, own, end)
+    if not (asks or question):  # the two or three words of a "Thanks, go on" have met before by chance
+        whole = max(whole, WEIGHTS.fewest * idf(1, end) ** WEIGHTS.sharpness)
+    return Query(text if said else "", terms, whole, speakers, period, pointed, asks)
 
 
 def _asks(sentences: list[str], asked: int, told: int) -> float:
     statements = sum(not is_question(one) for one in sentences)
     if statements == len(sentences):
-        share = WEIGHTS.unmarked if statements == 1 else 0
+        share = WEIGHTS.unmarked if statements == 1 < asked else 0
     else:
         share = min(1, max(0, ((asked + 1) / (asked + 1 + told + statements / 2) - 0.55) / 0.4))
     return share * min(1, _FEW_TERMS / (asked or 1))

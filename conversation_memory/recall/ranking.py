@@ -108,18 +108,19 @@ class WordRanker:
         query, w = self.query, WEIGHTS
         if query.explicit:
             return 1
+        asks, held = query.asks**w.only_asks, self.coverage(max(2, self.size - _LAST_EXCHANGE))
         # Some passage of a long history holds any few words by chance.
-        returns = self._returns() * min(1, _LONG_HISTORY / (self.size or 1)) ** w.chance
-        return float(min(1, returns * (w.returns + (w.asks - w.returns) * query.asks**w.only_asks)))
+        returns = max(0, held - self._carried_on()) * min(1, _LONG_HISTORY / (self.size or 1)) ** w.chance
+        return float(
+            min(1, max(returns * (w.returns + (w.asks - w.returns) * asks), held * asks * w.follows))
+        )
 
-    def _returns(self) -> float:
-        """An ordinary message carries on from the last exchange, or brings something new."""
+    def _carried_on(self) -> float:
+        """How much of the query the last exchange holds. A long one holds many words by chance."""
         last = range(max(0, self.size - _LAST_EXCHANGE), self.size)
         recent = reduce(or_, (self._masks.get(entry, 0) for entry in last), 0)
-        # A long exchange holds many words by chance.
         telling = min(1, _LONG_EXCHANGE / (sum(map(self.log.index.length, last)) or 1)) ** 0.5
-        held = self.coverage(self.size - _LAST_EXCHANGE)
-        return float(max(0, held - telling * self.weights[recent] / (self.query.whole or 1)))
+        return float(telling * self.weights[recent] / (self.query.whole or 1))
 
     def _score(self, entry: int) -> float:
         log, query, weights, masks, w = self.log, self.query, self.weights, self._masks, WEIGHTS
@@ -130,7 +131,7 @@ class WordRanker:
             (1, w.after),
             *((step, w.nearby) for step in (-2, 2, -3, 3, -4, 4)),
         ):
-            if mask := masks.get(entry + step):
+            if (mask := masks.get(entry + step)) and log.owners[entry + step] != log.owners[entry]:
                 share *= min(1.0, _SHORT_NEIGHBOUR / (log.index.length(entry + step) or 1))
                 score += share * (weights[held | mask] - weights[held] + w.echo * self._own[entry + step])
                 held |= mask

@@ -11,9 +11,10 @@ class Weights:
     borrowed: float = 0.8  # for a word of the turn before, in a question that names no subject
     date: float = 6.0  # for being of the day that is named: like one rare word
     unknown: float = 0.3  # how much a word that was never said counts against a match
+    fewest: float = 2.5  # the rare words that a good match holds, if the message asks nothing
 
     # What an entry scores
-    length: float = 0.33  # the power of its length that its score is divided by
+    length: float = 0.22  # the power of its length that its score is divided by
     before: float = 0.7  # the share of the words that only the entry before holds, often the question
     after: float = 0.35  # and of those that only the entry after holds
     nearby: float = 0.2  # and of those up to four entries away
@@ -29,7 +30,8 @@ class Weights:
     returns: float = 0.6  # the factor for any message
     asks: float = 4.0  # and for one that is no more than a question
     only_asks: float = 5.0  # the power of how far it is that: a statement beside a question counts for much
-    unmarked: float = 0.8  # how far one sentence without a question mark is taken for that
+    follows: float = 0.5  # what a question has even if the last exchange holds its words too
+    unmarked: float = 0.85  # how far one sentence without a question mark is taken for that
     chance: float = 0.5  # the power by which it falls with the length of a long history
     least: float = 0.25  # below this nothing is recalled
 
@@ -44,7 +46,7 @@ class Weights:
     rest: float = 1.3  # the rest of it then waits at this share of its score, less for its length
     focus: float = 0.7  # how much of its score it loses if its matches lie far apart
     traced: int = 8  # the best passages, which are followed to their speaker's later mentions
-    rare: int = 6  # the most entries that hold a term which is followed
+    rare: int = 4  # the most entries that hold a term which is followed
     mention: float = 0.9  # the share of the score that a term's only later mention gets
 
 

@@ -179,6 +179,9 @@ class Limits:
         # Only what every server must read: a template may drop reasoning, and write tools more briefly.
         texts = [text for reading in readings for text in (reading.speech, *reading.results)]
         firm = sent.report.tokens["system"] + sum(map(count, texts))
+        newest = sum(count(text) for reading in readings[-2:] for text in (*reading.texts, *reading.results))
+        if abs(reported - newest) < _TELLING_CHANGE // 4:  # the server counts only what it had not cached
+            return
         key = _conversation(request), sent.report.tokens["tools"]
         last = self._baselines.get(key)
         if last and abs(firm - last.sent) < _TELLING_CHANGE:

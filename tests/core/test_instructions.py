@@ -3,7 +3,7 @@
 import pytest
 
 from conversation_memory import Memory
-from tests.support.conversations import assistant, text_of, tool_round, user, wordy_interview
+from tests.support.conversations import assistant, pointing, text_of, tool_round, user, wordy_interview
 
 LATER = wordy_interview(120)
 
@@ -75,14 +75,20 @@ def test_a_list_of_ones_own_rules_counts():
 )
 def test_a_revoked_one_leaves_or_stands_with_its_revocation(instruction, revocation, budget):
     history = [*said(instruction), *LATER[:60], *said(revocation), *LATER[:-1]]
+    condenser = pointing(lasting=[instruction], replaces=[(revocation, instruction)])
+    memory = Memory(budget=budget, condenser=condenser, background=False)
+    for end in range(1, len(history), 4):
+        memory.prepare(history[:end])
     for newest in ("Anything to add?", f"Remind me what I said about this: {instruction[-8:]}"):
-        sent = text_of(Memory(budget=budget).prepare([*history, user(newest)]).messages)
-        assert revocation in sent or instruction not in sent
+        prepared = memory.prepare([*history, user(newest)])
+        assert revocation in text_of(prepared.messages)
+        assert instruction not in [quote.text for quote in prepared.report.instructions]
 
 
-def test_a_plainly_revoked_one_is_not_listed_even_while_its_revocation_is_in_the_window():
-    history = [*said("Always answer in Spanish.", "I'm vegan."), *LATER[:-1], user("English is fine again.")]
-    assert listed(history) == ["I'm vegan."]
+def test_one_in_any_words_is_listed_once_the_condenser_marks_it_but_only_if_it_is_the_users():
+    history = [user("Das Haus ist glutenfrei."), assistant("Gern, ich merke mir das."), *LATER]
+    memory = Memory(budget=1500, condenser=pointing(lasting=["glutenfrei", "merke"]), background=False)
+    assert [quote.text for quote in memory.prepare(history).report.instructions] == [history[0]["content"]]
 
 
 def test_they_have_a_bounded_share_and_the_report_counts_those_left_out():

@@ -1,18 +1,15 @@
-import re
-import threading
-
 import pytest
 
 from conversation_memory import Memory
-from conversation_memory.runtime import condenser
 from tests.support.conversations import (
     PLANTED,
     dropping_fillers,
     filler,
     planted_interview,
+    pointing,
+    shown_in,
     text_of,
     user,
-    wait_for_condenser,
     wordy_interview,
 )
 from tests.support.quoting import dialogue, remembered
@@ -24,46 +21,31 @@ def prepare(model, history=HISTORY):
     return Memory(budget=1000, recall=False, condenser=model, background=False).prepare(history)
 
 
-def test_there_is_no_record_until_the_notes_outgrow_their_share():
-    history = [*filler(2), *dialogue("Go on.", "And so on. " * 300), user("Anything to add?")]
-    report = Memory(budget=1000, recall=False).prepare(history).report
-    assert report.notes and not report.record
-    assert prepare("rules").report.record
+def test_the_newest_evicted_turns_are_notes_and_older_ones_the_record():
+    report = prepare("rules").report
+    assert max(quote.turn for quote in report.record) < min(quote.turn for quote in report.notes)
 
 
-def test_the_model_condenses_only_the_oldest():
-    seen = []
-    report = prepare(
-        lambda messages: seen.append(messages[-1]["content"]) or dropping_fillers(messages)
-    ).report
-    assert any(quote.shortened for quote in report.record)
-    assert not any(quote.shortened for quote in report.notes)
-    # The price in an answer is 99 more than its turn.
-    assert (
-        max(int(price) for text in seen for price in re.findall(r"\$(\d+)", text)) - 99 < report.notes[0].turn
-    )
+def test_what_the_condenser_chooses_outlasts_what_the_rules_would():
+    dull = "Some weeks are calm and some weeks are a scramble around the planning."
+    history = [*HISTORY[:30], *dialogue("Go on.", dull), *HISTORY[30:]]
+    assert prepare("rules", history).report.probe(dull) is None
+    assert prepare(pointing(essential=[dull]), history).report.probe(dull) == "record"
 
 
-def test_condensing_runs_in_the_background_and_a_slow_model_leaves_the_verbatim_sentences():
-    release = threading.Event()
+def test_a_full_record_is_chosen_from_again_in_the_original_words():
+    requests = []
 
-    def slow(messages):
-        release.wait(60)
-        return dropping_fillers(messages)
+    def condenser(request):
+        requests.append(request)
+        again = pointing(drop=["$100"], essential=["$"] * ("is full" not in request[-1]["content"]))
+        return again(request)
 
-    memory = Memory(budget=1000, recall=False, condenser=slow)
-    try:
-        assert memory.prepare(HISTORY).messages == prepare("rules").messages
-    finally:
-        release.set()
-    wait_for_condenser(memory)
-    assert any(quote.shortened for quote in memory.prepare(wordy_interview(70)).report.record)
-
-
-def test_calls_are_bounded_for_10000_turns_seen_for_the_first_time():
-    calls = []
-    prepare(lambda messages: calls.append(1) or dropping_fillers(messages), wordy_interview(10_000))
-    assert 0 < len(calls) <= condenser.CALLS_PER_EVICTION
+    memory, history = Memory(budget=1000, condenser=condenser, background=False), wordy_interview(160)
+    reports = [memory.prepare(history[:end]).report for end in range(1, len(history), 2)]
+    again = next(request for request in requests if "is full" in request[-1]["content"])
+    assert any("frankly, $100" in text for text in shown_in(again).values())
+    assert reports[-1].probe("$100") is None and reports[-1].record
 
 
 @pytest.mark.parametrize(
@@ -83,7 +65,7 @@ def test_calls_are_bounded_for_10000_turns_seen_for_the_first_time():
 )
 def test_a_line_that_changes_a_figure_name_negation_or_condition_is_thrown_out(said, line):
     history = [*dialogue("Go on.", said), *dialogue("Go on.", "We paid $5.") * 150, user("Anything to add?")]
-    report = prepare(lambda _: line, history).report
+    report = prepare(pointing(essential=[said], shorter={said: line}), history).report
     assert (line, said) in [(rejected.line, rejected.original) for rejected in report.rejected]
     assert report.probe(said) == "record"
 

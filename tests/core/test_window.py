@@ -59,7 +59,7 @@ def test_a_request_of_exactly_the_budget_goes_out_as_it_came():
 
 
 def test_turns_leave_in_batches_and_a_jittering_system_prompt_does_not_move_the_cut():
-    rng, memory, turns, cuts = random.Random(0), Memory(budget=4000), filler(200), []
+    rng, memory, turns, cuts = random.Random(0), Memory(budget=4000, recall=False), filler(200), []
     for end in range(1, 400, 2):
         report = memory.prepare([system("Today " + "word " * rng.randrange(20)), *turns[:end]]).report
         cuts.append(report.seen - report.in_window)
@@ -76,7 +76,7 @@ def test_one_request_followed_by_hundreds_of_tool_rounds():
     del history[-2]
     for n in range(300):
         history += tool_round(n, f"result {n} " * 10, "done")
-        prepared = memory.prepare(history)
+        prepared = memory.prepare(history, tools=[{"type": "function", "function": {"name": "look"}}])
         recalled.add(block(prepared.messages, RECALL_FRAME))
         assert prepared.messages[-3:] == history[-3:]
     checked(history, 2000, memory)

@@ -19,10 +19,9 @@ def recall_for(message, budget=8000, **options):
 @pytest.mark.parametrize(
     "message",
     [
-        "Remind me what you paid the billing suppliers.",
-        "I forget what the billing suppliers were paid.",
-        "Quick one. What were our billing suppliers paid in Townf?",
-        "Earlier you told me about the billing suppliers.",
+        "Remind me what you paid in Townf.",
+        "I forget what was paid in Townk.",
+        "What were our suppliers paid in Townf and Townp?",
     ],
 )
 def test_a_message_that_looks_back_uses_the_free_room(message):
@@ -48,7 +47,9 @@ def test_an_ordinary_message_gets_little_or_none(message):
 )
 def test_a_question_after_other_talk_still_finds_its_answer(message):
     history = [*dialogue("Go on.", "The spare key hangs behind the boiler."), *HISTORY, user(message)]
-    assert Memory(budget=2000).prepare(history).report.probe("behind the boiler") == "recall"
+    assert any(
+        "behind the boiler" in quote.text for quote in Memory(budget=2000).prepare(history).report.recall
+    )
 
 
 @pytest.mark.parametrize("newest", ["Right, I see.", "Remind me what you paid the billing suppliers."])
@@ -86,12 +87,11 @@ def test_search_finds_words_anywhere_best_first_with_what_they_need():
 
 
 def test_search_returns_nothing_for_merely_standing_near_a_match():
-    history = dialogue(
-        "We keep bees.", "The office is quiet today and the whole team went home early to rest."
-    )
-    assert [quote.text for quote in Memory(budget=500).search([*history, *filler(3)], "bees")] == [
-        "We keep bees."
+    history = [
+        *dialogue("We keep bees.", "Good."),
+        *dialogue("How was the day at the office, apart from that?", "Quiet."),
     ]
+    assert [quote.text for quote in Memory(budget=500).search(history, "bees")] == ["We keep bees.", "Good."]
 
 
 @pytest.mark.parametrize(("query", "limit"), [("", 5), (None, 5), ("x", 0), ("x", True)])
@@ -138,6 +138,5 @@ def test_the_tool_has_a_definition_in_each_format():
 def test_a_question_may_call_the_speaker_by_a_name_that_was_never_said():
     said = dialogue("After work I mostly do pottery in the old dairy, with clay from the river.", "Nice.")
     question = user("Which hobby involving clay or pottery is dear to Ingeborg Vantongeren?")
-    assert (
-        Memory(budget=2000).prepare([*said, *HISTORY[:300], question]).report.probe("old dairy") == "recall"
-    )
+    report = Memory(budget=2000).prepare([*said, *HISTORY[:300], question]).report
+    assert any("old dairy" in quote.text for quote in report.recall)

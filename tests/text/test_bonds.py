@@ -1,13 +1,20 @@
 import pytest
 
-from conversation_memory.core.analysis import Analysis
-from conversation_memory.text.bonds import EARLIER
+from conversation_memory.text.bonds import EARLIER, Bonds
+from conversation_memory.text.layout import layout_of
+
+
+def needs_in(text):
+    spans = layout_of(text).spans
+    return list(map(Bonds(text, spans).needs, range(len(spans))))
 
 
 def quoted_with(text, phrase):
-    speech = Analysis(text)
-    at = next(at for at, sentence in enumerate(speech.sentences) if phrase in sentence.text)
-    return [speech.sentences[other].text for other in speech.with_needs([at])]
+    sentences, needs = [text[start:end] for start, end in layout_of(text).spans], needs_in(text)
+    found = {next(at for at, sentence in enumerate(sentences) if phrase in sentence)}
+    for _ in sentences:
+        found |= {other for at in found for other in needs[at] if other != EARLIER}
+    return [sentences[at] for at in sorted(found)]
 
 
 @pytest.mark.parametrize(
@@ -63,12 +70,11 @@ def test_a_sentence_brings_exactly_what_it_needs(text, phrase, needed):
     ],
 )
 def test_a_sentence_that_stands_alone_is_bonded_to_nothing(sentence):
-    needs = Analysis(f"The office has a nice view. {sentence} Pavel keeps the books.").needs
-    assert list(map(needs, range(3))) == [(), (), ()]
+    assert not any(needs_in(f"The office has a nice view. {sentence} Pavel keeps the books."))
 
 
 def test_a_pronoun_in_the_first_sentence_leans_on_the_message_before():
-    assert list(map(Analysis("It costs $40 a month. We rent a van.").needs, range(2))) == [(EARLIER,), ()]
+    assert needs_in("It costs $40 a month. We rent a van.") == [{EARLIER}, set()]
 
 
 def test_a_long_quotation_holds_to_its_closing_mark():
