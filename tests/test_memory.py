@@ -102,6 +102,14 @@ async def test_one_memory_serves_many_tasks():
         assert prepared.report.probe(f"${7000 + number}")
 
 
+def test_conversations_that_open_alike_are_not_charged_for_each_other():
+    memory = Memory(budget=800)
+    for number in range(10):
+        memory.prepare([user("Hello."), *conversation(number)])
+    sizes = [track.size for track in memory._engine.tracks._tracks.values()]
+    assert len(sizes) == 10 and max(sizes) < 1.3 * min(sizes)
+
+
 def test_the_cache_is_bounded_and_expires(monkeypatch):
     monkeypatch.setattr(tracks, "MOST_TRACKS", 20)
     memory = Memory(budget=800)

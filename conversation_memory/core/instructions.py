@@ -1,6 +1,6 @@
 """The user's lasting instructions: those that the condenser marked, and the plainest English ones.
 
-The pattern lets `report.instructions` work with no model. It is not meant to grow: judging is the model's job.
+The pattern lets `report.instructions` work with no model. It must not grow: judging is the model's job.
 """
 
 import re
@@ -14,7 +14,8 @@ _PLAIN = re.compile(
     r"(?:always|never|don['’]t|do not) (?!mind|worry|know|heard|been|thought|get me)\w|"
     r"no (?!problem|worries|thanks|thank|idea|way|need|i\b)[\w-]+(?: [\w-]+)?(?:,? please)?(?:[.!]|$)|"
     r"call me|use \w|from now on|whenever|ask me before|(?:(?:can|could) you )?stop \w+ing|"
-    r"(?:all|anything|every\w*) [\w ]{1,30} (?:must|should)|i(?:['’]m| am) (?:a )?(?:veg\w+an|vegan|allergic))",
+    r"(?:all|anything|every\w*) [\w ]{1,30} (?:must|should)|"
+    r"i(?:['’]m| am) (?:a )?(?:veg\w+an|vegan|allergic))",
     re.IGNORECASE | re.MULTILINE,
 )
 _LONGEST = 8 * SHORT  # bytes of a message; a longer one is mostly pasted

@@ -1,7 +1,7 @@
 """Record and notes: the bounded digest of everything that left the window.
 
 Its room is given out in order of worth: lasting instructions, what tools did, a note for each of the newest
-turns, and then the best passages of all turns, until it is full. What comes from turns older than the notes is
+turns, and then the best passages of all turns, until it is full. What comes from turns before the notes is
 the record, and only there are sentences shortened. A digest is always made from the originals.
 """
 
@@ -52,7 +52,7 @@ class Digest:
 
 
 def build_digest(log: Log, evicted: Evicted, count: Count) -> Digest:
-    start, room, kept, noted = evicted
+    start, room, _, noted = evicted
     first_noted = bisect_left(log.turn_starts, log.totals[start] - noted, key=log.totals.__getitem__)
     filling = _Filling(
         log, evicted, count, min(first_noted, max(0, log.turn_of(start - 1))) if noted else first_noted

@@ -113,7 +113,7 @@ class Condensing:
     def start(
         self, condenser: Condenser, ledger: Ledger, assignment: Assignment, done: str | None = None
     ) -> Flow[None] | None:
-        """The flow that carries it out, or None if one is at that already. It ends by shelving the key `done`."""
+        """The flow that carries it out and then shelves the key `done`, or None if one is at it already."""
         with self._lock:
             health, run = self._health.get(condenser.key) or _Health(), _Run(ledger, assignment)
             self._health.put(condenser.key, health)
@@ -202,8 +202,8 @@ def _note_failure(health: _Health, error: Exception) -> None:
     if calls >= CALLS_ON_TRIAL and unusable > MOST_UNUSABLE * calls and not health.stopped:
         health.stopped = True
         log.warning(
-            "%d of the condenser's last %d replies were of no use, so it will not be called again. Rules choose "
-            "the record. A more capable model may do better.",
+            "%d of the condenser's last %d replies were of no use, so it will not be called again. "
+            "Rules choose the record. A more capable model may do better.",
             unusable,
             calls,
         )

@@ -38,7 +38,7 @@ def keys_of(log: Log, entries: Iterable[int]) -> dict[int, str]:
 
 
 def keys_to_look_up(track: Track, start: int) -> dict[int, str]:
-    """Of the unread messages before `start`: those not looked up before, and those likeliest to be read next."""
+    """Of the unread messages before `start`: the new ones, and those likeliest to be read next."""
     log = track.log
     end = log.first_entries[start]
     known, track.looked_up = max(0, min(track.looked_up, end) - _RECHECKED), end
@@ -60,7 +60,7 @@ def done_key(log: Log, start: int) -> str:
 
 
 def assignment_for(track: Track, evicted: Evicted, budget: int) -> Assignment | None:
-    """All that has left the window: the notes, which the next eviction pushes into the record, and any backlog."""
+    """The notes, which the next eviction pushes into the record, and any backlog."""
     log, ledger = track.log, track.ledger
     entries, room = log.entries_of(0, evicted.start), int(evicted.room * _RECORD_SHARE)
     return assign(log, entries, budget, room, ledger.count, ledger.given_up())

@@ -48,19 +48,19 @@ class Track:
     room: int | None = None  # that the budget's shares were last made from
     stretch: int = -1  # of history, for which the condenser was last set to work
     looked_up: int = 0  # the entries whose marks have been sought on the shelf
-    text_size: int = 0  # the bytes that its messages' texts take, with the terms that are cut from them
+    text_sizes: list[int] = field(default_factory=lambda: [0])  # in bytes, of the first so many messages
     revision: int = 0
     number: int = field(default_factory=_numbers.__next__)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
     def size(self) -> int:
-        """In bytes, about. The factors are fitted to resident memory: see `benchmarks.speed --only caches`."""
+        """In bytes, about. Fitted to resident memory: see `benchmarks.speed --only caches`."""
         log = self.log
         quotes = sum(len(digest.block.quotes) for digest in list(self.digests.values()))
-        index = 20 * log.index.totals[-1] + 170 * log.index.terms
-        worked_out = 1100 * len(log.memo.opened) + 500 * log.opened_sentences + 900 * quotes
-        return 800 * len(log.messages) + self.text_size + index + worked_out + 600 * len(log.marks.of)
+        index = 20 * log.index.totals[-1] + 150 * log.index.terms
+        worked_out = 1400 * len(log.memo.opened) + 400 * log.opened_sentences + 900 * quotes
+        return 800 * len(log.messages) + self.text_sizes[-1] + index + worked_out + 600 * len(log.marks.of)
 
     def shared_length(self, messages: list[Any]) -> int:
         """Whole slices are compared in C, where unchanged strings cost a pointer comparison."""
@@ -81,25 +81,30 @@ class Track:
             or self._analysed(reader, messages[at], offset + at)
             for at in range(len(self.originals), len(messages))
         ]
-        for original, message in new:
+        for original, message, size in new:
             self.log.append(message)
             self.originals.append(original)
+            self.text_sizes.append(self.text_sizes[-1] + size)
 
-    def _held(self, given: object, position: int, shift: int) -> tuple[object, Message] | None:
+    def _held(self, given: object, position: int, shift: int) -> tuple[object, Message, int] | None:
         """An edit may have moved the message by `shift`, and a new turn by a little more."""
         for at in (position, position + shift, position + shift + 1, position + shift + 2):
             if 0 <= at < len(self.originals) and self.originals[at] == given:
-                return self.originals[at], self.log.messages[at]
+                return (
+                    self.originals[at],
+                    self.log.messages[at],
+                    self.text_sizes[at + 1] - self.text_sizes[at],
+                )
         return None
 
-    def _analysed(self, reader: Reader, given: object, position: int) -> tuple[object, Message]:
+    def _analysed(self, reader: Reader, given: object, position: int) -> tuple[object, Message, int]:
         wire, reading = reader.parse(given, position)
-        self.text_size += sum(map(_held_size, (*reading.texts, *reading.results)))
-        return _private(given, wire), reader.message(reading)
+        size = sum(map(_held_size, (*reading.texts, *reading.results)))
+        return _private(given, wire), reader.message(reading), size
 
     def truncate(self, length: int) -> None:
         self.log.truncate(length)
-        del self.originals[length:]
+        del self.originals[length:], self.text_sizes[length + 1 :]
         self.latest.clear()
         self.looked_up = min(self.looked_up, len(self.log.entries))
         self.digests = {key: digest for key, digest in self.digests.items() if key.start <= length}
@@ -108,7 +113,9 @@ class Track:
         digests = {key: digest for key, digest in self.digests.items() if key.start <= length}
         ledger = Ledger(self.ledger.scope, self.ledger.count)
         log, originals = self.log.prefix(length), self.originals[:length]
-        return Track(ledger, log, originals, digests, room=self.room, text_size=self.text_size)
+        return Track(
+            ledger, log, originals, digests, room=self.room, text_sizes=self.text_sizes[: length + 1]
+        )
 
 
 class Match(NamedTuple):
@@ -214,7 +221,7 @@ class _Hashed:
 
 def _held_size(text: str) -> int:
     """A script without spaces takes three bytes a character, and gives terms that no other text shares."""
-    return 4 * len(text) + 30 * (size_of(text) - len(text))
+    return 5 * len(text) + 33 * (size_of(text) - len(text))
 
 
 def _private(message: object, wire: Wire) -> object:

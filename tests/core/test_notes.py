@@ -20,7 +20,7 @@ PLAIN = [sentence.format(subject="planning") for sentence in CHATTER]
 
 
 def test_no_model_writes_notes():
-    """The condenser has offered a shorter wording for turns that are still notes, and only the record uses any."""
+    """The condenser has offered shorter wordings for turns that are still notes."""
     offered = []
 
     def condenser(request):
