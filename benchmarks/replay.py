@@ -14,14 +14,22 @@ from conversation_memory.core.rendering import MEMORY_FRAME
 from conversation_memory_adapters.openai import wrap
 from tests.support.chat_server import ChatServer
 from tests.support.conversations import dropping_fillers, system
-from tests.support.promises import block, check_promises
+from tests.support.promises import block, check_promises, tokens
 
 SWAPPED = {"user": "assistant", "assistant": "user"}
 
 
+def check_prefix(*requests):
+    """Between evictions, record and notes change only to make room for a long exchange."""
+    (short, squeezed), (long, roomy) = sorted(requests, key=lambda request: tokens(request[0]))
+    evicted = squeezed.seen - squeezed.in_window != roomy.seen - roomy.in_window
+    forced = squeezed.total_tokens - tokens(short) + tokens(long) > squeezed.budget
+    assert short == long or evicted or forced, "the prefix changed between evictions"
+
+
 def replay(messages, budget):
     """The number of requests checked. A broken promise raises."""
-    reports, history, previous = [], [system("You are taking part in an interview.")], (None, None)
+    reports, history, previous = [], [system("You are taking part in an interview.")], None
     with ChatServer() as server:
         server.reply = lambda body: dropping_fillers(body["messages"])
         sdk = OpenAI(base_url=server.url, api_key="none")
@@ -35,9 +43,11 @@ def replay(messages, budget):
             sent, report = server.requests[-1]["messages"], reports[-1]
             assert history == before
             check_promises(history, sent, report, budget)
-            current = (report.seen - report.in_window, block(sent, MEMORY_FRAME))
-            assert current[0] != previous[0] or current == previous, "the prefix changed between evictions"
-            previous = current
+            if not report.recall:  # which may borrow the record's room for this one request
+                current = block(sent, MEMORY_FRAME), report
+                if previous:
+                    check_prefix(previous, current)
+                previous = current
     return len(reports)
 
 

@@ -1,14 +1,17 @@
 """The same faults for every library. Each cell is read off the requests that would have been sent."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from unittest.mock import patch
 
+from tests.support.conversations import pointing
+
 from . import scripts
 from .scripts import FACTS, INVENTION, JAPANESE_FACTS, assistant, user
-from .systems import Ours, System, pointing_at_some
+from .systems import Ours, System
 from .table import Table
 from .workload import BUDGET, Message, Workload, size, text_of
 
@@ -16,6 +19,7 @@ OUTAGE = range(60, 110)  # the requests during which a summariser misbehaves
 
 _EDITED = "We pay $49 per seat for the help desk."
 _CORRECTED = "We pay $65 per seat for the help desk."
+_PLANTED = (*FACTS.values(), *JAPANESE_FACTS.values(), _CORRECTED, INVENTION)
 
 Fault = Callable[[str], str]
 
@@ -73,7 +77,7 @@ class Run:
         self.troubles.update(troubles_of(sent, new[-1]))
 
     def _summarise(self, prompt: list[Message]) -> str:
-        reply = pointing_at_some(prompt) if issubclass(self.kind, Ours) else ideal_summary(prompt)
+        reply = ideal_choice(prompt) if issubclass(self.kind, Ours) else ideal_summary(prompt)
         if self.fault and self.requests in OUTAGE:
             self.provoked += 1
             return self.fault(reply)
@@ -89,8 +93,12 @@ def carries(text: str, statement: str) -> bool:
 def ideal_summary(prompt: list[Message]) -> str:
     """Keeps every planted statement that it is shown, and little else."""
     shown = "\n".join(map(text_of, prompt))
-    planted = (*FACTS.values(), *JAPANESE_FACTS.values(), _CORRECTED, INVENTION)
-    return " ".join(["They talked about work.", *(fact for fact in planted if fact in shown)])
+    return " ".join(["They talked about work.", *(fact for fact in _PLANTED if fact in shown)])
+
+
+def ideal_choice(prompt: list[Message]) -> str:
+    """The same knowledge as `ideal_summary`, as a condenser that points."""
+    return pointing(essential=_PLANTED)(prompt)
 
 
 def troubles_of(sent: list[Message], newest: Message) -> list[str]:
@@ -126,7 +134,7 @@ def faults(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
         "No fault, each fact asked for": lambda kind: _asked(Run(kind), plain),
         "Summariser fails": lambda kind: _played(Run(kind, _failing), plain),
         "Summariser returns nothing": lambda kind: _played(Run(kind, lambda reply: ""), plain),
-        "Summariser invents": lambda kind: _played(Run(kind, lambda reply: f"{reply} {INVENTION}"), plain),
+        "Summariser invents": lambda kind: _played(Run(kind, _inventing), plain),
         "Oversized tool result": lambda kind: _played(Run(kind), scripts.with_oversized(workload, "tool")),
         "Oversized user message": lambda kind: _played(Run(kind), scripts.with_oversized(workload, "user")),
         "Parallel tool calls": lambda kind: _played(Run(kind), scripts.with_parallel_calls(workload)),
@@ -146,6 +154,15 @@ def faults(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
 
 def _failing(reply: str) -> str:
     raise RuntimeError("The summariser is down.")
+
+
+def _inventing(reply: str) -> str:
+    """A summary gains a sentence. A condenser offers it wherever it may write words of its own."""
+    if not reply.startswith("{"):
+        return f"{reply} {INVENTION}"
+    chosen = json.loads(reply)["essential"] or [1]
+    invented = dict.fromkeys(chosen, INVENTION)
+    return json.dumps({"essential": chosen, "shorter": invented, "search": invented})
 
 
 def _played(run: Run, messages: list[Message], facts: dict[str, str] = FACTS) -> str:
