@@ -64,7 +64,7 @@ def eval_row(arms, budget):
 
 # Each weight at the value that switches its rule off.
 OFF = {
-    **dict.fromkeys(("sharpness", "preface", "other_speaker", "advice", "only_asks"), 1),
+    **dict.fromkeys(("sharpness", "preface", "other_speaker", "advice", "only_asks", "reach"), 1),
     **dict.fromkeys(("variant", "borrowed", "date", "unknown", "length", "before", "after", "nearby"), 0),
     **dict.fromkeys(("echo", "recent", "returns", "follows", "chance", "borrowing_floor", "restated"), 0),
     **dict.fromkeys(("short_of_user", "rest", "focus", "traced"), 0),

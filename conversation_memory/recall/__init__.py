@@ -9,6 +9,7 @@ from ..core.context import in_context
 from ..core.excerpt import Block, Count, Excerpt
 from ..core.log import Log
 from ..core.plan import Want
+from ..core.ranks import best_first, promising
 from ..core.rendering import RECALL_FRAME
 from ..core.selection import fill
 from .dense import Embed, Embedder, MeaningRanker, fuse
@@ -70,6 +71,8 @@ class Search:
 
         excerpt = Excerpt(log, count, RECALL_FRAME, room)
         fill(excerpt, chain(owed, new(passages(self._words, hits, end, self._floor, room))), end)
+        if self._room == math.inf:  # it may be asking in other words, or about everything
+            fill(excerpt, _worthiest(log, end, excerpt.left, carried), end)
         return excerpt.finish()
 
     def best(self, end: int, most: int, room: int) -> list[tuple[int, frozenset[Ref]]]:
@@ -106,3 +109,10 @@ class Search:
         if self._embed and text and (near := MeaningRanker(self._log, text, self._embed).rank(end, most)):
             return fuse(hits, near)
         return hits
+
+
+def _worthiest(log: Log, end: int, room: int, carried: frozenset[Ref]) -> Iterator[Passage]:
+    """What the record would take next, if it had this room too."""
+    if room > 2 * _AROUND_A_HIT:
+        entries = promising(log, end, len({ref.entry for ref in carried}) + room // _AROUND_A_HIT)
+        yield from (one for one in best_first(log, entries, end) if not carried.issuperset(one.refs))

@@ -1,6 +1,7 @@
 """Reads a message as a search: its terms, whose words it wants and of what date, and how far it just asks."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 from rapidfuzz.distance import JaroWinkler
@@ -17,7 +18,7 @@ from .weights import WEIGHTS
 _COMMON = 0.08  # a word in more than this share of the entries stands for no other
 _RAREST = 4  # terms, which are what a good match holds
 _EDGE = 1000  # characters read at each end of a long message
-_FEW_TERMS = 16
+_FEW_TERMS = 20
 _MOST_TERMS = 20
 _MOST_EXPANDED = 12  # a longer message has words enough of its own
 _MOST_SPEAKERS = 50
@@ -62,11 +63,7 @@ def read_query(log: Log, text: str, end: int) -> Query:
     said = {
         term: 1.0 if term in asked else WEIGHTS.preface for term in content_terms(text) if term not in names
     }
-    own, asks, period = (
-        list(said),
-        _asks(sentences, len(asked), len(said.keys() - asked)),
-        _period(log, text, end),
-    )
+    own, asks, period = list(said), _asks(sentences, asked), _period(log, text, end)
     pointed = pointed_at(log, text.lower(), end)
     for term in own[:_MOST_EXPANDED]:
         for half in log.index.halves(term, end):
@@ -81,13 +78,15 @@ def read_query(log: Log, text: str, end: int) -> Query:
     return Query(text if said else "", terms, whole, speakers, period, pointed, asks)
 
 
-def _asks(sentences: list[str], asked: int, told: int) -> float:
-    statements = sum(not is_question(one) for one in sentences)
-    if statements == len(sentences):
-        share = WEIGHTS.unmarked if statements == 1 < asked else 0
+def _asks(sentences: list[str], asked: set[str]) -> float:
+    """What stands before a question is news. What follows it mostly says how to answer."""
+    if not any(map(is_question, sentences)):
+        share = WEIGHTS.unmarked if len(sentences) == 1 < len(asked) else 0
     else:
-        share = min(1, max(0, ((asked + 1) / (asked + 1 + told + statements / 2) - 0.55) / 0.4))
-    return share * min(1, _FEW_TERMS / (asked or 1))
+        before = list(takewhile(lambda one: not is_question(one), sentences))
+        told = len(terms_in(" ".join(before)) - asked) + len(before) / 2
+        share = min(1, max(0, ((len(asked) + 1) / (len(asked) + 1 + told) - 0.55) / 0.4))
+    return share * min(1, _FEW_TERMS / (len(terms_in(" ".join(sentences))) or 1))
 
 
 def _weighed(log: Log, said: dict[str, float], own: list[str], end: int) -> tuple[list[Term], float]:

@@ -80,6 +80,8 @@ class WordRanker:
             self._own[entry] = self._own.get(entry, 0.0) + WEIGHTS.date * share
         self._by_score = sorted(self._own, key=self._own.__getitem__)[::-1]
         self.backward = self._backward()
+        further = [(side * step, WEIGHTS.nearby) for step in range(2, WEIGHTS.reach + 1) for side in (-1, 1)]
+        self._neighbours = [(-1, WEIGHTS.before), (1, WEIGHTS.after), *further]
 
     def matches(self, entry: int) -> bool:
         """Whether the entry itself, or the question that it answers, bears on the query."""
@@ -93,9 +95,9 @@ class WordRanker:
         return min(1, max(map(self.weights.__getitem__, spots), default=0) / (self.query.whole or 1))
 
     def rank(self, end: int, most: int) -> list[Hit]:
-        near = {
-            entry for seed in self._best(end, most) for entry in range(max(0, seed - 1), min(end, seed + 3))
-        }
+        reach = WEIGHTS.reach if self.backward >= 1 else 1
+        seeds = self._best(end, most)
+        near = {entry for seed in seeds for entry in range(max(0, seed - reach), min(end, seed + reach + 1))}
         return sorted(
             (Hit(self._score(entry), entry) for entry in near if self.log.index.length(entry)), reverse=True
         )
@@ -126,11 +128,7 @@ class WordRanker:
         log, query, weights, masks, w = self.log, self.query, self.weights, self._masks, WEIGHTS
         score: float = self._own.get(entry, 0.0)
         held = masks.get(entry, 0)
-        for step, share in (
-            (-1, w.before),
-            (1, w.after),
-            *((step, w.nearby) for step in (-2, 2, -3, 3, -4, 4)),
-        ):
+        for step, share in self._neighbours:
             if (mask := masks.get(entry + step)) and log.owners[entry + step] != log.owners[entry]:
                 share *= min(1.0, _SHORT_NEIGHBOUR / (log.index.length(entry + step) or 1))
                 score += share * (weights[held | mask] - weights[held] + w.echo * self._own[entry + step])

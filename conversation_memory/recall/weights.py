@@ -17,8 +17,9 @@ class Weights:
     length: float = 0.22  # the power of its length that its score is divided by
     before: float = 0.7  # the share of the words that only the entry before holds, often the question
     after: float = 0.35  # and of those that only the entry after holds
-    nearby: float = 0.2  # and of those up to four entries away
-    echo: float = 0.1  # the share of a neighbour's own score that counts whatever its words
+    nearby: float = 0.12  # and of those further away
+    reach: int = 6  # entries, up to which that is
+    echo: float = 0.2  # the share of a neighbour's own score that counts whatever its words
     other_speaker: float = 0.4  # the factor if the message names someone else
     advice: float = 0.5  # for a model's list, table or code: it can write that again
     recent: float = 0.04  # enough for the later of two like mentions to win
