@@ -14,7 +14,9 @@ class MissingReplyError(Exception):
 
 
 class Recorded:
-    def __init__(self, folder: Path):
+    def __init__(self, folder: Path, model=None):
+        """`model`, if there is one, supplies the missing replies."""
+        self._model = model
         self._requests, self._replies = folder / "requests", folder / "replies"
         self.missing = set()
         for each in (self._requests, self._replies):
@@ -24,6 +26,8 @@ class Recorded:
         request = json.dumps(messages, ensure_ascii=False, indent=1, sort_keys=True)
         name = hashlib.sha256(request.encode()).hexdigest()[:16]
         reply, pending = self._replies / f"{name}.txt", self._requests / f"{name}.json"
+        if self._model and not reply.exists():
+            reply.write_text(self._model(messages), "utf-8")
         if reply.exists():
             pending.unlink(missing_ok=True)
             return reply.read_text("utf-8")

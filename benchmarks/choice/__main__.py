@@ -1,6 +1,6 @@
 """Prints how often what should be remembered is in the prompt, beside truncation and a plain summary.
 
-python -m benchmarks.choice --data DIR [--recorded DIR | --base-url URL --model NAME]
+python -m benchmarks.choice --data DIR [--recorded DIR] [--base-url URL --model NAME]
 """
 
 import argparse
@@ -13,11 +13,13 @@ from pathlib import Path
 
 from benchmarks.recorded import MissingReplyError, Recorded
 from conversation_memory import ChatClient
+from conversation_memory.runtime import condenser
 
 from . import arms
 from .trials import Trials
 
 SETS = ("interviews", "instructions", "crowded", "updates", "preferences", "facts")
+PATIENCE = 600  # seconds: a local model is slow, and it is its choice that is measured
 
 
 def arguments():
@@ -37,9 +39,12 @@ def arguments():
 def main():
     args, costs = arguments(), defaultdict(Counter)
     logging.disable(logging.WARNING)
-    model = Recorded(args.recorded) if args.recorded else None
+    model = None
     if args.base_url:
-        model = ChatClient(args.base_url, args.model, temperature=0, max_tokens=400, timeout=600)
+        model = ChatClient(args.base_url, args.model, temperature=0, max_tokens=400, timeout=PATIENCE)
+        condenser.REPLY_TIMEOUT = PATIENCE
+    if args.recorded:
+        model = Recorded(args.recorded, model)
     remembered = partial(arms.remembered, embedder="local" if args.embedder else None)
     columns = {"Truncation": arms.truncated, "No model": partial(remembered, costs=costs["No model"])}
     if model:

@@ -48,7 +48,7 @@ def remembered(trial, model=None, costs=None, **options):
     for end, message in enumerate(trial.messages, 1):
         if message["role"] == "user":
             rejected += memory.prepare(trial.messages[:end]).report.rejected
-            wait_for_condenser(memory, patience=600)
+            wait_for_condenser(memory, patience=3600)
             if missing:
                 raise missing[0]
     playing, holds = False, {}
