@@ -182,11 +182,13 @@ def _opening(turn: _Turn, shares: _Shares, demands: Demands, quoting: Quoting) -
 def _borrowed(
     turn: _Turn, shares: _Shares, quoting: Quoting, start: int, digest: Digest, want: Want
 ) -> tuple[int, Digest]:
-    """A window and a digest that leave recall about what it wants. The last exchange is never lent."""
+    """A window and a digest that leave recall about what it wants."""
     log, left, size = turn.log, partial(turn.spare, resume=turn.end), _size(digest.block)
     if (wanted := want.tokens) < 1.5 * max(shares.recall, left(start) - size):
         return start, digest  # a little more is not worth the provider's cache
     later = [start, *(at for at in log.turn_starts[log.turn_of(start) + 1 : -1])]
+    if log.tokens(later[-1], turn.head) > turn.free // 2:  # or else the last exchange is never lent
+        later.append(turn.head)
     start = next((at for at in later if left(at) >= size + wanted + log.tokens(start, at) // 8), later[-1])
     never_lent = _NEVER_LENT_IF_EXPLICIT if want.explicit else _NEVER_LENT
     least, most = (int(shares.digest * share) for share in never_lent)

@@ -45,9 +45,7 @@ def passages(words: WordRanker, hits: list[Hit], end: int, floor: float, room: i
             unread -= pasted
             if not (pasted and unread < 0) and log.refs(item.entry):
                 reading = _read(words, item, room)
-                heapq.heappush(
-                    queue, (-score * (1 - WEIGHTS.focus * (1 - reading.focus)), next(order), reading)
-                )
+                heapq.heappush(queue, (-score * _discount(words, item, reading), next(order), reading))
         elif isinstance(item, _Reading):
             found, others, _ = item
             best, taken = max(best, score), taken + 1
@@ -58,6 +56,15 @@ def passages(words: WordRanker, hits: list[Hit], end: int, floor: float, room: i
                 heapq.heappush(queue, (-score * share, next(order), other))
         else:
             yield from item
+
+
+def _discount(words: WordRanker, hit: Hit, reading: _Reading) -> float:
+    """A model can write a list or code again, so that comes back only for a close match."""
+    log, factor = words.log, 1 - WEIGHTS.focus * (1 - reading.focus)
+    if log.message_of(hit.entry).role == "assistant" and log.entries[hit.entry].has_blocks:
+        held = words.weights[words.weights.mask(_terms(log, reading.best[-1]))]
+        factor *= WEIGHTS.advice if held < WEIGHTS.close * words.query.whole else 1
+    return factor
 
 
 def _read(words: WordRanker, hit: Hit, room: int) -> _Reading:

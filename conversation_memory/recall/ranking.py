@@ -135,8 +135,6 @@ class WordRanker:
                 held |= mask
         if query.speakers and log.message_of(entry).speaker not in query.speakers and entry not in log.calls:
             score *= w.other_speaker
-        if log.message_of(entry).role == "assistant" and log.entries[entry].has_blocks:
-            score *= w.advice
         return score * (1 + w.recent * entry / self.size)
 
     def _matches(self) -> dict[int, int]:

@@ -22,6 +22,7 @@ class Weights:
     echo: float = 0.2  # the share of a neighbour's own score that counts whatever its words
     other_speaker: float = 0.4  # the factor if the message names someone else
     advice: float = 0.5  # for a model's list, table or code: it can write that again
+    close: float = 0.6  # unless one passage of it holds this share of the message
     recent: float = 0.04  # enough for the later of two like mentions to win
     meaning: float = 1.0  # what a place in the embedder's ranking counts for, beside one in that by words
     least_similarity: float = 0.3  # the cosine below which the embedder has found nothing

@@ -46,8 +46,8 @@ def test_only_the_new_question_is_embedded_and_not_again_in_a_tool_round():
     memory.prepare(ASKING)
     boats.texts.clear()
     again = [*HISTORY, user("Where do you keep your boat?")]
-    memory.prepare(again)
-    memory.prepare([*again, *tool_round("a", "Nothing.")])
+    for history in (again, [*again, *tool_round("a", "Nothing.")]):
+        memory.prepare(history, tools=[{"type": "function", "function": {"name": "look"}}])
     memory.prepare([*HISTORY, user("Thanks!")])
     assert boats.texts == ["Where do you keep your boat?"]
 

@@ -140,3 +140,10 @@ def test_a_question_may_call_the_speaker_by_a_name_that_was_never_said():
     question = user("Which hobby involving clay or pottery is dear to Ingeborg Vantongeren?")
     report = Memory(budget=2000).prepare([*said, *HISTORY[:300], question]).report
     assert any("old dairy" in quote.text for quote in report.recall)
+
+
+def test_a_last_exchange_that_takes_most_of_the_budget_gives_way_to_a_look_back():
+    long = [user("And then?"), assistant(" ".join(message["content"] for message in filler(22)[1::2]))]
+    memory = Memory(budget=2000)
+    assert long[1] in memory.prepare([*HISTORY, *long, user("Right, I see.")]).messages
+    assert memory.prepare([*HISTORY, *long, user("What was paid in Townf?")]).report.tokens["recall"] > 800
