@@ -103,11 +103,6 @@ def denies(said: Tokens) -> bool:
     return bool(ends) and (said.pauses[ends[0]] or said.keys[ends[0]] not in EN.no_denial)
 
 
-def concedes(said: Tokens) -> bool:
-    start = skip(said, 0, EN.interjections)
-    return denies(said) or any(PHRASES.concessions.ends(said.keys, at) for at in (0, start))
-
-
 def takes_back(said: Tokens, *, english: bool) -> bool:
     """Whether the sentence withdraws what its speaker has just said."""
     if not english and foreign_phrases("recantations").search(said.text.lower()):
