@@ -24,8 +24,8 @@ _CORRECTS = re.compile(
     re.IGNORECASE,
 )
 _OTHER_FRAME = re.compile(
-    r"\b(?:never|stopped|no longer|used to|previous|former|ideal|fictional|made.up|invent|worst|dislike|avoid|"
-    r"would you(?! (?:like|mind|say))|in \w+ years|want to be|competitors?|rivals?|"
+    r"\b(?:never|stopped|no longer|used to|previous|former|ideal|fictional|made.up|invent|worst|dislike|"
+    r"avoid|would you(?! (?:like|mind|say))|in \w+ years|want to be|competitors?|rivals?|"
     r"your \w+['’]s|your (?:last|old|first) \w+)\b",
     re.IGNORECASE,
 )

@@ -31,6 +31,7 @@ class Moves:
                 self._moves[turn].append((at, now.get(turn, "dropped")))
             self._evictions[at] = {
                 "batch": sum(before.get(turn) == "window" for turn in moved),
+                "recall": report.tokens["recall"],
                 "history": report.history_tokens,
                 "oldestNote": min((quote.turn for quote in report.notes), default=at),
                 "quotes": len(report.record) + sum(quote.turn < at for quote in report.notes),

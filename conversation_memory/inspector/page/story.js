@@ -34,6 +34,7 @@ function wordsFor(turn, at, from, to) {
     to === "notes" && "The newest turns outside the window get a note: their best passages, as said.",
     to === "record" && "The record keeps lasting instructions, tool traces and the passages that rank highest, and this turn has a part in them.",
     to === "dropped" && whyDropped(turn, eviction),
+    eviction.recall && (from === "window" || to === "dropped") && `Recall, which may borrow room for one message, took ${number(eviction.recall)} tokens.`,
   ];
   return [what, why.filter(Boolean).join(" ")];
 }
