@@ -3,23 +3,22 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from conversation_memory import ChatClient, verify
+from conversation_memory import ChatClient, Memory
 from conversation_memory.cli import build_app
-from conversation_memory.core.analysis import Analysis
-from conversation_memory.core.condensing import Job, judge, prompt_for
-from conversation_memory.verifier.spans import read
+from tests.support.conversations import planted_interview
+from tests.support.promises import check_promises
 
 pytestmark = pytest.mark.live
 
 NOTE = "Yeah, so basically, we pay $49 a month for the scheduling tool."
 
 
-def test_a_real_models_line_is_either_verified_or_rejected(live_url):
-    job = Job(1, Analysis(NOTE), NOTE)
-    reply = ChatClient(live_url, "smollm2", temperature=0, max_tokens=24)(prompt_for(job))
-    lines, rejected = judge(job, reply)
-    assert lines or rejected or verify(reply, NOTE)
-    assert all("$49 a month" in read(NOTE, line) for line in lines)
+def test_whatever_a_real_model_replies_the_prompt_holds_only_what_was_said(live_url):
+    model, history = ChatClient(live_url, "smollm2", temperature=0, max_tokens=48), planted_interview(12)
+    prepared = Memory(budget=700, condenser=model, background=False).prepare(history)
+    assert prepared.report.condenser.calls > 0
+    assert prepared.report.record
+    check_promises(history, prepared.messages, prepared.report, 700)
 
 
 def test_fade_measures_a_real_models_summaries(live_url, tmp_path):
