@@ -20,6 +20,7 @@ _TERSE = 32  # bytes of an "Okay", a "Really?" or a "Let me think"
 _OPENER = 60  # bytes of a reply's first sentence, if it only takes or turns down what was said
 _QUOTATION_REACH = 12  # sentences
 _KIN = 0.5  # the share of the shorter passage's terms, by weight, that two must have in common
+_KIN_PRIOR = 30  # entries, since a short log cannot show which words are common
 _KIN_TERMS, _KIN_MENTIONS, _KIN_READ = 5, 6, 3
 
 
@@ -60,27 +61,26 @@ def frame_of(said: Analysis, at: int) -> list[int]:
 
 
 def question_of(log: Log, entry: int) -> list[Ref]:
-    """What the entry replies to, looking past an "Okay" or a "Let me think" in between."""
-    said, passed = log.entries[entry], list[Ref]()
+    """What the entry replies to. An "Okay" or a "Let me think" in between comes too: it may be no filler."""
+    said, between, by_model = log.entries[entry], list[Ref](), log.message_of(entry).side == "assistant"
     for earlier in islice(log.before(entry), 4):
         other, refs = log.entries[earlier], log.refs(earlier)
         if not refs or other.sentences[-1].literal:
             break
         asked = [ref for ref in refs[-3:] if other.sentences[ref.sentence].asks]
-        if log.same_speaker(earlier, entry):
-            if other.size > _TERSE:
-                break
-        elif other.size <= _TERSE and not asked:
-            passed = passed or refs
-        elif asked or log.message_of(entry).side == "assistant" or said.size <= _TERSE:
+        own = log.same_speaker(earlier, entry)
+        if other.size <= _TERSE and (own or not asked):
+            between += refs
+        elif not own and (asked or by_model or said.size <= _TERSE):
             last = (asked or refs)[-1]
             if other.size <= SHORT // 2:
-                return refs
+                return [*refs, *between]
             brief = last.sentence and other.sentences[last.sentence].size <= BRIEF
-            return [Ref(earlier, last.sentence - 1), last] if brief else [last]
+            return [*[Ref(earlier, last.sentence - 1)] * bool(brief), last, *between]
         else:
             break
-    return passed if log.message_of(entry).side == "assistant" else []
+    nearest = next((ref.entry for ref in between if not log.same_speaker(ref.entry, entry)), entry)
+    return [ref for ref in between if ref.entry >= nearest] if by_model else []
 
 
 def reply_to(log: Log, entry: int, end: int) -> int | None:
@@ -100,7 +100,8 @@ def _latest_kin(log: Log, passage: Passage, end: int) -> list[Passage]:
     terms, index, shared = terms_in(log.text(passage)), log.index, defaultdict[int, float](float)
     counts = {term: index.frequency(term, end) for term in terms}
     # What was said just once is little evidence against a tie: it is what a correction would change.
-    weights = {term: idf(count, end) if count > 1 else idf(2, end) / 3 for term, count in counts.items()}
+    size = end + _KIN_PRIOR
+    weights = {term: idf(count, size) if count > 1 else idf(2, size) / 3 for term, count in counts.items()}
     for count, term in sorted((count, term) for term, count in counts.items() if count > 1)[:_KIN_TERMS]:
         for entry in index.postings(term)[max(0, count - _KIN_MENTIONS) : count]:
             if entry > passage.entry:
@@ -117,8 +118,8 @@ def _latest_kin(log: Log, passage: Passage, end: int) -> list[Passage]:
     for entry in sorted(islice(own, _KIN_READ), reverse=True):
         for other in reversed(log.passages(entry)):
             if not log.asks(other) and (held := terms & (theirs := terms_in(log.text(other)))):
-                size = min(whole, whole * len(theirs) / len(terms)) + idf(2, end) / 6
-                if fsum(map(weights.__getitem__, held)) >= _KIN * size:
+                shorter = min(whole, whole * len(theirs) / len(terms)) + idf(2, size) / 6
+                if fsum(map(weights.__getitem__, held)) >= _KIN * shorter:
                     return [other]
     return []
 
@@ -131,21 +132,30 @@ def _with_nearby(log: Log, passage: Passage, end: int) -> set[Ref]:
     near.update(question_of(log, entry))
     if said.size <= SHORT or passage.stop == len(said.sentences):
         near.update(_outcome(log, passage, end))
+    # What comes along may itself have been turned down.
+    last = max(near).entry
+    if last > entry and _TERSE // 2 < log.entries[last].size <= SHORT:
+        reply = _reply_opening(log, log.whole(last), end)
+        if reply and (log.message_of(last).side == "user" or log.entries[reply[0].entry].size <= BRIEF):
+            near.update(reply)
     return near
+
+
+def _reply_opening(log: Log, passage: Passage, end: int) -> list[Ref]:
+    reply = reply_to(log, passage.entry, end)
+    if reply is None or not (refs := log.refs(reply)):
+        return []
+    said, opener = log.entries[reply], log.sentence(refs[0])
+    if said.size <= SHORT // 2:
+        moves_on = opener.asks and said.size > _TERSE // 2 and not log.asks(passage)
+        return [] if moves_on else refs
+    return log.passage_of(refs[0]).refs if log.asks(passage) else refs[: opener.size <= _OPENER]
 
 
 def _outcome(log: Log, passage: Passage, end: int) -> Iterator[Ref]:
     """How the reply opens; and if there is none to speak of, the speaker's own next few words."""
     entry, reply = passage.entry, reply_to(log, passage.entry, end)
-    if reply is not None and (refs := log.refs(reply)):
-        said = log.entries[reply]
-        if said.size <= SHORT // 2:
-            moves_on = said.sentences[0].asks and said.size > _TERSE // 2 and not log.asks(passage)
-            yield from () if moves_on else refs
-        elif log.asks(passage):
-            yield from log.passage_of(refs[0]).refs
-        elif said.sentences[0].size <= _OPENER:
-            yield refs[0]
+    yield from _reply_opening(log, passage, end)
     own = next((later for later in log.after(entry, end) if log.same_speaker(entry, later)), None)
     unprompted = own is not None and (reply is None or reply > own or log.entries[reply].size <= _TERSE)
     if own is not None and unprompted and log.entries[own].size <= BRIEF and not log.asks(log.whole(own)):

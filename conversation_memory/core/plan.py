@@ -28,11 +28,11 @@ _JOIN = 2  # tokens between a block and the message that it opens
 _PINNED_TURNS_SHARE = 0.4
 _TRACES_SHARE = 0.8  # of the room for a turn's rounds, once they do not all fit
 _DIGEST_BESIDE_ROUNDS = 0.25  # of the free room, once a turn's rounds have pushed out every other turn
-_KEPT_FOR_ROUNDS = 0.3  # of the free room, which recall may not borrow if there are tools
-_RECALL_RESERVE = 200  # tokens
+_RECALL_BESIDE_TOOLS = 0.3  # of the free room, at most
+_RECALL_RESERVE, _ROUNDS_RESERVE = 200, 2000  # tokens
 _STEP_SHARE = 0.65  # of the window, which leaves at one eviction
 # Of the digest's room: at least and, however much of it is firm, at most.
-_NEVER_LENT, _NEVER_LENT_IF_EXPLICIT = (0.4, 0.7), (0.0, 0.4)
+_NEVER_LENT, _NEVER_LENT_IF_EXPLICIT = (0.4, 0.9), (0.0, 0.4)
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,7 @@ class _Shares(NamedTuple):
 
     digest: int
     recall: int  # that is always free for it
+    rounds: int  # that is kept free for the first tool rounds, so that they move nothing
     window: int
     step: int  # of the grid
 
@@ -130,7 +131,9 @@ def plan_request(log: Log, demands: Demands, quoting: Quoting) -> Plan:
         raise BudgetError(demands.budget - free, demands.budget)
     turn = _Turn(log, log.turn_starts[-1], log.rounds(len(log.turn_starts) - 1), end, free)
     turn = replace(turn, pinned=_pinned(turn, demands.pins))
-    shares = _share_out(quoting.steady(free + demands.context - _tokens(log, turn.pinned)), demands.recall)
+    used_tools = bool(log.outputs) and log.owners[log.outputs[0]] < turn.head
+    room = quoting.steady(free + demands.context - _tokens(log, turn.pinned))
+    shares = _share_out(room, demands.recall, has_tools=demands.has_tools or used_tools)
     # Planned as if no tool had been called yet, so that it stays the same through the tool rounds.
     plan = _opening(turn, shares, demands, quoting)
     if turn.spare(plan.start, turn.asked) >= _size(plan.digest.block, plan.recall):
@@ -138,13 +141,14 @@ def plan_request(log: Log, demands: Demands, quoting: Quoting) -> Plan:
     return _with_many_rounds(turn, shares, demands, quoting, plan)
 
 
-def _share_out(room: int, recall: bool | int) -> _Shares:
+def _share_out(room: int, recall: bool | int, *, has_tools: bool) -> _Shares:
     """The digest's share tapers, so that a large budget goes mostly to the window."""
-    room = max(0, room)
+    rounds = min(max(0, room) // 7, _ROUNDS_RESERVE) if has_tools else 0
+    room = max(0, room) - rounds
     reserved = min(room // 7, _RECALL_RESERVE, room if recall is True else recall)
     digest = int(min(room * 0.62, 900 + room * 0.32, 4000 + room * 0.12, (room - reserved) * 0.66))
     window = room - reserved - digest
-    return _Shares(digest, reserved, window, max(1, int(window * _STEP_SHARE)))
+    return _Shares(digest, reserved, rounds, window, max(1, int(window * _STEP_SHARE)))
 
 
 def _opening(turn: _Turn, shares: _Shares, demands: Demands, quoting: Quoting) -> Plan:
@@ -167,9 +171,11 @@ def _opening(turn: _Turn, shares: _Shares, demands: Demands, quoting: Quoting) -
     if start == 0 or not demands.recall:
         return Plan([], start, digest)
     most = turn.free if demands.recall is True else demands.recall
-    most = min(most, int(turn.free * _KEPT_FOR_ROUNDS)) if demands.has_tools or log.calls else most
+    most = min(most, int(turn.free * _RECALL_BESIDE_TOOLS)) if shares.rounds else most
+    before_rounds = replace(before_rounds, free=turn.free - shares.rounds)
+    left = partial(before_rounds.spare, resume=turn.end)
     wanted, explicit = quoting.wanted(head, start)
-    if (wanted := min(most, wanted)) > left(start) - _size(digest.block) > -1:
+    if (wanted := min(most, wanted)) > left(start) - _size(digest.block) >= -shares.rounds:
         start, digest = _borrowed(before_rounds, shares, quoting, start, digest, Want(wanted, explicit))
     if (room := min(most, left(start) - _size(digest.block) - _JOIN)) <= 0:
         return Plan([], start, digest)

@@ -4,6 +4,7 @@ import heapq
 import math
 from collections.abc import Iterable
 
+from ..text.sentences import is_question
 from ..text.terms import has_digit, terms_in
 from .analysis import SHORT, Passage, size_of
 from .context import reply_to
@@ -13,6 +14,7 @@ from .marks import IMPORTANT
 _ROUTINE = 8  # entries, and one in a hundred more, that hold each of a routine message's words
 _OPENING = 6  # entries
 _DENSE = 30  # bytes for each rare word, in a passage of worth 1
+_LONG = 1.0  # the worth that a long message's best passage is expected to have
 
 # Factors of worth
 _PASSED_OVER = 0.4  # the condenser read it and did not choose it
@@ -39,9 +41,12 @@ def ranks(log: Log, entry: int, end: int) -> list[tuple[float, Passage]]:
         return list(zip(guesses, passages, strict=True))
     found, sentences = [], log.entries[entry].sentences
     for guess, passage in zip(guesses, passages, strict=True):
-        weight = mark.weight if (mark := log.marks.of.get(passage)) else 0
-        was_read = sentences[passage.first].span[0] < judgement.read
-        found.append((weight or guess * (_PASSED_OVER if was_read else 1), passage))
+        if (mark := log.marks.of.get(passage)) and mark.weight:
+            start, stop = log.span(passage)
+            found.append((mark.weight - min(1, (stop - start) / (2 * SHORT)), passage))  # for its room
+        else:
+            was_read = sentences[passage.first].span[0] < judgement.read
+            found.append((guess * (_PASSED_OVER if was_read else 1), passage))
     return found
 
 
@@ -58,11 +63,8 @@ def promising(log: Log, end: int, most: int) -> set[int]:
 
 def _guess(log: Log, passage: Passage, counted: int) -> float:
     """How much it says for its length that the conversation seldom says, and who says it where."""
-    said, text, frequency = log.entries[passage.entry], log.text(passage), log.index.frequency
-    ceiling = math.log(counted + 4)
-    words = (term for term in terms_in(text) if not term[-1].isdigit())  # a counter is new at every tick
-    rare = math.fsum((1 - math.log(frequency(word, counted) or 1) / ceiling) ** 2 for word in words)
-    worth = _DENSE * (rare + 0.3) / (size_of(text) + _DENSE) * _standing(log, passage.entry)
+    said, text = log.entries[passage.entry], log.text(passage)
+    worth = _density(log, terms_in(text), size_of(text), counted) * _standing(log, passage.entry)
     worth /= (1 + (log.span(passage)[0] - said.start) / SHORT) ** 0.4  # the point comes early
     reply = reply_to(log, passage.entry, counted) if log.message_of(passage.entry).side == "user" else None
     requests = reply is not None and log.entries[reply].size > max(2 * SHORT, said.size)
@@ -70,6 +72,13 @@ def _guess(log: Log, passage: Passage, counted: int) -> float:
     worth *= _FIGURE if has_digit(text) else 1
     worth *= _LITERAL if said.sentences[passage.first].literal else 1
     return float(min(worth, IMPORTANT))
+
+
+def _density(log: Log, terms: Iterable[str], size: int, counted: int) -> float:
+    frequency, ceiling = log.index.frequency, math.log(counted + 4)
+    words = (term for term in terms if not term[-1].isdigit())  # a counter is new at every tick
+    rare = math.fsum([(1 - math.log(frequency(word, counted) or 1) / ceiling) ** 2 for word in words])
+    return _DENSE * (rare + 0.3) / (size + _DENSE)
 
 
 def _standing(log: Log, entry: int) -> float:
@@ -84,6 +93,9 @@ def _promise(log: Log, entry: int) -> float:
     said = log.entries[entry]
     if said.call_id is not None or said.pasted or not said.size:
         return 0
+    if said.size <= SHORT:
+        asks = _QUESTION if is_question(said.body) else 1
+        return _standing(log, entry) * _density(log, said.said, said.size, entry + 1) * asks
     often = _ROUTINE + entry // 100
     routine = all(term[-1].isdigit() or log.index.frequency(term, entry) > often for term in said.said)
-    return _standing(log, entry) / (4 if routine else 1) * (1 + min(len(said.said), 8) / 8)
+    return _standing(log, entry) * _LONG / (4 if routine else 1)

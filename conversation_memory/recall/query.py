@@ -12,6 +12,7 @@ from ..core.log import Log
 from ..text.dates import Period, date_of, period_in
 from ..text.sentences import is_question, split_sentences
 from ..text.terms import content_terms, terms_in, words
+from ..text.values import NUMBERS
 from .position import pointed_at
 from .weights import WEIGHTS
 
@@ -65,6 +66,8 @@ def read_query(log: Log, text: str, end: int) -> Query:
     }
     own, asks, period = list(said), _asks(sentences, asked), _period(log, text, end)
     pointed = pointed_at(log, text.lower(), end)
+    for word in filter(NUMBERS.__contains__, words(text)[:_MOST_TERMS]):
+        said.setdefault(str(NUMBERS[word]), WEIGHTS.variant)
     for term in own[:_MOST_EXPANDED]:
         for half in log.index.halves(term, end):
             said.setdefault(half, WEIGHTS.variant)

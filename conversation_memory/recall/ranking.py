@@ -114,7 +114,7 @@ class WordRanker:
         # Some passage of a long history holds any few words by chance.
         returns = max(0, held - self._carried_on()) * min(1, _LONG_HISTORY / (self.size or 1)) ** w.chance
         return float(
-            min(1, max(returns * (w.returns + (w.asks - w.returns) * asks), held * asks * w.follows))
+            min(1, max(returns * (w.returns + (w.asks - w.returns) * asks), held**0.5 * asks * w.follows))
         )
 
     def _carried_on(self) -> float:

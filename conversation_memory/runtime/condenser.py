@@ -81,8 +81,11 @@ class _Run:
     cancelled: bool = False
 
     @property
-    def reading(self) -> tuple[str, str]:
-        return self.ledger.scope, self.assignment.keys[self.assignment.parts[0][0].position]
+    def reading(self) -> tuple[str, ...]:
+        keys = self.assignment.keys
+        return self.ledger.scope, *(
+            keys[part[end].position] for part in self.assignment.parts for end in (0, -1)
+        )
 
 
 class Condensing:

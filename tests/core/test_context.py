@@ -91,6 +91,14 @@ def test_what_its_own_message_adds(text, phrase, needed, before):
     assert needed in needed_by(phrase, dialogue("Go on.", f"{lead}\n\n{text}\n\n{PLAIN}"))
 
 
+def test_a_request_that_comes_along_brings_its_refusal():
+    lines = dialogue("Cancel invoice 7.", "Done.", "Raise the limit to $7,500.", "I am not allowed to.")
+    assert "not allowed" in needed_by("invoice", lines) and "not allowed" in needed_by("Done", lines)
+    assert "Raise the limit" in needed_by(
+        "not allowed", dialogue("Cancel invoice 70431 for Marit, please.", *(m["content"] for m in lines[1:]))
+    )
+
+
 def test_a_yes_keeps_its_question_past_an_okay_or_a_tool_round():
     question = "Did you sign the lease?"
     assert question in needed_by("Yes.", dialogue(question, "Let me think.", "Okay.", "Yes."))

@@ -110,7 +110,7 @@ def test_what_a_restart_cannot_know_costs_one_resend(strict):
 
 
 def test_a_restart_in_a_tool_round_keeps_its_thinking(strict):
-    talk = Talk(strict, HISTORY)
+    talk = Talk(strict, HISTORY, body={"tools": [{"name": "look", "input_schema": {"type": "object"}}]})
     talk.ask(QUESTIONS[0], rounds=2, between=talk.restart)
     assert (strict.refusals, talk.thoughts()) == ([], 2)
 

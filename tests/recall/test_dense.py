@@ -10,7 +10,10 @@ from conversation_memory.runtime import embedding
 from tests.support.conversations import tool_round, user, wordy_interview
 from tests.support.quoting import dialogue
 
-HISTORY = [*dialogue("Go on.", "The dinghy lies upside down by the shed."), *wordy_interview(60)[:-1]]
+# A model's list, which the record passes over.
+ANSWER = "Here they are:\n- The dinghy lies by the shed.\n- So does the rest."
+TOOLS = [{"type": "function", "function": {"name": "look"}}]
+HISTORY = [*dialogue("Go on.", ANSWER), *wordy_interview(60)[:-1]]
 ASKING = [*HISTORY, user("Where is your boat?")]
 
 
@@ -43,11 +46,11 @@ def test_words_still_count_beside_meaning():
 def test_only_the_new_question_is_embedded_and_not_again_in_a_tool_round():
     boats = Boats()
     memory = Memory(budget=800, embedder=boats)
-    memory.prepare(ASKING)
+    memory.prepare(ASKING, tools=TOOLS)
     boats.texts.clear()
     again = [*HISTORY, user("Where do you keep your boat?")]
     for history in (again, [*again, *tool_round("a", "Nothing.")]):
-        memory.prepare(history, tools=[{"type": "function", "function": {"name": "look"}}])
+        memory.prepare(history, tools=TOOLS)
     memory.prepare([*HISTORY, user("Thanks!")])
     assert boats.texts == ["Where do you keep your boat?"]
 

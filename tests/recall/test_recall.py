@@ -32,6 +32,7 @@ def best_for(history, question):
         ("I was restoring lanterns all winter.", "Did you restore a lantern?"),
         ("I bought it in the spring.", "What did you buy?"),
         ("My greyhound sleeps all day.", "How is your greyhond?"),
+        ("We run 6 lorries.", "Was it six?"),
         ("We stopped all advertising.", "What about your adverts?"),
         ("I took a road trip to the coast.", "Where was your roadtrip?"),
         ("我们的仓库在苏州，租金是每月八千元。", "仓库的租金是多少？"),

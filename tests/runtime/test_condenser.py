@@ -140,6 +140,17 @@ def test_a_process_that_sees_a_conversation_once_and_has_no_store_makes_no_call(
     assert not model.notes
 
 
+def test_conversations_that_open_alike_do_not_wait_for_each_other():
+    release = threading.Event()
+    model = recording(lambda messages: release.wait() and '{"essential": []}')
+    memory = Memory(budget=2000, condenser=model)
+    for seed in range(3):
+        met(memory, [*HISTORY[:2], *filler(30, seed), user("And?")])
+    release.set()
+    wait_for_condenser(memory)
+    assert sum("$100" in text for text in model.notes) == 3
+
+
 def test_search_words_find_a_fact_and_go_into_no_prompt():
     history = [*dialogue("Go on.", "I drove a hearse for years."), *HISTORY[:-1], user("Any funeral work?")]
     condenser = pointing(essential=["$"], search={"hearse": "undertaker funeral"})

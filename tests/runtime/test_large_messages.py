@@ -38,7 +38,7 @@ def test_the_cache_keeps_no_media_and_still_notices_other_media():
 
 
 def test_the_cache_is_bounded_in_bytes(monkeypatch):
-    monkeypatch.setattr(tracks, "MOST_BYTES", 1_000_000)
+    monkeypatch.setattr(tracks, "MOST_BYTES", 1_200_000)
     memory = Memory(budget=100_000)
     for number in range(8):
         memory.prepare([{"role": "user", "content": f"Report {number}. " + "All is well. " * 8000}])
