@@ -10,11 +10,13 @@ from conversation_memory.runtime import embedding
 from tests.support.conversations import tool_round, user, wordy_interview
 from tests.support.quoting import dialogue
 
-# A model's list, which the record passes over.
-ANSWER = "Here they are:\n- The dinghy lies by the shed.\n- So does the rest."
 TOOLS = [{"type": "function", "function": {"name": "look"}}]
-HISTORY = [*dialogue("Go on.", ANSWER), *wordy_interview(60)[:-1]]
+HISTORY = [*dialogue("Go on.", "The dinghy lies upside down by the shed."), *wordy_interview(60)[:-1]]
 ASKING = [*HISTORY, user("Where is your boat?")]
+
+
+def recall_of(prepared):
+    return " ".join(quote.text for quote in prepared.report.recall)
 
 
 class Boats:
@@ -33,13 +35,13 @@ class Boats:
 
 
 def test_an_embedder_finds_what_shares_no_word():
-    assert Memory(budget=800).prepare(ASKING).report.probe("dinghy") is None
-    assert Memory(budget=800, embedder=Boats()).prepare(ASKING).report.probe("dinghy") == "recall"
+    assert "dinghy" not in recall_of(Memory(budget=800).prepare(ASKING))
+    assert "dinghy" in recall_of(Memory(budget=800, embedder=Boats()).prepare(ASKING))
 
 
 def test_words_still_count_beside_meaning():
     report = Memory(budget=800, embedder=Boats()).prepare([*HISTORY, user("Is your boat in Townc?")]).report
-    assert report.probe("dinghy") == "recall"
+    assert any("dinghy" in quote.text for quote in report.recall)
     assert any("Townc" in quote.text for quote in report.recall)
 
 
@@ -58,7 +60,7 @@ def test_only_the_new_question_is_embedded_and_not_again_in_a_tool_round():
 def test_vectors_are_bounded(monkeypatch):
     monkeypatch.setattr(dense, "MOST_VECTORS", 10)
     boats = Boats()
-    assert Memory(budget=800, embedder=boats).prepare(ASKING).report.probe("dinghy") is None
+    assert "dinghy" not in recall_of(Memory(budget=800, embedder=boats).prepare(ASKING))
     assert len(boats.texts) == 11
 
 
@@ -66,9 +68,7 @@ async def test_the_embedder_stays_off_the_event_loop():
     boats = Boats()
     memory = Memory(budget=800, embedder=boats)
     await memory.aprepare(ASKING)
-    assert (await memory.aprepare([*HISTORY, user("And the boat's place?")])).report.probe(
-        "dinghy"
-    ) == "recall"
+    assert "dinghy" in recall_of(await memory.aprepare([*HISTORY, user("And the boat's place?")]))
     assert threading.current_thread() not in boats.threads
 
 
@@ -116,7 +116,7 @@ def test_an_embedder_is_tried_again_after_a_pause(monkeypatch):
     memory.prepare([*HISTORY, user("Where is your boat, then?")])
     assert len(calls) == 1
     now[0] += embedding.PAUSE
-    assert memory.prepare(ASKING).report.probe("dinghy") == "recall"
+    assert "dinghy" in recall_of(memory.prepare(ASKING))
 
 
 def test_an_embedder_must_be_callable():
@@ -135,7 +135,7 @@ def test_the_local_model_embeds_between_requests(monkeypatch):
         time.sleep(0.005)
     assert len(boats.texts) > 100 and threading.current_thread() not in boats.threads
     del boats.texts[:]
-    assert memory.prepare(ASKING).report.probe("dinghy") == "recall"
+    assert "dinghy" in recall_of(memory.prepare(ASKING))
     assert set(boats.texts) == {"Where is your boat?"}
 
 
