@@ -13,6 +13,7 @@ from pathlib import Path
 
 from benchmarks.recorded import MissingReplyError, Recorded
 from conversation_memory import ChatClient
+from conversation_memory.core import condensing
 from conversation_memory.runtime import condenser
 
 from . import arms
@@ -33,12 +34,15 @@ def arguments():
     parser.add_argument("--model")
     parser.add_argument("--summary", action="store_true", help="add a plain summary by the same model")
     parser.add_argument("--embedder", action="store_true", help='use embedder="local"')
+    parser.add_argument("--no-search-words", action="store_true", help="ignore those in the replies")
     return parser.parse_args()
 
 
 def main():
     args, costs = arguments(), defaultdict(Counter)
     logging.disable(logging.WARNING)
+    if args.no_search_words:
+        condensing._MOST_WORDS = 0
     model = None
     if args.base_url:
         model = ChatClient(args.base_url, args.model, temperature=0, max_tokens=400, timeout=PATIENCE)
