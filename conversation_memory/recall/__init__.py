@@ -1,6 +1,5 @@
 """Recall: verbatim passages of a conversation's past that bear on a message."""
 
-import math
 from collections.abc import Iterator
 from itertools import chain
 
@@ -36,26 +35,28 @@ class Search:
             words.backward = max(words.backward, WEIGHTS.least)
         part = (words.backward - WEIGHTS.least) / (1 - WEIGHTS.least)
         self._floor = WEIGHTS.floor + part * (WEIGHTS.lowest_floor - WEIGHTS.floor)
-        self._room = 0 if part < 0 else math.inf if part >= 1 else WEIGHTS.room * 4**part
+        self._room = 0 if part < 0 else int(WEIGHTS.room * 4**part)
+        # A remark that happens to echo the past must not cost the window.
+        self._unlimited = part >= 1 and (words.query.has_question or words.query.explicit)
 
     def wanted(self, end: int) -> Want:
         """About the tokens that the good matches among the first `end` entries would take."""
-        if self._room < math.inf:
+        words = self._words
+        if not self._unlimited:
+            return Want(self._block_asked_for(end))
+        if not words.query.explicit and words.window_suffices(end):
             return Want()
-        words, log = self._words, self._log
         hits = words.rank(end, _MOST_HITS // 4)
         floor = self._floor if words.query.explicit else WEIGHTS.borrowing_floor
         good = [*words.query.pointed, *(hit.entry for hit in hits if hit.score >= floor * hits[0].score)]
         # The best count twice, so that there is sure to be room for them whole, with their replies.
         best = {near for entry in good[:2] for near in (entry, entry + 1) if near < end}
-        owners = [log.owners[entry] for entry in [*{*good, *best}, *best]]
-        sizes = (log.messages[at].tokens // len(log.entries_of(at, at + 1)) for at in owners)
-        return Want(sum(size + _AROUND_A_HIT for size in sizes), words.query.explicit)
+        return Want(sum(map(self._size, [*{*good, *best}, *best])), words.query.explicit)
 
     def recall(self, end: int, room: int, count: Count, carried: frozenset[Ref] = frozenset()) -> Block:
         """What bears on it among the first `end` entries. Of what is `carried`, only the best comes again."""
         log, owed = self._log, self._replacements(carried, end)
-        room = room if owed else int(min(room, self._room))
+        room = room if owed or self._unlimited else min(room, self._room + self._block_asked_for(end))
         hits = self._hits(end, room // self._tokens_per_hit(end)) if self._room else []
         if not (hits or owed or self._words.query.pointed):
             return Block()
@@ -71,7 +72,7 @@ class Search:
 
         excerpt = Excerpt(log, count, RECALL_FRAME, room)
         fill(excerpt, chain(owed, new(passages(self._words, hits, end, self._floor, room))), end)
-        if self._room == math.inf:  # it may be asking in other words, or about everything
+        if self._unlimited:  # it may be asking in other words, or about everything
             fill(excerpt, _worthiest(log, end, excerpt.left, carried), end)
         return excerpt.finish()
 
@@ -90,6 +91,16 @@ class Search:
             if len(found) >= most:
                 break
         return list(found.items())
+
+    def _block_asked_for(self, end: int) -> int:
+        """The tokens of the code, table or list that a "Show me that again" matches, since it comes whole."""
+        best = self._words.rank(end, 1)[:1] if self._words.backward >= 1 else []
+        near = (entry for hit in best for entry in (hit.entry, hit.entry + 1) if entry < end)
+        return sum(self._size(entry) * 3 // 2 for entry in near if self._log.entries[entry].has_blocks)
+
+    def _size(self, entry: int) -> int:
+        at = self._log.owners[entry]
+        return self._log.messages[at].tokens // len(self._log.entries_of(at, at + 1)) + _AROUND_A_HIT
 
     def _replacements(self, carried: frozenset[Ref], end: int) -> list[Passage]:
         """Those that were marked after the record was made, which stays as it is until the next eviction."""

@@ -47,11 +47,13 @@ class Query:
     period: Period | None
     pointed: list[int]  # the entries that it points at by their place
     asks: float  # how far it is just a brief question, from 0 to 1
+    has_question: bool
 
     @property
     def explicit(self) -> bool:
         """Whether it says in so many words that it asks about the past."""
-        return bool(self.pointed or (self.asks > WEIGHTS.unmarked / 2 and (self.speakers or self.period)))
+        named = self.has_question and self.asks > WEIGHTS.unmarked / 2 and (self.speakers or self.period)
+        return bool(self.pointed or named)
 
 
 def read_query(log: Log, text: str, end: int) -> Query:
@@ -78,7 +80,7 @@ def read_query(log: Log, text: str, end: int) -> Query:
     terms, whole = _weighed(log, said, own, end)
     if not (asks or question):  # the two or three words of a "Thanks, go on" have met before by chance
         whole = max(whole, WEIGHTS.fewest * idf(1, end) ** WEIGHTS.sharpness)
-    return Query(text if said else "", terms, whole, speakers, period, pointed, asks)
+    return Query(text if said else "", terms, whole, speakers, period, pointed, asks, bool(question))
 
 
 def _asks(sentences: list[str], asked: set[str]) -> float:

@@ -94,6 +94,17 @@ class WordRanker:
         spots = (mask(entry - 1, 0) | mask(entry, 0) | mask(entry + 1, 0) for entry in self._best(end - 1, 8))
         return min(1, max(map(self.weights.__getitem__, spots), default=0) / (self.query.whole or 1))
 
+    def window_suffices(self, end: int) -> bool:
+        """Whether one of the entries from `end` on holds the query as well as any before them."""
+        old, new = (
+            max(
+                (self.weights[mask] for entry, mask in self._masks.items() if (entry < end) == side),
+                default=0,
+            )
+            for side in (True, False)
+        )
+        return new >= old if self.query.asks < 1 or len(self.query.terms) < 3 else new > old
+
     def rank(self, end: int, most: int) -> list[Hit]:
         reach = WEIGHTS.reach if self.backward >= 1 else 1
         seeds = self._best(end, most)

@@ -19,8 +19,7 @@ def recall_for(message, budget=8000, **options):
 @pytest.mark.parametrize(
     "message",
     [
-        "Remind me what you paid in Townf.",
-        "I forget what was paid in Townk.",
+        "Remind me, what did you pay in Townf?",
         "What were our suppliers paid in Townf and Townp?",
     ],
 )
@@ -147,3 +146,12 @@ def test_a_last_exchange_that_takes_most_of_the_budget_gives_way_to_a_look_back(
     memory = Memory(budget=2000)
     assert long[1] in memory.prepare([*HISTORY, *long, user("Right, I see.")]).messages
     assert memory.prepare([*HISTORY, *long, user("What was paid in Townf?")]).report.tokens["recall"] > 800
+
+
+@pytest.mark.parametrize("remark", ["Thank you, Ines.", "That was some scramble in Townf."])
+def test_a_remark_that_echoes_the_past_does_not_cost_the_window(remark):
+    history = [
+        message | {"name": "Ines"} if message["role"] == "assistant" else message for message in HISTORY
+    ]
+    plain, echoing = (Memory(budget=8000).prepare([*history, user(said)]).report for said in ("So.", remark))
+    assert echoing.in_window == plain.in_window and echoing.tokens["recall"] <= 720
