@@ -10,7 +10,7 @@ for origin in "$scratch"/dist/*.whl "git+file://$PWD"; do
   (
     cd "$scratch"
     venv/bin/conversation-memory demo >demo.txt
-    grep -q 'sends turn' demo.txt
+    grep -q '0 with truncation, 4 with memory' demo.txt
     venv/bin/python -c 'import conversation_memory_adapters.openai' 2>missing.txt && exit 1
     grep -q 'conversation-memory\[openai\]' missing.txt
   )
