@@ -11,5 +11,6 @@ ASKING = [*dialogue("Go on.", SAID), *wordy_interview(60)[:-1], user("Where is y
 
 
 def test_the_local_model_finds_what_shares_no_word():
-    assert Memory(budget=800).prepare(ASKING).report.probe("dinghy") is None
-    assert Memory(budget=800, embedder="local").prepare(ASKING).report.probe("dinghy") == "recall"
+    for embedder in (None, "local"):
+        recalled = Memory(budget=800, embedder=embedder).prepare(ASKING).report.recall
+        assert any("dinghy" in quote.text for quote in recalled) == bool(embedder)

@@ -9,12 +9,13 @@ from tests.support.promises import is_subsequence, words
 pytestmark = pytest.mark.live
 
 
-def test_a_real_model_condenses_and_answers_from_an_evicted_turn(live_url):
+def test_a_real_model_condenses_and_answers_from_an_evicted_turn(live_url, monkeypatch):
+    monkeypatch.setattr("conversation_memory.formats.condenser.SHORT_REPLY", 48)  # so small a model rambles
     reports = []
     client = wrap(
         OpenAI(base_url=live_url, api_key="none"), budget=700, background=False, on_report=reports.append
     )
-    history = [*interview(), user("How many dollars do you pay per seat per month for Crumbline?")]
+    history = [*interview()[:37], user("How many dollars do you pay per seat per month for Crumbline?")]
     reply = client.chat.completions.create(model="smollm2", messages=history, max_tokens=40, temperature=0)
     report = reports[-1]
     assert "49" in reply.choices[0].message.content
