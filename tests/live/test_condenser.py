@@ -14,7 +14,7 @@ NOTE = "Yeah, so basically, we pay $49 a month for the scheduling tool."
 
 
 def test_whatever_a_real_model_replies_the_prompt_holds_only_what_was_said(live_url):
-    model, history = ChatClient(live_url, "smollm2", temperature=0, max_tokens=48), planted_interview(12)
+    model, history = ChatClient(live_url, "smollm2", temperature=0), planted_interview(12)
     prepared = Memory(budget=700, condenser=model, background=False).prepare(history)
     assert prepared.report.condenser.calls > 0
     assert prepared.report.record

@@ -9,8 +9,7 @@ from tests.support.promises import is_subsequence, words
 pytestmark = pytest.mark.live
 
 
-def test_a_real_model_condenses_and_answers_from_an_evicted_turn(live_url, monkeypatch):
-    monkeypatch.setattr("conversation_memory.formats.condenser.SHORT_REPLY", 48)  # so small a model rambles
+def test_a_real_model_condenses_and_answers_from_an_evicted_turn(live_url):
     reports = []
     client = wrap(
         OpenAI(base_url=live_url, api_key="none"), budget=700, background=False, on_report=reports.append
