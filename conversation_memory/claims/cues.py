@@ -9,7 +9,7 @@ from ..text.terms import content_terms, has_digit, terms_in, words
 from ..text.tokens import Tokens
 from .vocabulary import stems
 
-_NAME = re.compile(r"[A-ZÀ-ÞА-Я](?<=[\w,;] .)(?<!I(?!\w))[\w&-]*")
+NAME = re.compile(r"[A-ZÀ-ÞА-Я](?<=[\w,;] .)(?<!I(?!\w))[\w&-]*")
 _ADDRESSEE = re.compile(r"(?:,|\b(?:Hi|Hey|Hello|Thanks|Bye|Wow|you)) [A-Z]\w+(?=[.,!?]|\Z)")
 _ASKS = re.compile(
     r"(?:(?:so|and|now|okay|please),? )*(?:(?:tell|describe|explain|remind|walk) (?:me|us|the|your|how)\b|"
@@ -46,7 +46,7 @@ def tells_of_replacing(sentence: Sentence) -> bool:
 
 
 def announces_change(sentence: Sentence) -> bool:
-    said, named = set(words(sentence.text)), bool(_NAME.search(sentence.text))
+    said, named = set(words(sentence.text)), bool(NAME.search(sentence.text))
     concrete = has_digit(sentence.text) or not said.isdisjoint(EN.number_words - {"one"} | EN.calendar)
     plausible = concrete or (named and len(sentence.text) <= _LONGEST_NAME_CHANGE)
     changes = plausible and not table("claims")["announcing"].isdisjoint(said)
@@ -66,7 +66,7 @@ def is_courtesy(text: str) -> bool:
 
 def names_in(text: str) -> set[str]:
     """The terms of the words that are capitalised inside a sentence."""
-    return set(content_terms(" ".join(_NAME.findall(text))))
+    return set(content_terms(" ".join(NAME.findall(text))))
 
 
 def shifts_frame(question: str) -> bool:

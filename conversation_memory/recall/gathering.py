@@ -3,7 +3,9 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import reduce
 from itertools import count, takewhile
+from operator import or_
 from typing import NamedTuple
 
 from ..core.analysis import Passage, Ref
@@ -83,7 +85,9 @@ def _read(words: WordRanker, hit: Hit, room: int) -> _Reading:
     if hit.sentences:
         meant = Passage(entry, hit.sentences.start, hit.sentences.stop)
         return _Reading([*_widened(log, found[first]) * bool(best), meant], others)
-    near, anywhere = (words.weights[_union(some)] for some in (masks[max(0, first - 1) : first + 2], masks))
+    near, anywhere = (
+        words.weights[reduce(or_, some)] for some in (masks[max(0, first - 1) : first + 2], masks)
+    )
     return _Reading(_widened(log, found[first]), others, near / anywhere if anywhere else 1)
 
 
@@ -106,13 +110,6 @@ def _terms(log: Log, passage: Passage) -> set[str]:
     return terms_in(log.text(passage)).union(mark.words if mark else ())
 
 
-def _union(masks: list[int]) -> int:
-    found = 0
-    for mask in masks:
-        found |= mask
-    return found
-
-
 def _widened(log: Log, passage: Passage) -> list[Passage]:
     """With all of its code, table, list or section, and then alone."""
     said, (entry, first, stop) = log.entries[passage.entry], passage
@@ -133,7 +130,7 @@ def _scores(words: WordRanker, found: list[Passage], masks: list[int]) -> list[t
     asked: list[Ref] = [] if entry in log.calls else question_of(log, entry)
     question, scores = weights.mask(terms_in(" ".join(log.sentence(ref).text for ref in asked))), []
     for at, (worth, passage) in enumerate(ranks(log, entry, words.size)):
-        spot = _union(masks[max(0, at - 1) : at + 2])
+        spot = reduce(or_, masks[max(0, at - 1) : at + 2])
         score = weights[masks[at]] + 0.35 * (weights[spot] - weights[masks[at]])
         score += (0.7 if at == 0 else 0.35) * (
             weights[spot | question] - weights[spot]
