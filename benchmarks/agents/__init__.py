@@ -1,0 +1,1 @@
+"""Replays real agent runs, and counts what each next call needed and the prompt lacked."""
