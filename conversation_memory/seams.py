@@ -6,7 +6,18 @@ the sync or the async driver. A framework's messages get a subclass of the neare
 
 from .extras import needs_extra
 from .formats import ANTHROPIC, CHAT, RESPONSES
-from .formats.base import Reading, ToolCall, ToolOutput, Wire, WireFormat, as_json, dig, parts_of, tool_call
+from .formats.base import (
+    Reading,
+    ToolCall,
+    ToolOutput,
+    Wire,
+    WireFormat,
+    as_json,
+    cut_field,
+    dig,
+    parts_of,
+    tool_call,
+)
 from .formats.chat import ChatFormat
 from .formats.condenser import carried, reasoned_limit, whole_text
 from .formats.media import MEASURES
@@ -22,6 +33,6 @@ __all__ = [
     "ANTHROPIC", "CHAT", "MEASURES", "PER_CALL_OPTIONS", "REPLY_TIMEOUT", "RESPONSES", "Call", "ChatFormat",
     "Condenser", "Engine", "Exchange", "Flow", "Observe", "Prepared", "Reading", "Request",
     "ResponsesFormat", "ToolCall", "ToolOutput", "Wire", "WireFormat", "arun", "as_json", "carried",
-    "check_pins", "dig", "engine_for", "needs_extra", "parts_of", "reasoned_limit", "request_for", "run",
-    "tool_call", "whole_text",
+    "check_pins", "cut_field", "dig", "engine_for", "needs_extra", "parts_of", "reasoned_limit",
+    "request_for", "run", "tool_call", "whole_text",
 ]  # fmt: skip

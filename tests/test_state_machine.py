@@ -1,12 +1,14 @@
 """Random conversations, edited, rewound and branched, under a condenser that misbehaves."""
 
 import copy
+from unittest.mock import patch
 
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from conversation_memory import Memory
+from conversation_memory.core import plan
 from conversation_memory.core.rendering import MEMORY_FRAME
 from tests.support.conversations import (
     assistant,
@@ -112,7 +114,10 @@ class Conversations(RuleBasedStateMachine):
     @invariant()
     def promises_hold(self):
         before = copy.deepcopy(self.history)
-        prepared = self.memory.prepare(self.history, budget=self.budget)
+        with patch.object(plan, "share_out", wraps=plan.share_out) as share_out:
+            prepared = self.memory.prepare(self.history, budget=self.budget)
+        # The budget is divided anew when a conversation turns to tools, or away from them.
+        shares = [call.kwargs for call in share_out.call_args_list]
         assert self.history == before
         check_promises(self.history, prepared.messages, prepared.report, self.budget)
         remembered = block(prepared.messages, MEMORY_FRAME)
@@ -122,7 +127,7 @@ class Conversations(RuleBasedStateMachine):
         )
         assert "SYSTEM-TEXT" not in remembered
         # With one turn in the window, memory may have had to shrink to make room for it.
-        evicted = prepared.report.seen - prepared.report.in_window
+        evicted = prepared.report.seen - prepared.report.in_window, prepared.report.rounds_dropped, shares
         if prepared.report.in_window > 1:
             if self.previous and self.previous[0] == evicted:
                 assert remembered == self.previous[1]

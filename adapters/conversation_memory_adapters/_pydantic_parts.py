@@ -21,6 +21,7 @@ from conversation_memory.seams import (
     Wire,
     as_json,
     check_pins,
+    cut_field,
     parts_of,
     tool_call,
 )
@@ -52,6 +53,8 @@ class _Parts(ChatFormat):
         for shown, sealed in message.get("unspoken", ()):
             reading.add_reasoning(shown, sealed)
             reading.guessed |= not sealed
+        if not message.get("may_cut"):
+            reading.texts, reading.results = reading.texts + reading.results, []
         if "retries" in message:
             reading.outputs = [ToolOutput.of(message["retries"], message["unspoken"][0][0], failed=True)]
         elif "returns" in message:
@@ -63,8 +66,12 @@ class _Parts(ChatFormat):
     def _calls(self, message: Wire) -> list[ToolCall]:
         return [tool_call(*call) for call in message["tool_calls"]]
 
-    def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
-        return super().cut_results(message, cut) if message.get("may_cut") else message
+    def cut_arguments(self, message: Wire, cut: Callable[[str], str]) -> Wire:
+        calls = [
+            cut_field(call, 2, cut) if call[0] in message["may_cut"] else call
+            for call in message["tool_calls"]
+        ]
+        return {**message, "tool_calls": calls}
 
     def can_join(self, message: Wire) -> bool:
         """Not if it holds objects of the caller's, which only its own part can give back."""
@@ -124,7 +131,7 @@ class History:
         for index, message in enumerate(self._messages):
             wires = kept.get(index, {})
             if isinstance(message, m.ModelResponse):
-                parts: list[Any] = [p for p in message.parts if wires and not (wires[0] and _is_bound(p))]
+                parts = _response_parts(message, wires[0]) if wires else []
             else:
                 # A part that has no wire is no longer shown to the model, and stays while its message does.
                 parts = [
@@ -197,7 +204,22 @@ def _response_wire(response: m.ModelResponse) -> Wire:
             if isinstance(part, m.BaseToolReturnPart):  # of a tool that the provider ran
                 returns.append([part.tool_call_id, _text_of(part), _status(part) == "error"])
     wire = {"role": "assistant", "content": content, "tool_calls": calls, "unspoken": unspoken}
-    return wire | {"returns": returns}
+    own = [part.tool_call_id for part in response.tool_calls if part.tool_kind is None]
+    return wire | {"returns": returns, "may_cut": own}
+
+
+def _response_parts(response: m.ModelResponse, wire: Wire | None) -> list[Any]:
+    """Without the thinking that its wire has lost, and with the arguments that it has now."""
+    if wire is None:
+        return list(response.parts)
+    thinks = any(block["type"] == "thinking" for block in wire["content"])
+    arguments, parts = (call[2] for call in wire["tool_calls"]), list[Any]()
+    for part in response.parts:
+        if isinstance(part, m.BaseToolCallPart) and (now := next(arguments)) != part.args_as_json_str():
+            parts.append(replace(part, args=now))
+        elif thinks or not _is_bound(part):
+            parts.append(part)
+    return parts
 
 
 def _status(part: m.BaseToolReturnPart) -> str:

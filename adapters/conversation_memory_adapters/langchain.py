@@ -21,7 +21,9 @@ from conversation_memory.seams import (
     ToolCall,
     Wire,
     arun,
+    as_json,
     carried,
+    cut_field,
     dig,
     engine_for,
     needs_extra,
@@ -151,6 +153,9 @@ class _Messages(ChatFormat):
     def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
         return (ANTHROPIC if _holds_results(message) else CHAT).cut_results(message, cut)
 
+    def cut_arguments(self, message: Wire, cut: Callable[[str], str]) -> Wire:
+        return {**message, "tool_calls": [cut_field(call, 2, cut) for call in message["tool_calls"]]}
+
     def without_thinking(self, message: Wire) -> Wire | None:
         blocks = message["content"]
         if (
@@ -201,7 +206,29 @@ def _wire(message: BaseMessage) -> Wire:
 
 
 def _with(message: Any, wire: Wire) -> Any:
-    return message.model_copy(update={"content": wire["content"]})
+    if not wire.get("tool_calls"):
+        return message.model_copy(update={"content": wire["content"]})
+    pairs = zip((*message.tool_calls, *message.invalid_tool_calls), wire["tool_calls"], strict=True)
+    calls, valid = [{**call, "args": arguments} for call, (*_, arguments) in pairs], len(message.tool_calls)
+    content, waiting = wire["content"], list(calls)
+    if isinstance(content, list):
+        content = [
+            _repeating(block, waiting) if block.get("type") in _CALL_BLOCKS else block for block in content
+        ]
+    return message.model_copy(
+        update={"content": content, "tool_calls": calls[:valid], "invalid_tool_calls": calls[valid:]}
+    )
+
+
+def _repeating(block: Wire, calls: list[Wire]) -> Wire:
+    """A block that repeats a call, with that call's arguments. It takes the call off the list."""
+    call = next((call for call in calls if call["id"] in (block.get("call_id"), block.get("id"))), None)
+    if call is None:
+        return block
+    calls.remove(call)
+    written = call["args"] if isinstance(call["args"], str) else as_json(call["args"])
+    forms = {"input": call["args"], "args": call["args"], "arguments": written, "partial_json": written}
+    return block | {name: form for name, form in forms.items() if name in block}
 
 
 def _schemas(strategy: object) -> list[object]:

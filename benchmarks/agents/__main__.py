@@ -87,14 +87,25 @@ def main():
     runs = list(map(json.loads, rows[not args.development :: 2]))
     for budget in BUDGETS:
         tallies = [
-            *(sum((replay(run, arm, budget) for run in runs), Counter()) for arm in (truncated, with_placeholders)),
+            *(
+                sum((replay(run, arm, budget) for run in runs), Counter())
+                for arm in (truncated, with_placeholders)
+            ),
             sum((replay(run, remembered(budget), budget, args.prompts) for run in runs), Counter()),
         ]
         first = tallies[0]
-        table = Table(f"Budget {budget:,}: {first['steps']} steps", ["", "Truncation", "Placeholders", "Memory"])
-        table.add(f"Missed of {first['short']} in one-line arguments", *(str(one["short missed"]) for one in tallies))
+        table = Table(
+            f"Budget {budget:,}: {first['steps']} steps", ["", "Truncation", "Placeholders", "Memory"]
+        )
+        table.add(
+            f"Missed of {first['short']} in one-line arguments",
+            *(str(one["short missed"]) for one in tallies),
+        )
         table.add(f"Missed of {first['all']} in all arguments", *(str(one["all missed"]) for one in tallies))
-        table.add("Prefix reused after a tool's result", *(f"{one['repeated_in_loop'] / one['looped']:.0%}" for one in tallies))
+        table.add(
+            "Prefix reused after a tool's result",
+            *(f"{one['repeated_in_loop'] / one['looped']:.0%}" for one in tallies),
+        )
         table.add("Prefix reused at any step", *(f"{one['repeated'] / one['text']:.0%}" for one in tallies))
         table.add("Mean prompt, tokens", *(f"{one['sent'] / one['steps']:,.0f}" for one in tallies))
         print(table)

@@ -20,9 +20,7 @@ def truncated(history, budget):
     """The system prompt, the newest user message, and the newest rounds and turns that fit."""
     head = max(at for at, one in enumerate(history) if one["role"] == "user")
     for start in (at for at, one in enumerate(history) if one["role"] != "tool"):
-        sent = [
-            one for at, one in enumerate(history) if at >= start or at == head or one["role"] == "system"
-        ]
+        sent = [one for at, one in enumerate(history) if at >= start or at == head or one["role"] == "system"]
         if size(sent) + 3 <= budget:
             return sent
     return _cut(sent, budget)

@@ -99,7 +99,7 @@ def _by_meaning(log: Log, claim: str, voices: Voices, with_tools: bool) -> _Verd
     refs = [ref for _, refs in verdicts for ref in refs]
     if verdicts and all(status == "supported" for status, _ in verdicts):
         return "supported", refs
-    near = nearest(log, claim, lambda entry: voices(entry) or (with_tools and entry in log.calls))
+    near = nearest(log, claim, lambda entry: voices(entry) or (with_tools and log.is_result(entry)))
     return ("unsure", refs + near) if near or refs else ("not_found", [])
 
 
@@ -177,9 +177,9 @@ def _rivals(log: Log, ref: Ref) -> Iterator[Ref]:
         ours = replace(one, person="we") if about_other else one
 
         def concerned(entry: int, about_other: bool = about_other) -> bool:
-            return entry not in log.calls and log.same_speaker(entry, ref.entry) != about_other
+            return entry not in log.steps and log.same_speaker(entry, ref.entry) != about_other
 
-        for other in _candidates(log, one, concerned) if ref.entry not in log.calls else ():
+        for other in _candidates(log, one, concerned) if ref.entry not in log.steps else ():
             pairs = ((theirs, ours) if other < ref else (ours, theirs) for theirs in statements(log, other))
             if other != ref and any(disagreement(*pair) for pair in pairs) and not is_supposed(log, other):
                 yield other

@@ -36,7 +36,7 @@ def newest_conflicts(log: Log, length: int) -> tuple[Conflict, ...]:
         return ()
     entries = log.entries_of(log.turn(log.turn_of(newest)).start, newest + 1)
     spoken = (entry for entry in entries if log.message_of(entry).role == "assistant")
-    return tuple(one for entry in spoken if entry not in log.calls for one in _brought_by(log, entry))
+    return tuple(one for entry in spoken if entry not in log.steps for one in _brought_by(log, entry))
 
 
 def _brought_by(log: Log, entry: int) -> Iterator[Conflict]:
@@ -67,7 +67,7 @@ def _conflict(log: Log, ref: Ref, later: Statement) -> Conflict | None:
     if later.figures and later.terms <= stems("vague") and announced:  # "Sorry, I meant 16."
         amended.update(own_entry(log, ref.entry, log.before(ref.entry)))
     for other in sorted(near | amended, reverse=True):
-        if other >= ref or other.entry in log.calls or not log.same_speaker(other.entry, ref.entry):
+        if other >= ref or other.entry in log.steps or not log.same_speaker(other.entry, ref.entry):
             continue
         if log.owners[other.entry] == log.owners[ref.entry] and not announced:
             continue  # one message lists cases more often than it drifts
@@ -94,7 +94,7 @@ def _same_words(log: Log, ref: Ref, later: Statement) -> Iterator[Ref]:
     terms |= later.topic if len(terms) < 3 else frozenset()
     wanted = {spelling for term in terms for spelling in spellings(term)}
     for entry in mentions(log, terms, ref.entry + 1, _ENTRIES, _REACH):
-        if entry not in log.calls and log.same_speaker(entry, ref.entry):
+        if entry not in log.steps and log.same_speaker(entry, ref.entry):
             for at, sentence in enumerate(log.entries[entry].sentences):
                 if at == 0 or not wanted.isdisjoint(sentence.terms):
                     yield Ref(entry, at)

@@ -37,7 +37,7 @@ def statements(log: Log, ref: Ref) -> list[Statement]:
 def asked(log: Log, ref: Ref) -> Ref | None:
     """The question that this sentence is the first to answer."""
     before = log.entries[ref.entry].sentences[: ref.sentence] if ref.sentence < 3 else None
-    if before is None or ref.entry in log.calls or not all(cues.is_courtesy(one.text) for one in before):
+    if before is None or ref.entry in log.steps or not all(cues.is_courtesy(one.text) for one in before):
         return None
     for earlier in log.before(ref.entry):
         questions = [one for one in log.refs(earlier) if cues.asks(log.sentence(one))]
@@ -81,7 +81,7 @@ def _read(log: Log, ref: Ref) -> list[Statement]:
     if (
         cues.asks(sentence)
         or len(sentence.text) > _LONGEST
-        or (sentence.literal and ref.entry not in log.calls)
+        or (sentence.literal and ref.entry not in log.steps)
     ):
         return []
     own, question = statements_of(sentence.text), asked(log, ref)

@@ -23,14 +23,14 @@ class UnknownSpeakerError(InputError):
 def voices_of(log: Log, speaker: str | None) -> Voices:
     """A tool's output counts only if `speaker` names the tool."""
     if speaker is None:
-        return lambda entry: entry not in log.calls
+        return lambda entry: entry not in log.steps
     if not isinstance(speaker, str):
         raise InputError('speaker must be "user", "assistant", or the name of a speaker or a tool.')
-    wanted, tools = speaker.strip().casefold(), {call.name for call in log.calls.values()}
+    wanted, tools = speaker.strip().casefold(), {step.call.name for step in log.steps.values()}
     if wanted in (known := _known(log)):
         return _among(log, known[wanted])
     if wanted in map(str.casefold, tools):
-        return lambda entry: entry in log.calls and log.calls[entry].name.casefold() == wanted
+        return lambda entry: log.is_result(entry) and log.steps[entry].call.name.casefold() == wanted
     names = ["user", "assistant", *sorted({name for _, name in log.speakers if name} | tools)]
     raise UnknownSpeakerError(f"Nobody called {speaker!r} speaks here. There are: {', '.join(names)}.")
 
@@ -61,4 +61,4 @@ def _known(log: Log) -> dict[str, set[tuple[str, str | None]]]:
 
 
 def _among(log: Log, speakers: set[tuple[str, str | None]]) -> Voices:
-    return lambda entry: entry not in log.calls and log.message_of(entry).speaker in speakers
+    return lambda entry: entry not in log.steps and log.message_of(entry).speaker in speakers

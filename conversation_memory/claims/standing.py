@@ -44,8 +44,8 @@ def around(log: Log, ref: Ref, end: int) -> set[Ref]:
 def changes_to(log: Log, ref: Ref, end: int) -> list[list[Ref]]:
     """Its speaker's later sentences that announce a change on its subject, each with its new value."""
     subject, found = subject_of(log.sentence(ref)), []
-    for entry in sorted(mentions(log, subject, end, _MENTIONS)) if ref.entry not in log.calls else ():
-        if entry >= ref.entry and entry not in log.calls and log.same_speaker(entry, ref.entry):
+    for entry in sorted(mentions(log, subject, end, _MENTIONS)) if ref.entry not in log.steps else ():
+        if entry >= ref.entry and entry not in log.steps and log.same_speaker(entry, ref.entry):
             for later in (one for one in log.refs(entry) if one > ref and not log.sentence(one).asks):
                 theirs = subject_of(log.sentence(later))
                 # Of the longer one, or any rambling sentence would be on the subject of every short one.
@@ -113,8 +113,8 @@ def doubts(log: Log, ref: Ref, quoted: list[Ref] | None = None) -> list[Ref]:
 
     If the claim is the `quoted` sentences word for word, it takes more to shake it.
     """
-    if ref.entry in log.calls:
-        return [ref] if log.entries[ref.entry].failed and not quoted else []
+    if ref.entry in log.steps:
+        return [ref] if log.steps[ref.entry].parts[-1].failed and not quoted else []
     if quoted and log.sentence(ref).asks:
         return []
     passage, end = _passage(log, ref.entry), len(log.entries)

@@ -9,16 +9,23 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 from operator import itemgetter
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
 from ..text.layout import Layout, layout_of, lines
 from ..text.sentences import Span, is_question
 from ..text.structured import read_structured
 from ..text.terms import terms_in
 
+if TYPE_CHECKING:
+    from .outputs import Output
+
 Role = Literal["system", "user", "assistant", "tool"]
+Count = Callable[[str], int]
 T = TypeVar("T")
 
+LONGEST_PART = 16_000  # characters that are indexed, and read closely, as one
+
+_ENDS = 2000  # characters at each end of a text, where its sender speaks for themselves
 _JSON = re.compile(r"\s*[{[`]")
 _BLOCK_LINE = re.compile(r"\n[^\n\w]|\n\d")
 _FULLY_INDEXED = 200_000  # characters at the start of a text; further on, only words and sums of money are
@@ -89,9 +96,6 @@ class Analysis:
     start = 0  # of `body` in `text`
     whole = True  # whether it stands for all of a message's speech
     pasted = False  # the inside of a very long text, which is searched but not read unasked
-    call_id: str | None = None  # if it is a tool's output
-    failed = False
-    trace: tuple[int, ...] | None = None  # the lines that stand for such an output, once they are chosen
     vectors: list[Any] | None = None  # of its pieces, once an embedder has been asked
 
     def __init__(self, said: str, speech_field: str | None = None) -> None:
@@ -166,6 +170,21 @@ class Analysis:
         return next((block for block in self.layout.blocks if at in block), range(at, at + 1))
 
 
+class Part(Analysis):
+    """A stretch of a message's speech."""
+
+    whole = False
+
+    def __init__(self, source: Analysis, span: Span) -> None:
+        self.text, self.structured = source.text, source.structured
+        self.start, self._end = span
+        self.pasted = min(self.start, self._end - self.start, len(self.text) - self._end) > _ENDS
+
+    @property
+    def body(self) -> str:  # type: ignore[override]  # not kept, since it would double a long text
+        return self.text[self.start : self._end]
+
+
 class ToolCall(NamedTuple):
     """A model's call of a tool. `arguments` is the JSON or the text that it wrote."""
 
@@ -184,9 +203,10 @@ class Message(NamedTuple):
     time: str | None = None
     calls_tools: bool = False
     leads_on: bool = False  # such as a reasoning item, which is invalid without what follows it
-    result_tokens: tuple[int, ...] = ()  # the size of each tool result that may be cut
+    cuttable: tuple[int, ...] = ()  # the size of each tool result, or long argument, that may be cut
     calls: tuple[ToolCall, ...] = ()
     parts: tuple[Analysis, ...] | None = None  # what can be quoted of it, if that is not simply its speech
+    results: tuple[tuple[str, tuple["Output", ...]], ...] = ()  # to remember, each with its call's id
 
     @property
     def side(self) -> Literal["user", "assistant"]:

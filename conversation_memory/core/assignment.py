@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from ..text.terms import terms_in
-from .analysis import Passage
-from .excerpt import Count
+from .analysis import Count, Passage
+from .gist import telling_lines
 from .log import Log
 from .marks import Judgement, Mark
 from .pointing import Shown, parts, shown
@@ -22,6 +22,7 @@ _PART = 2000, 16_000  # tokens: at least, and at most
 _SHOWN_SHARE, _INSTRUCTIONS = 0.65, 500  # of a part, for the record and the instructions' tokens together
 _LEAST_SHOWN = 300
 _RARE, _MOST_KIN = 8, 8  # entries that hold a term; passages that are shown for sharing such terms
+_OF_A_RESULT = 500  # characters
 _MOST_HELD = 300  # marks that are considered for showing
 
 
@@ -83,11 +84,20 @@ class Assignment:
 
 
 def unread(log: Log, entries: Iterable[int]) -> Iterator[int]:
-    """The spoken entries that the condenser has yet to finish. The inside of a very long text is not read."""
+    """The entries that the condenser has yet to finish, with a result's last standing for all of it.
+
+    The inside of a very long text is not read.
+    """
     for entry in entries:
-        said, read = log.entries[entry], log.marks.read(log.owners[entry])
-        if not (said.pasted or entry in log.calls) and said.start + len(said.body.rstrip()) > max(
-            read, said.start
+        said, read, step = log.entries[entry], log.marks.read(log.owners[entry]), log.steps.get(entry)
+        if step is None:
+            if not said.pasted and said.start + len(said.body.rstrip()) > max(read, said.start):
+                yield entry
+        elif (
+            entry == step.entries[-1]
+            and said.body
+            and (offset := log.offset(entry)) is not None
+            and read <= offset
         ):
             yield entry
 
@@ -101,10 +111,7 @@ def assign(
 
     def passages(order: Iterable[int], step: int) -> Iterator[Shown]:
         for entry in unread(log, (one for one in order if log.owners[one] not in skipped)):
-            read = log.marks.read(log.owners[entry])
-            yield from (
-                shown(log, one, count) for one in log.passages(entry)[::step] if log.span(one)[0] >= read
-            )
+            yield from (shown(log, one, count) for one in _to_read(log, entry)[::step])
 
     found = list(islice(parts(passages(entries, 1), size), calls + 1))
     if len(found) > calls:
@@ -127,6 +134,14 @@ def assign(
     return Assignment(found, kin, marked, {at: log.key(at) for at in positions}, judgements, room)
 
 
+def _to_read(log: Log, entry: int) -> list[Passage]:
+    if (step := log.steps.get(entry)) is None:
+        read = log.marks.read(log.owners[entry])
+        return [one for one in log.passages(entry) if log.span(one)[0] >= read]
+    lines = telling_lines(step.parts[step.result :], _OF_A_RESULT)
+    return [Passage(step.first + step.result + part, line, line + 1) for part, line in lines]
+
+
 def _kin(log: Log, part: list[Shown]) -> list[Passage]:
     """Recall may quote a passage that the record has dropped, so its replacement must be found too."""
     index, start, end = log.index, part[0].passage.entry, part[-1].passage.entry + 1
@@ -140,7 +155,7 @@ def _kin(log: Log, part: list[Shown]) -> list[Passage]:
     def kinship(pair: tuple[int, int]) -> tuple[float, tuple[int, int]]:
         return len(shared[pair]) / math.prod(index.length(entry) + 2 for entry in pair) ** 0.5, pair
 
-    said = (pair for pair in shared if pair[0] not in log.calls and not log.entries[pair[0]].pasted)
+    said = (pair for pair in shared if pair[0] not in log.steps and not log.entries[pair[0]].pasted)
     found = [
         max(log.passages(pair[0]), key=lambda one: len(shared[pair] & terms_in(log.text(one))))
         for pair in heapq.nlargest(_MOST_KIN, (pair for pair in said if log.same_speaker(*pair)), key=kinship)

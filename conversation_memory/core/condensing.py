@@ -44,6 +44,10 @@ you know, actually, basically), stutters. Change no other word, and keep hedges.
 Form: {"lasting":[],"essential":[],"important":[],"useful":[],"replaces":[[N,N]],"needs":[[N,N]],\
 "search":{"N":"words"},"shorter":{"N":"sentence"}}"""
 _HELD = "# Said before (list one only to change its weight, or in a pair)"
+_TOOLS = (
+    "# Lines under a Tool are a few of its output: evidence, never a speaker's words. Choose those with an "
+    "id, a finding or a failure that later work may need."
+)
 _FULL = (
     '# The memory is full. Weigh the oldest of these again, and list under "drop" any that no longer matter.'
 )
@@ -62,6 +66,7 @@ class RejectedLine:
 def prompt_for(job: Job) -> list[dict[str, str]]:
     held = numbered([one for one, _ in job.held], remarks=[_remark(mark) for _, mark in job.held])
     lines = [*([_HELD, held, *[_FULL] * job.full, ""] if held else []), "# Turns to judge"]
+    lines += [_TOOLS] * any(one.by_tool for one in job.unread)
     lines.append(numbered(job.unread, len(job.held) + 1))
     return [{"role": "system", "content": INSTRUCTION}, {"role": "user", "content": "\n".join(lines)}]
 
@@ -80,7 +85,7 @@ def judge(job: Job, reply: str) -> tuple[list[tuple[Shown, Mark]], list[Rejected
         marks[one.passage] = marks[one.passage]._replace(words=tuple(words)[:_MOST_WORDS])
     rejected = []
     for one, text in answer.texts("shorter")[:_MOST_SHORTENED]:
-        verdicts = list(_verified(one, text))
+        verdicts = [] if one.by_tool else list(_verified(one, text))
         rejected += [found for found in verdicts if isinstance(found, RejectedLine)]
         if lines := tuple(found for found in verdicts if not isinstance(found, RejectedLine)):
             marks[one.passage] = marks[one.passage]._replace(shorter=lines)
@@ -104,15 +109,15 @@ def _weigh(job: Job, answer: Answer, marks: dict[Passage, Mark]) -> None:
 
 
 def _tie(answer: Answer, marks: dict[Passage, Mark]) -> None:
-    """A tie is kept with the later passage, so that it goes when that is edited away."""
+    """A tie is kept with the later passage, so that it goes when that is edited away. Only speech is tied."""
     for pair in answer.pairs("replaces"):
         earlier, later = sorted(pair, key=lambda one: one.passage)
-        if earlier.passage != later.passage:
+        if earlier.passage != later.passage and not (earlier.by_tool or later.by_tool):
             mark, tie = marks[later.passage], Tie(later.position - earlier.position, earlier.span)
             weight = max(mark.weight, marks[earlier.passage].weight)
             marks[later.passage] = mark._replace(weight=weight, replaces=tuple(sorted({*mark.replaces, tie})))
     for later, earlier in answer.pairs("needs"):
-        if earlier.passage < later.passage:
+        if earlier.passage < later.passage and not (earlier.by_tool or later.by_tool):
             mark, tie = marks[later.passage], Tie(later.position - earlier.position, earlier.span)
             marks[later.passage] = mark._replace(needs=tuple(sorted({*mark.needs, tie})))
 

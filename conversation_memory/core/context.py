@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from itertools import islice
 from math import fsum
 
-from ..text.terms import has_digit, terms_in
+from ..text.terms import terms_in
 from .analysis import BRIEF, SHORT, Analysis, Passage, Ref
 from .index import idf
 from .log import Log
+from .sequels import call_in_context
 
 _MOST_BROUGHT = 24  # passages; what needs more is not quoted
 _TERSE = 32  # bytes of an "Okay", a "Really?" or a "Let me think"
@@ -26,9 +27,8 @@ _KIN_TERMS, _KIN_MENTIONS, _KIN_READ = 5, 6, 3
 
 def in_context(log: Log, passage: Passage, end: int) -> frozenset[Ref] | None:
     """The passage and all that it brings, or None if that is too much to quote."""
-    if passage.entry in log.calls:
-        frame = frame_of(log.entries[passage.entry], passage.first)
-        return frozenset([*passage.refs, *(Ref(passage.entry, at) for at in frame)])
+    if passage.entry in log.steps:
+        return call_in_context(log, passage, end)
     found, seen, marks = set[Ref](), set[Passage](), log.marks
     # Nearness and kinship are followed one step, or a chat of short messages would be one long chain.
     waiting = [passage, *_latest_kin(log, passage, end)]
@@ -47,10 +47,6 @@ def in_context(log: Log, passage: Passage, end: int) -> frozenset[Ref] | None:
 def frame_of(said: Analysis, at: int) -> list[int]:
     """The sentences that say what this one is part of: code, a table, a list or a quotation."""
     sentences, sentence = said.sentences, said.sentences[at]
-    if said.call_id is not None:
-        head = sentences[0].text
-        is_row = any(head.count(mark) == sentence.text.count(mark) > 0 for mark in "|\t,")
-        return [0] if is_row and not (said.structured or has_digit(head)) else []
     block = said.block_of(at)
     found = [block.start] if block.start < at else []
     if sentence.text.startswith("|"):
@@ -113,7 +109,7 @@ def _latest_kin(log: Log, passage: Passage, end: int) -> list[Passage]:
     own = (
         entry
         for _, entry in likely
-        if log.same_speaker(entry, passage.entry) and not (entry in log.calls or log.entries[entry].pasted)
+        if log.same_speaker(entry, passage.entry) and not (entry in log.steps or log.entries[entry].pasted)
     )
     for entry in sorted(islice(own, _KIN_READ), reverse=True):
         for other in reversed(log.passages(entry)):

@@ -1,16 +1,14 @@
 """A growing set of quoted sentences that stays within its room and never parts what belongs together."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from ..text.dates import day_of
 from ..verifier.spans import read
-from .analysis import Ref
+from .analysis import Count, Ref
 from .log import Log
 from .marks import Line
-from .rendering import Quote, call_label, framed, label, quotes_of, render
-
-Count = Callable[[str], int]
+from .rendering import GAP, Quote, call_label, framed, label, quotes_of, render
 
 _AROUND_A_QUOTE = 1  # token; the other punctuation of a line merges with what is beside it
 _AROUND_A_DAY = 2
@@ -23,19 +21,22 @@ class Block:
     text: str = ""
     tokens: int = 0
     quotes: tuple[Quote, ...] = ()
-    refs: frozenset[Ref] = frozenset()
+    refs: frozenset[Ref] = frozenset()  # that it quotes whole, or shortened
+    remarks: tuple[str, ...] = ()
 
 
 class Excerpt:
     """A block in the making."""
 
     def __init__(self, log: Log, count: Count, frame: tuple[str, str], room: int) -> None:
-        self.log = log
+        self.log, self.count = log, count
         self.refs: set[Ref] = set()
         self.lines: dict[Ref, Line] = {}
+        self.as_written: set[int] = set()  # entries whose line breaks stay
         self.left = room - count(framed([], frame))
-        self._count, self._frame, self._room = count, frame, room
+        self._frame, self._room = frame, room
         self._groups: list[frozenset[Ref]] = []
+        self._remarks: list[str] = []
         self._entries: set[int] = set()
         self._days: set[str | None] = {None}
 
@@ -44,46 +45,79 @@ class Excerpt:
         total, opened, days = 0, set(), set()
         for ref in group:
             if ref not in self.refs:
-                total += self._count(self._text(ref))
-                if ref.entry not in self._entries and ref.entry not in opened:
-                    opened.add(ref.entry)
-                    message, call = self.log.message_of(ref.entry), self.log.calls.get(ref.entry)
-                    speaker = call_label(call.name, call.arguments) if call else label(message)
-                    total += self._count(speaker) + _AROUND_A_QUOTE
+                step = self.log.steps.get(ref.entry)
+                total += self.count(self._text(ref)) + bool(step)
+                if (source := self._source(ref)) not in self._entries and source not in opened:
+                    opened.add(source)
+                    message = self.log.message_of(ref.entry)
+                    speaker = call_label(step.call.name, step.brief) if step else label(message)
+                    total += self.count(speaker) + _AROUND_A_QUOTE
                     if message.time and (day := day_of(message.time)) not in self._days and day not in days:
                         days.add(day)
-                        total += self._count(day or "") + _AROUND_A_DAY
+                        total += self.count(day or "") + _AROUND_A_DAY
         return total
 
     def add_if_room(self, group: frozenset[Ref] | None, keeping: float = 0) -> bool:
         """Add the group if that leaves `keeping` tokens."""
         if group is None or (cost := self.cost(group)) > self.left - keeping:
             return False
-        self.left -= cost
-        self._groups.append(group - self.refs)
-        self.refs |= group
-        for ref in self._groups[-1]:
-            self._entries.add(ref.entry)
-            if time := self.log.message_of(ref.entry).time:
-                self._days.add(day_of(time))
+        self._add(group, cost)
         return True
+
+    def add_lines(self, lines: Mapping[Ref, Line]) -> None:
+        """Add stretches of a call's lines, whose room the caller has reckoned."""
+        in_part = (ref for ref, line in lines.items() if line != (self.log.sentence(ref).span,))
+        self.lines |= {ref: lines[ref] for ref in in_part if ref not in self.refs}
+        self._add(frozenset(lines), self.cost(lines))
+
+    def close_with(self, remark: str) -> None:
+        """Add a line of ours after the quotes, if it fits."""
+        if remark and self.count(remark) < self.left:
+            self._remarks.append(remark)
+            self.left -= self.count(remark) + 1
 
     def finish(self) -> Block:
         """Render, giving back the latest groups if the exact count turns out higher than the estimate."""
         while True:
-            quotes = quotes_of(self.log, self.refs, self.lines)
+            quotes = quotes_of(self.log, self.refs, self.lines, self.as_written)
             quotes = [replace(quote, time=day_of(quote.time)) if quote.time else quote for quote in quotes]
-            text = render(quotes, self._frame)
-            tokens = self._count(text) if text else 0
-            if tokens <= self._room or not self._groups:
-                return Block(text, tokens, tuple(quotes), frozenset(self.refs))
+            text = render(quotes, self._frame, self._remarks)
+            tokens = self.count(text) if text else 0
+            if tokens > self._room and self._remarks and not self._groups:
+                self._remarks.clear()
+            elif tokens <= self._room or not self._groups:
+                in_part = (ref for ref in self.lines if ref.entry in self.log.steps)
+                return Block(
+                    text,
+                    tokens,
+                    tuple(quotes),
+                    frozenset(self.refs.difference(in_part)),
+                    tuple(self._remarks),
+                )
             while tokens > self._room and self._groups:
                 group = self._groups.pop()
                 self.refs -= group
-                self._entries = {ref.entry for ref in self.refs}
+                self._entries = set(map(self._source, self.refs))
                 tokens -= self.cost(group)
 
+    def _add(self, group: frozenset[Ref], cost: int) -> None:
+        self.left -= cost
+        self._groups.append(group - self.refs)
+        self.refs |= group
+        for ref in self._groups[-1]:
+            self._entries.add(self._source(ref))
+            if time := self.log.message_of(ref.entry).time:
+                self._days.add(day_of(time))
+
+    def _source(self, ref: Ref) -> int:
+        return step.first if (step := self.log.steps.get(ref.entry)) else ref.entry
+
     def _text(self, ref: Ref) -> str:
-        if line := self.lines.get(ref):
-            return read(self.log.entries[ref.entry].text, line)
+        if (line := self.lines.get(ref)) is not None:
+            said = self.log.entries[ref.entry].text
+            return (
+                GAP.join(said[start:end] for start, end in line)
+                if ref.entry in self.log.steps
+                else read(said, line)
+            )
         return self.log.sentence(ref).text

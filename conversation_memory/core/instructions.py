@@ -36,7 +36,7 @@ def _plain(log: Log) -> list[Passage]:
     memo = log.memo
     for entry in range(memo.searched, len(log.entries)):
         said = log.entries[entry]
-        by_user = log.message_of(entry).side == "user" and entry not in log.calls and not said.structured
+        by_user = log.message_of(entry).side == "user" and entry not in log.steps and not said.structured
         if by_user and said.size <= _LONGEST and _PLAIN.search(said.body):
             bonds = Bonds(said.body, said.layout.spans)
             memo.plain_instructions += [

@@ -4,7 +4,7 @@ A log only grows, by `append`, until an edit takes its end away. Whatever else i
 conversation is a function of the log and of the condenser's `marks`, and is kept in `memo`.
 
 A message is a position in the request. An entry is one speaker's or one tool's text: most messages are one
-entry, and `parts.py` has the exceptions.
+entry, and `parts.py` and `steps.py` have the exceptions.
 """
 
 import hashlib
@@ -20,11 +20,19 @@ from ..text.dates import day_of
 from ..text.sentences import Span
 from ..text.terms import terms_in
 from .analysis import Analysis, Message, Passage, Ref, Sentence, ToolCall
+from .arguments import long_values
 from .index import Index
 from .marks import Line, Marks
+from .outputs import Output, judged, value_parts
+from .steps import Step
+
+SEARCH_TOOL = "search_conversation"
+CLEARED, WORTH_CLEARING = (
+    100,
+    160,
+)  # tokens: that a result or a long argument keeps, if it has more than so many
 
 _LOOK_AROUND = 8  # spoken entries to search for a question or its answer
-_INDEXED_ARGUMENTS = 2000  # characters
 _KEY_CONTEXT = 3  # spoken entries
 
 
@@ -40,6 +48,9 @@ class Memo:
     tidied: dict[tuple[Ref, Line | None], Line | None] = field(default_factory=dict)  # by the line offered
     statements: dict[Ref, Any] = field(default_factory=dict)  # as claims read them
     opened: set[int] = field(default_factory=set)  # the entries that were divided into sentences
+    steps_on: dict[str, list[int]] = field(default_factory=dict)  # each subject, by their first entries
+    steps_filed: int = 0
+    replays: dict[Any, Any] = field(default_factory=dict)  # see `window.py`
 
     def prefix(self, end: int) -> "Memo":
         return Memo(
@@ -61,12 +72,23 @@ class Adjacency(Protocol):
         """Whether `later` may follow on from `earlier`, which is one of the few entries just before it."""
 
 
+def clearable(message: Message, cap: int = CLEARED) -> int:
+    """The tokens that a message loses if its long results and arguments are cut to `cap`."""
+    return sum(size - cap for size in message.cuttable if is_cut(size, cap))
+
+
+def is_cut(size: int, cap: int) -> bool:
+    return size > (cap if cap < CLEARED else max(cap, WORTH_CLEARING))
+
+
 class Log:
     """Leading system messages are no part of it. Later ones are, but belong to no turn's size."""
 
     def __init__(self, adjacent: Adjacency | None = None) -> None:
         self.messages: list[Message] = []
         self.totals = array("Q", [0])  # totals[i] is the size of messages[:i]
+        self.lean = array("Q", [0])  # and lean[i] their size when cleared
+        self.tool_totals = array("Q", [0])  # of their calls and results alone
         self.turn_starts: list[int] = []
         self.round_starts: list[int] = []
         self.system_messages: list[int] = []
@@ -75,8 +97,8 @@ class Log:
         self.first_entries = array("I", [0])  # first_entries[i] is the number of entries in messages[:i]
         self.owners = array("I")  # each entry's message
         self.spoken = array("I")  # the entries that are speech
-        self.outputs = array("I")  # those that are a tool's
-        self.calls: dict[int, ToolCall] = {}  # that gave each output
+        self.step_starts = array("I")
+        self.steps: dict[int, Step] = {}  # of each entry that is not speech
         self.speakers: dict[tuple[str, str | None], int] = {}  # each one's first entry
         self.days: defaultdict[str | None, list[int]] = defaultdict(list)  # the spoken entries of each
         self.index = Index()
@@ -94,12 +116,18 @@ class Log:
         elif message.role == "assistant" and self._opens_round(message):
             self.round_starts.append(position)
         self.messages.append(message)
-        self.totals.append(self.totals[-1] + (0 if message.role == "system" else message.tokens))
+        tokens = 0 if message.role == "system" else message.tokens
+        self.totals.append(self.totals[-1] + tokens)
+        self.lean.append(self.lean[-1] + tokens - (clearable(message) if message.cuttable else 0))
+        self.tool_totals.append(
+            self.tool_totals[-1] + tokens * (message.calls_tools or message.role == "tool")
+        )
+        for at, (call_id, result) in enumerate(message.results):
+            # What our own search tool returned is memory already.
+            if (call := self._call(call_id, at)) and call.name != SEARCH_TOOL:
+                self._append_step(call, result)
         for analysis in (message.speech,) if message.parts is None else message.parts:
-            if analysis.call_id is None:
-                self._append_speech(analysis, message)
-            elif call := self._call(analysis.call_id):
-                self._append_output(analysis, call)
+            self._append_speech(analysis, message)
         self.first_entries.append(len(self.entries))
 
     def truncate(self, length: int) -> None:
@@ -142,6 +170,13 @@ class Log:
     def entries_of(self, start: int, end: int) -> range:
         return range(self.first_entries[start], self.first_entries[end])
 
+    def step_entries(self, position: int) -> list[int]:
+        """Those that quote a message's results or, if it made calls, the long arguments of its round."""
+        if self.messages[position].role == "tool":
+            return [entry for entry in self.entries_of(position, position + 1) if self.is_result(entry)]
+        entries = self.entries_of(position, self.round_of(position).stop)
+        return [entry for entry in entries if entry in self.steps and not self.is_result(entry)]
+
     def key(self, position: int) -> str:
         """What a message's marks are kept under: a hash of its words, and one of those just before them.
 
@@ -149,8 +184,20 @@ class Log:
         """
         message, at = self.messages[position], bisect_left(self.spoken, self.first_entries[position])
         earlier = self.spoken[max(0, at - _KEY_CONTEXT) : at]
-        context = " ".join([message.side, *(self.message_of(entry).speech.digest for entry in earlier)])
-        return message.speech.digest + hashlib.blake2b(context.encode(), digest_size=8).hexdigest()
+        text = judged(message.speech, [result for _, result in message.results])
+        side = message.side if text is message.speech else "tool"
+        context = " ".join([side, *(self.message_of(entry).speech.digest for entry in earlier)])
+        return text.digest + hashlib.blake2b(context.encode(), digest_size=8).hexdigest()
+
+    def offset(self, entry: int) -> int | None:
+        """Where an entry's text starts in the text that its message's marks point into, if it is there."""
+        message, said = self.message_of(entry), self.entries[entry]
+        if entry not in self.steps:
+            return 0
+        if message.speech.text or not self.is_result(entry):
+            return None
+        before = takewhile(lambda result: said not in result, (result for _, result in message.results))
+        return sum(len(result[0].text) + 1 for result in before)
 
     # Entries
 
@@ -182,6 +229,13 @@ class Log:
 
     def asks(self, passage: Passage) -> bool:
         return self.entries[passage.entry].sentences[passage.first].asks
+
+    def is_own_speech(self, entry: int) -> bool:
+        return entry not in self.steps and not self.entries[entry].pasted
+
+    def is_result(self, entry: int) -> bool:
+        """Whether a tool wrote it. A call's arguments are the model's."""
+        return (step := self.steps.get(entry)) is not None and entry >= step.first + step.result
 
     def same_speaker(self, one: int, other: int) -> bool:
         return self.message_of(one).speaker == self.message_of(other).speaker
@@ -218,24 +272,37 @@ class Log:
             if message.time:
                 self.days[day_of(message.time)].append(entry)
 
-    def _append_output(self, analysis: Analysis, call: ToolCall) -> None:
-        entry = len(self.entries)
-        self.entries.append(analysis)
-        self.owners.append(len(self.messages) - 1)
-        self.outputs.append(entry)
-        self.calls[entry] = call
-        self.index.append(self._terms(entry))
+    def _append_step(self, call: ToolCall, result: tuple[Output, ...]) -> None:
+        values = long_values(call.arguments)
+        given = [part for at, value in enumerate(values) for part in value_parts(value.text, at)]
+        step = Step(call, values, len(self.entries), (*given, *result))
+        self.step_starts.append(step.first)
+        self.entries += step.parts
+        for entry in step.entries:
+            self.owners.append(len(self.messages) - 1)
+            self.steps[entry] = step
+            self.index.append(self._terms(entry))
 
     def _terms(self, entry: int) -> tuple[str, ...]:
-        """An output is also found by the words of its call."""
+        """Each entry of a step is also found by the words of its call."""
         said = self.entries[entry].said
-        if call := self.calls.get(entry):
-            return tuple(terms_in(f"{call.name} {call.arguments[:_INDEXED_ARGUMENTS]}").union(said))
+        if step := self.steps.get(entry):
+            return tuple(terms_in(" ".join([step.call.name, *step.short_values])).union(said))
         return said
 
-    def _call(self, call_id: str) -> ToolCall | None:
-        earlier = range(len(self.messages) - 1, self.turn_starts[-1] - 1, -1)
-        return next((call for at in earlier for call in self.messages[at].calls if call.id == call_id), None)
+    def _call(self, call_id: str, place: int) -> ToolCall | None:
+        """What that result of the newest message answers. Among calls with one id, order decides."""
+        turn = self.turn_starts[-1]
+        in_round = self.messages[max([turn, *self.round_starts[-1:]]) :]
+        calls = [call for message in in_round for call in message.calls if call.id == call_id]
+        if calls:
+            before = [
+                *(one for message in in_round[:-1] for one in message.results),
+                *in_round[-1].results[:place],
+            ]
+            return calls[min(len(calls) - 1, sum(other == call_id for other, _ in before))]
+        earlier = (call for message in reversed(self.messages[turn:]) for call in message.calls)
+        return next((call for call in earlier if call.id == call_id), None)
 
     def _opens_round(self, message: Message) -> bool:
         before = next(earlier for earlier in reversed(self.messages) if earlier.role != "system")
@@ -246,17 +313,20 @@ class Log:
     def _take(self, source: "Log", length: int) -> None:
         """Hold what `source` holds of its first `length` messages, apart from the index."""
         end = source.first_entries[length]
-        self.messages, self.totals = source.messages[:length], source.totals[: length + 1]
+        self.messages = source.messages[:length]
+        self.totals, self.lean, self.tool_totals = (
+            sums[: length + 1] for sums in (source.totals, source.lean, source.tool_totals)
+        )
         self.turn_starts, self.round_starts, self.system_messages = (
             positions[: bisect_left(positions, length)]
             for positions in (source.turn_starts, source.round_starts, source.system_messages)
         )
         self.first_entries = source.first_entries[: length + 1]
         self.entries, self.owners = source.entries[:end], source.owners[:end]
-        self.spoken, self.outputs = (
-            found[: bisect_left(found, end)] for found in (source.spoken, source.outputs)
+        self.spoken, self.step_starts = (
+            found[: bisect_left(found, end)] for found in (source.spoken, source.step_starts)
         )
-        self.calls = {entry: source.calls[entry] for entry in self.outputs}
+        self.steps = {entry: step for entry, step in source.steps.items() if entry < end}
         self.speakers = {speaker: first for speaker, first in source.speakers.items() if first < end}
         days = ((day, entries[: bisect_left(entries, end)]) for day, entries in source.days.items())
         self.days = defaultdict(list, {day: entries for day, entries in days if entries})

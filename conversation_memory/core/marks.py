@@ -37,7 +37,7 @@ class Mark(NamedTuple):
 
 
 class Judgement(NamedTuple):
-    """The marks of one message, whose speech the condenser has `read` up to that offset."""
+    """The marks of one message, whose text the condenser has `read` up to that offset."""
 
     read: int = 0
     marks: tuple[Mark, ...] = ()
@@ -80,11 +80,13 @@ _UNREAD = Judgement()
 
 
 def take_up(log: "Log", position: int, judgement: Judgement) -> None:
-    """Whatever a row of the store says, only speech is marked, and only a user's can last."""
+    """Whatever a row of the store says, only a user's speech can last, and a tool's line gets no ties."""
     marks = log.marks
     for mark in judgement.marks:
         if (ref := _sentence_at(log, position, mark.span[0])) is None:
             continue
+        if ref.entry in log.steps:
+            mark = Mark(mark.span, mark.weight, words=mark.words)
         marks.of[passage := log.passage_of(ref)] = mark
         if mark.lasting and log.messages[position].side == "user":
             marks.lasting.add(passage)
@@ -108,13 +110,14 @@ def _tied(log: "Log", position: int, ties: tuple[Tie, ...]) -> list[Passage | No
     found = []
     for back, span in (tie for tie in ties if tie.back <= position):
         passage = (ref := _sentence_at(log, position - back, span[0])) and log.passage_of(ref)
-        found.append(passage if passage and log.span(passage) == span else None)
+        in_place = passage and passage.entry not in log.steps and log.span(passage) == span
+        found.append(passage if in_place else None)
     return found
 
 
 def _sentence_at(log: "Log", position: int, offset: int) -> Ref | None:
     for entry in log.entries_of(position, position + 1):
-        said = log.entries[entry]
-        if said.call_id is None and (at := said.sentence_at(offset)) is not None:
+        start = log.offset(entry)
+        if start is not None and (at := log.entries[entry].sentence_at(offset - start)) is not None:
             return Ref(entry, at)
     return None

@@ -1,36 +1,33 @@
 """Decides what one request carries.
 
-Cuts fall on a fixed grid of cumulative history tokens. Turns therefore leave in batches, and a cut does not
-wander when the rest of the request changes by a few tokens, so provider caches keep hitting.
+Turns leave in batches, and a cut does not wander when the rest of the request changes by a few tokens, so
+provider caches keep hitting.
 
 An ordinary message carries a full record and window, and recall has what they leave. For a message that looks
 back, recall borrows: first the window's older turns, and then the digest's least useful passages.
 
-When room is short, things give way in this order: old turns, earlier tool rounds, recall, notes and record.
-A tool result is cut only if it could not fit even alone.
+When room is short, things give way in this order: earlier results, long arguments, old turns and rounds,
+recall, notes and record, the latest results, and the task.
 """
 
 from bisect import bisect_left
-from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import NamedTuple, Protocol
 
 from ..errors import BudgetError
 from .analysis import Ref
 from .excerpt import Block
+from .filling import Evicted
 from .log import Log
-from .record import Digest, Evicted
-
-SMALLEST_RESULT = 32  # tokens: enough for the marker that replaces what was cut
+from .record import Digest
+from .shares import Shares, is_at_work, share_out
+from .window import Turn, on_the_grid, replayed, tokens
 
 _JOIN = 2  # tokens between a block and the message that it opens
 _PINNED_TURNS_SHARE = 0.4
-_TRACES_SHARE = 0.8  # of the room for a turn's rounds, once they do not all fit
-_DIGEST_BESIDE_ROUNDS = 0.25  # of the free room, once a turn's rounds have pushed out every other turn
+_TRACES_SHARE = 0.6  # of memory's room, for the rounds that left the window's first turn
+_BESIDE_RESULTS = 0.15  # of the free room, that memory keeps beside the task and a result that is cut
 _RECALL_BESIDE_TOOLS = 0.3  # of the free room, at most
-_RECALL_RESERVE, _ROUNDS_RESERVE = 200, 2000  # tokens
-_STEP_SHARE = 0.65  # of the window, which leaves at one eviction
 # Of the digest's room: at least and, however much of it is firm, at most.
 _NEVER_LENT, _NEVER_LENT_IF_EXPLICIT = (0.4, 0.9), (0.0, 0.4)
 
@@ -51,13 +48,19 @@ class Demands:
 class Plan:
     """Which messages go out, and the quotes that stand in for the others."""
 
-    kept: list[int]
-    start: int = 0  # the first message of the window, which the digest opens
+    kept: list[int] = field(default_factory=list)
+    start: int = 0  # from here on, the window lacks no message
+    opener: int = 0  # the user message of that turn, which digest and traces open
     digest: Digest = field(default_factory=Digest)
+    traces: Block = field(default_factory=Block)  # of that turn's rounds before `start`
     recall: Block = field(default_factory=Block)
-    traces: Block = field(default_factory=Block)  # of the newest turn's rounds that were left out
-    result_cap: int | None = None  # for tool results that are not pinned
+    caps: dict[int, int] = field(default_factory=dict)  # for the results or long arguments of these messages
+    latest: int = 0  # where the latest round starts
     rounds_dropped: int = 0
+
+    @property
+    def memory(self) -> int:
+        return _size(self.digest.block, self.traces)
 
 
 class Want(NamedTuple):
@@ -73,52 +76,17 @@ class Quoting(Protocol):
     def steady(self, room: int) -> int:
         """A little under `room`, and unchanged while it only jitters, as with a date in the system prompt."""
 
-    def wanted(self, head: int, start: int) -> Want: ...
+    def wanted(self, head: int, start: int, cleared: frozenset[int]) -> Want: ...
 
     def digest(self, evicted: Evicted) -> Digest: ...
 
     def lent(self, digest: Digest, evicted: Evicted) -> Digest: ...
 
-    def recall(self, head: int, start: int, room: int, carried: frozenset[Ref]) -> Block: ...
+    def recall(
+        self, head: int, start: int, cleared: frozenset[int], room: int, carried: frozenset[Ref]
+    ) -> Block: ...
 
-    def traces(self, start: int, stop: int, room: int, kept: frozenset[int]) -> Block: ...
-
-
-class _Shares(NamedTuple):
-    """The budget's division, which does not depend on the newest message."""
-
-    digest: int
-    recall: int  # that is always free for it
-    rounds: int  # that is kept free for the first tool rounds, so that they move nothing
-    window: int
-    step: int  # of the grid
-
-
-@dataclass(frozen=True)
-class _Turn:
-    """The newest turn, which a plan is built around, and the pins outside it."""
-
-    log: Log
-    head: int  # its user message
-    rounds: list[int]
-    end: int
-    free: int  # the room for history and memory
-    pinned: frozenset[int] = frozenset()
-
-    @property
-    def asked(self) -> int:
-        """Where the first round starts, or would."""
-        return self.rounds[0] if self.rounds else self.end
-
-    def kept(self, start: int, resume: int) -> list[int]:
-        """The window from `start`, less the rounds before `resume`."""
-        window = [*range(start, self.asked), *range(resume, self.end)]
-        return sorted({*window, *self.pinned, *self.log.system_messages})
-
-    def spare(self, start: int, resume: int) -> int:
-        outside = [at for at in self.pinned if not (start <= at < self.asked or resume <= at < self.end)]
-        window = self.log.tokens(start, self.asked) + self.log.tokens(resume, self.end)
-        return self.free - window - _tokens(self.log, outside)
+    def traces(self, evicted: Evicted, digest: Digest) -> Block: ...
 
 
 def plan_request(log: Log, demands: Demands, quoting: Quoting) -> Plan:
@@ -129,189 +97,189 @@ def plan_request(log: Log, demands: Demands, quoting: Quoting) -> Plan:
         return Plan(list(range(end)))
     if not log.turn_starts:
         raise BudgetError(demands.budget - free, demands.budget)
-    turn = _Turn(log, log.turn_starts[-1], log.rounds(len(log.turn_starts) - 1), end, free)
+    turn = Turn(log, log.turn_starts[-1], end, free)
     turn = replace(turn, pinned=_pinned(turn, demands.pins))
-    used_tools = bool(log.outputs) and log.owners[log.outputs[0]] < turn.head
-    room = quoting.steady(free + demands.context - _tokens(log, turn.pinned))
-    shares = _share_out(room, demands.recall, has_tools=demands.has_tools or used_tools)
-    # Planned as if no tool had been called yet, so that it stays the same through the tool rounds.
-    plan = _opening(turn, shares, demands, quoting)
-    if turn.spare(plan.start, turn.asked) >= _size(plan.digest.block, plan.recall):
-        return replace(plan, kept=turn.kept(plan.start, turn.asked))
-    return _with_many_rounds(turn, shares, demands, quoting, plan)
+    room = quoting.steady(free + demands.context - tokens(log, turn.pinned))
+    has_tools = demands.has_tools or log.tool_totals[turn.head] > 0
+    asking, working = (
+        share_out(room, demands.recall, has_tools=has_tools, at_work=is_at_work(log, at, room))
+        for at in (turn.asked, end)
+    )
+    return _Planner(working, demands, quoting).plan(turn, asking)
 
 
-def _share_out(room: int, recall: bool | int, *, has_tools: bool) -> _Shares:
-    """The digest's share tapers, so that a large budget goes mostly to the window."""
-    rounds = min(max(0, room) // 7, _ROUNDS_RESERVE) if has_tools else 0
-    room = max(0, room) - rounds
-    reserved = min(room // 7, _RECALL_RESERVE, room if recall is True else recall)
-    digest = int(min(room * 0.62, 900 + room * 0.32, 4000 + room * 0.12, (room - reserved) * 0.66))
-    window = room - reserved - digest
-    return _Shares(digest, reserved, rounds, window, max(1, int(window * _STEP_SHARE)))
+@dataclass(frozen=True)
+class _Planner:
+    shares: Shares
+    demands: Demands
+    quoting: Quoting
 
-
-def _opening(turn: _Turn, shares: _Shares, demands: Demands, quoting: Quoting) -> Plan:
-    log, head = turn.log, turn.head
-    if log.tokens(0, turn.asked) <= turn.free:
-        return Plan([])
-    before_rounds = replace(turn, pinned=frozenset(at for at in turn.pinned if at < turn.asked))
-    left = partial(before_rounds.spare, resume=turn.end)
-    room = shares.window - max(0, demands.context - shares.recall // 2)
-    start = _first_kept(log, log.turn_starts, turn.asked, room, shares.step)
-    # The last exchange comes before recall and half of the digest, and the one before it before recall.
-    for earlier, keeping in zip(
-        reversed(log.turn_starts[-3:-1]), (shares.digest // 2, shares.digest), strict=False
-    ):
-        if 0 < earlier < start and left(earlier) >= keeping + _JOIN:
-            start = earlier
-    if left(start) < 0:
-        raise _too_small(demands, turn.spare(head, turn.rounds[-1] if turn.rounds else turn.end))
-    digest = _digest(turn, shares, quoting, start, left(start))
-    if start == 0 or not demands.recall:
-        return Plan([], start, digest)
-    most = turn.free if demands.recall is True else demands.recall
-    most = min(most, int(turn.free * _RECALL_BESIDE_TOOLS)) if shares.rounds else most
-    before_rounds = replace(before_rounds, free=turn.free - shares.rounds)
-    left = partial(before_rounds.spare, resume=turn.end)
-    wanted, explicit = quoting.wanted(head, start)
-    if (wanted := min(most, wanted)) > left(start) - _size(digest.block) >= -shares.rounds:
-        start, digest = _borrowed(before_rounds, shares, quoting, start, digest, Want(wanted, explicit))
-    if (room := min(most, left(start) - _size(digest.block) - _JOIN)) <= 0:
-        return Plan([], start, digest)
-    whole = {
-        ref for at in before_rounds.pinned for entry in log.entries_of(at, at + 1) for ref in log.refs(entry)
-    }
-    return Plan([], start, digest, quoting.recall(head, start, room, digest.block.refs | whole))
-
-
-def _borrowed(
-    turn: _Turn, shares: _Shares, quoting: Quoting, start: int, digest: Digest, want: Want
-) -> tuple[int, Digest]:
-    """A window and a digest that leave recall about what it wants."""
-    log, left, size = turn.log, partial(turn.spare, resume=turn.end), _size(digest.block)
-    if (wanted := want.tokens) < 1.5 * max(shares.recall, left(start) - size):
-        return start, digest  # a little more is not worth the provider's cache
-    later = [start, *(at for at in log.turn_starts[log.turn_of(start) + 1 : -1])]
-    if log.tokens(later[-1], turn.head) > turn.free // 2:  # or else the last exchange is never lent
-        later.append(turn.head)
-    start = next((at for at in later if left(at) >= size + wanted + log.tokens(start, at) // 8), later[-1])
-    never_lent = _NEVER_LENT_IF_EXPLICIT if want.explicit else _NEVER_LENT
-    least, most = (int(shares.digest * share) for share in never_lent)
-    room = max(left(start) - wanted, min(max(least, digest.firm), most))
-    room = min(room, left(start) - 2 * _JOIN, size + log.tokens(later[0], start) // 4)
-    return start, quoting.lent(digest, Evicted(start, room, _pinned_before(turn, start))) if size else digest
-
-
-def _with_many_rounds(
-    turn: _Turn, shares: _Shares, demands: Demands, quoting: Quoting, opening: Plan
-) -> Plan:
-    """The tool rounds have outgrown the slack: evict more turns, then earlier rounds, then cut results."""
-    log, recall = turn.log, opening.recall
-    room = turn.free - _tokens(log, turn.pinned) - _size(recall)
-    start = _first_kept(log, log.turn_starts, turn.end, room - shares.digest - _JOIN, shares.step)
-    if (start := max(start, opening.start)) < turn.head:
-        digest = _digest(turn, shares, quoting, start, shares.digest + _JOIN)
-        return Plan(turn.kept(start, turn.asked), start, digest, recall)
-
-    beside = min(turn.spare(start, turn.end), int(turn.free * _DIGEST_BESIDE_ROUNDS))
-    digest = _digest(turn, shares, quoting, start, max(beside, turn.spare(start, turn.asked) - _size(recall)))
-    room -= log.tokens(start, turn.asked) + _size(digest.block)
-    resume, traces = _first_round(turn, shares, quoting, room)
-    spare = turn.spare(start, resume)
-    if spare < 0 and not any(message.role == "tool" for message in log.messages[resume : turn.end]):
-        return _without_last_reply(turn, shares, demands, quoting, opening)
-
-    unpinned = (at for at in range(resume, turn.end) if at not in demands.pins)
-    results = [size for at in unpinned for size in log.messages[at].result_tokens]
-    if oversized := spare < 0:
-        spare += sum(max(0, size - SMALLEST_RESULT) for size in results)
-        if spare < 0:
-            raise _too_small(demands, spare)
-    for_memory = spare * 3 // 4 if oversized else spare
-    if _size(traces, digest.block, recall) > for_memory:
-        traces = quoting.traces(turn.asked, resume, for_memory // 2 - _JOIN, turn.pinned)
-        digest = _digest(
-            turn, shares, quoting, start, min(for_memory - _size(traces), spare // (1 + oversized), beside)
+    def plan(self, turn: Turn, asking: Shares) -> Plan:
+        """`asking` is how the budget was divided when the newest user message came."""
+        log, unanswered = turn.log, range(turn.latest, turn.end)
+        if unanswered and not any(log.messages[at].role == "tool" for at in unanswered):
+            # The history ends in a reply, which goes whole or not at all.
+            whole = replace(turn, pinned=turn.pinned.union(unanswered))
+            if (spare := whole.spare(turn.last_cut)) >= 0:
+                turn = whole
+            elif turn.latest in turn.pinned:
+                raise self._too_small(spare)
+            else:
+                plan = self.plan(turn.until(turn.latest), asking)
+                return replace(plan, rounds_dropped=plan.rounds_dropped + 1)
+        if (spare := turn.spare(turn.last_cut) + turn.squeezable) < 0:
+            raise self._too_small(spare)
+        # Planned as if no tool had been called yet, so that it stays the same through the tool rounds.
+        plan = replace(self, shares=asking)._opening(turn.until(turn.asked))
+        if self.shares.at_work or turn.spare(plan.start) - turn.results < plan.memory + _size(plan.recall):
+            plan = self._with_rounds(turn, plan)
+        first, stop = (bisect_left(log.round_starts, at) for at in (plan.opener, plan.start))
+        return replace(
+            plan,
+            kept=turn.kept(plan.start),
+            caps=self._caps(turn, plan, _size(plan.recall)),
+            latest=turn.latest,
+            rounds_dropped=sum(at not in turn.pinned for at in log.round_starts[first:stop]),
         )
-        recall = recall if _size(traces, digest.block, recall) <= for_memory else Block()
-    floor = sum(min(size, SMALLEST_RESULT) for size in results)
-    cap = _result_cap(results, floor + spare - _size(traces, digest.block, recall)) if oversized else None
-    dropped = sum(first < resume and first not in turn.pinned for first in turn.rounds)
-    return Plan(turn.kept(start, resume), start, digest, recall, traces, cap, dropped)
+
+    def _opening(self, turn: Turn) -> Plan:
+        log, shares, recall = turn.log, self.shares, self.demands.recall
+        if log.tokens(0, turn.end) <= turn.free:
+            return Plan()
+        if self.shares.at_work:
+            start = self._fitted(turn, replayed(turn, shares), 0)
+            plan = self._remembering(turn, start, min(turn.memory_room(start, shares), turn.spare(start)))
+        else:
+            start = self._first_turn(turn)
+            plan = self._remembering(turn, start, _stepped(shares.digest, turn.spare(start)) + _JOIN)
+        most = turn.free if recall is True else recall
+        most = min(most, int(turn.free * _RECALL_BESIDE_TOOLS)) if shares.rounds else most
+        # What recall's own room would clear must be within its reach too.
+        cleared = frozenset(self._caps(turn, plan, min(most, turn.spare(start) - plan.memory)))
+        if not (recall and (start or cleared)):
+            return plan
+        if not self.shares.at_work:
+            turn = replace(turn, free=turn.free - shares.rounds)
+            wanted, explicit = self.quoting.wanted(turn.head, start, cleared)
+            if (wanted := min(most, wanted)) > turn.spare(start) - plan.memory >= -shares.rounds:
+                plan = self._borrowed(turn, plan, Want(wanted, explicit))
+        if (room := min(most, turn.spare(plan.start) - plan.memory - _JOIN)) <= 0:
+            return plan
+        whole = (log.entries_of(at, at + 1) for at in (*turn.pinned, *turn.opening(plan.start)))
+        carried = plan.digest.block.refs.union(
+            plan.traces.refs, *(log.refs(one) for each in whole for one in each)
+        )
+        return replace(plan, recall=self.quoting.recall(turn.head, plan.start, cleared, room, carried))
+
+    def _first_turn(self, turn: Turn) -> int:
+        log, shares = turn.log, self.shares
+        if log.lean[turn.end] < log.totals[turn.end] and turn.spare(0) >= shares.rounds + shares.recall:
+            return 0
+        room = shares.window - max(0, self.demands.context - shares.recall // 2)
+        start = on_the_grid(turn, room, shares.step)
+        # The last exchange comes before recall and half of the digest, and the one before it before recall.
+        exchanges = reversed(log.turn_starts[-3:-1])
+        for earlier, keeping in zip(exchanges, (shares.digest // 2, shares.digest), strict=False):
+            if 0 < earlier < start and turn.spare(earlier) >= keeping + _JOIN:
+                start = earlier
+        return start
+
+    def _borrowed(self, turn: Turn, plan: Plan, want: Want) -> Plan:
+        """A window and a digest that leave recall about what it wants."""
+        log, left, start, digest, size = turn.log, turn.spare, plan.start, plan.digest, plan.memory
+        if (wanted := want.tokens) < 1.5 * max(self.shares.recall, left(start) - size) or not start:
+            return plan  # a little more is not worth the provider's cache
+        later = [start, *(at for at in log.turn_starts[log.turn_of(start) + 1 : -1])]
+        # The last exchange is lent only if it takes half of the room.
+        if log.lean[turn.head] - log.lean[later[-1]] > turn.free // 2:
+            later.append(turn.head)
+        start = next(
+            (at for at in later if left(at) >= size + wanted + log.tokens(start, at) // 8), later[-1]
+        )
+        never_lent = _NEVER_LENT_IF_EXPLICIT if want.explicit else _NEVER_LENT
+        fewest, most = (int(self.shares.digest * share) for share in never_lent)
+        room = max(left(start) - wanted, min(max(fewest, digest.firm), most))
+        room = min(room, left(start) - 2 * _JOIN, size + log.tokens(later[0], start) // 4)
+        evicted = Evicted(start, room, _pinned_before(turn, start), task=turn.task(start))
+        return Plan([], start, start, self.quoting.lent(digest, evicted) if size else digest)
+
+    def _with_rounds(self, turn: Turn, opening: Plan) -> Plan:
+        """Evict more turns and rounds, then give up recall and memory, then cut the latest results."""
+        shares, recall = self.shares, opening.recall
+        passing = max(0, _size(recall) + self.demands.context - shares.recall - shares.rounds // 2)
+        narrower = shares._replace(window=shares.window - passing)
+        start = (
+            replayed(turn, narrower, opening.start, turn.asked) if turn.asked < turn.end else opening.start
+        )
+        start = self._fitted(turn, start, _size(recall))
+        spare = turn.spare(start) - turn.results
+        if start == opening.start and spare >= opening.memory + _size(recall):
+            return opening
+        room = turn.memory_room(start, shares)
+        if turn.results and spare < min(room, turn.owed(start)):
+            # They must be cut, but keep at least a quarter of what they and memory can share.
+            shared = turn.spare(start) + turn.squeezable
+            spare = min(turn.owed(start) + int(turn.free * _BESIDE_RESULTS), shared * 3 // 4)
+        plan = self._remembering(turn, start, min(room, max(0, spare)))
+        fits = turn.spare(start) - turn.results >= plan.memory + _size(recall)
+        return replace(plan, recall=recall) if fits else plan
+
+    def _fitted(self, turn: Turn, start: int, recall: int) -> int:
+        """For this request alone, as much later as its latest results, context and pins make it."""
+        shares, needed = self.shares, turn.results + recall
+        while (
+            start < turn.last_cut
+            and (short := turn.memory_room(start, shares) + needed - turn.spare(start)) > 0
+        ):
+            start = turn.cut_from(bisect_left(turn.log.lean, turn.log.lean[start] + short), shares)
+        return start
+
+    def _remembering(self, turn: Turn, start: int, room: int) -> Plan:
+        """The digest of the turns before the window's first, and the traces of that turn's rounds."""
+        opening, plan = turn.opening(start), Plan([], start, turn.opener(start))
+        traced = min(int(room * _TRACES_SHARE), turn.log.tokens(opening.stop, start), room - turn.owed(start))
+        traced = max(0, traced) if opening else 0
+        if plan.opener and (left := room - traced - _JOIN) > 0:
+            kept = _pinned_before(turn, plan.opener)
+            evicted = Evicted(plan.opener, left, kept, self.shares.step, turn.task(start), names=not traced)
+            plan = replace(plan, digest=self.quoting.digest(evicted))
+        if traced and (left := room - plan.memory - _JOIN) > 0:
+            evicted = Evicted(start, left, _pinned_before(turn, start))
+            plan = replace(plan, traces=self.quoting.traces(evicted, plan.digest))
+        return plan
+
+    def _caps(self, turn: Turn, plan: Plan, recall: int) -> dict[int, int]:
+        context, memory = self.demands.context, plan.memory
+        if self.shares.at_work:  # as the replay reckoned, so that the two agree on when it is full
+            jitter = turn.free + context - tokens(turn.log, turn.pinned) - self.shares.room
+            planned = turn.memory_room(plan.start, self.shares) + jitter
+            memory = max(memory, min(planned, turn.spare(plan.start) - turn.results - recall))
+        return turn.caps(plan.start, self.shares, memory - context, recall + context)
+
+    def _too_small(self, spare: int) -> BudgetError:
+        return BudgetError(self.demands.budget - spare, self.demands.budget)
 
 
-def _first_round(turn: _Turn, shares: _Shares, quoting: Quoting, room: int) -> tuple[int, Block]:
-    """The first round to send whole, and the traces of those before it, which take room from the rest."""
-    resume, traces, step = turn.asked, Block(), max(1, shares.step // 2)
-    while (first := _first_kept(turn.log, turn.rounds, turn.end, room - _size(traces), step)) > resume:
-        resume, traces = first, quoting.traces(turn.asked, first, int(room * _TRACES_SHARE), turn.pinned)
-    return resume, traces
-
-
-def _without_last_reply(
-    turn: _Turn, shares: _Shares, demands: Demands, quoting: Quoting, opening: Plan
-) -> Plan:
-    """The history ends in a reply that is too large, and that is no tool round."""
-    shorter = replace(turn, rounds=turn.rounds[:-1], end=turn.rounds[-1])
-    if shorter.end in turn.pinned:
-        raise _too_small(demands, shorter.spare(turn.head, shorter.end))
-    if shorter.rounds:
-        plan = _with_many_rounds(shorter, shares, demands, quoting, opening)
-    else:
-        plan = replace(opening, kept=shorter.kept(opening.start, shorter.end))
-    return replace(plan, rounds_dropped=plan.rounds_dropped + 1)
-
-
-def _pinned(turn: _Turn, pins: frozenset[int]) -> frozenset[int]:
+def _pinned(turn: Turn, pins: frozenset[int]) -> frozenset[int]:
     """Pinned messages with their whole turns if those are small, else with only what keeps them valid."""
     log = turn.log
     spoken = [at for at in pins if log.messages[at].role != "system"]
     turns = [log.turn(log.turn_of(at)) for at in spoken]
-    least = {at for pin in spoken for at in log.round_of(pin)} | {each.start for each in turns}
-    whole = least | {at for each in turns if each.start < turn.head for at in each}
-    needed = {*range(turn.head, turn.asked), *range(max(turn.rounds, default=turn.end), turn.end)}
-    roomy = _tokens(log, whole) <= turn.free * _PINNED_TURNS_SHARE
-    return frozenset(whole if roomy and _tokens(log, whole | needed) <= turn.free else least)
+    fewest = {at for pin in spoken for at in log.round_of(pin)} | {each.start for each in turns}
+    whole = fewest | {at for each in turns if each.start < turn.head for at in each}
+    needed = {*range(turn.head, turn.asked), *range(turn.latest, turn.end)}
+    roomy = tokens(log, whole) <= turn.free * _PINNED_TURNS_SHARE
+    return frozenset(whole if roomy and tokens(log, whole | needed) <= turn.free else fewest)
 
 
-def _digest(turn: _Turn, shares: _Shares, quoting: Quoting, start: int, spare: int) -> Digest:
-    room = shares.digest
+def _stepped(room: int, spare: int) -> int:
     while room and room + _JOIN > spare:
         room = room * 2 // 3  # coarse steps, so that the digest does not change with every token
-    if start == 0 or room == 0:
-        return Digest()
-    return quoting.digest(Evicted(start, room, _pinned_before(turn, start), shares.step))
+    return room
 
 
-def _pinned_before(turn: _Turn, start: int) -> frozenset[int]:
+def _pinned_before(turn: Turn, start: int) -> frozenset[int]:
     return frozenset(at for at in turn.pinned if at < start)
-
-
-def _first_kept(log: Log, starts: Sequence[int], end: int, room: int, step: int) -> int:
-    """The earliest of `starts` on the grid from which the messages up to `end` fit; else the last."""
-    excess = log.tokens(starts[0], end) - room
-    if excess <= 0:
-        return starts[0]
-    line = log.totals[starts[0]] + -(-excess // step) * step
-    return starts[min(bisect_left(starts, line, key=log.totals.__getitem__), len(starts) - 1)]
-
-
-def _result_cap(sizes: Sequence[int], room: int) -> int:
-    """The largest size to which the big tool results can be cut so that all of them fit `room`."""
-    for done, size in enumerate(sorted(sizes)):
-        if size > (fair := room // (len(sizes) - done)):
-            return fair
-        room -= size
-    return max(sizes, default=0)
-
-
-def _too_small(demands: Demands, spare: int) -> BudgetError:
-    return BudgetError(demands.budget - spare, demands.budget)
-
-
-def _tokens(log: Log, positions: Collection[int]) -> int:
-    return sum(log.tokens(at, at + 1) for at in positions)
 
 
 def _size(*blocks: Block) -> int:

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 from ..text.reasoning import without_reasoning
 from ..text.sentences import Span
-from .analysis import Analysis, Passage
-from .excerpt import Count
+from .analysis import Analysis, Count, Passage
 from .log import Log
-from .rendering import label, quotable
+from .outputs import Output
+from .rendering import call_label, label, quotable
 
 _AROUND_A_PASSAGE = 4  # tokens: its number, and a share of its speaker's name
+_LONGEST_ARGUMENTS = 160  # characters
 
 
 class UnusableReplyError(ValueError):
@@ -25,7 +26,7 @@ class Shown(NamedTuple):
     """A passage with all that is needed to show it, so that a model can be asked while the log grows."""
 
     position: int  # of its message
-    span: Span
+    span: Span  # in the text that its marks point into
     passage: Passage
     said: Analysis
     speaker: str
@@ -35,20 +36,32 @@ class Shown(NamedTuple):
 
     @property
     def text(self) -> str:
-        return self.said.text[slice(*self.span)]
+        sentences = self.said.sentences
+        return self.said.text[
+            sentences[self.passage.first].span[0] : sentences[self.passage.stop - 1].span[1]
+        ]
+
+    @property
+    def by_tool(self) -> bool:
+        return isinstance(self.said, Output)
 
 
 def shown(log: Log, passage: Passage, count: Count) -> Shown:
     position, message = log.owners[passage.entry], log.message_of(passage.entry)
+    (start, end), offset, step = (
+        log.span(passage),
+        log.offset(passage.entry) or 0,
+        log.steps.get(passage.entry),
+    )
     return Shown(
         position,
-        log.span(passage),
+        (offset + start, offset + end),
         passage,
         log.entries[passage.entry],
-        label(message),
-        message.side == "user",
+        call_label(step.call.name, step.brief[:_LONGEST_ARGUMENTS]) if step else label(message),
+        message.side == "user" and not step,
         log.turn_of(position) + 1,
-        count(log.text(passage)) + _AROUND_A_PASSAGE,
+        count(log.text(passage)) + _AROUND_A_PASSAGE * (3 if step else 1),
     )
 
 
@@ -67,11 +80,11 @@ def parts(passages: Iterable[Shown], room: int) -> Iterator[list[Shown]]:
 
 def numbered(passages: Sequence[Shown], first: int = 1, remarks: Sequence[str] = ()) -> str:
     """Each passage is one line, so its text cannot pass for a number, a speaker or a heading."""
-    lines, position = [], None
+    lines, source = [], None
     for at, one in enumerate(passages):
-        if one.position != position:
+        if (one.position, one.speaker) != source:
             lines.append(f"{one.speaker}:")
-        position = one.position
+        source = one.position, one.speaker
         remark = f"({remarks[at]}) " if remarks and remarks[at] else ""
         lines.append(f"[{first + at}] {remark}{quotable(one.text)}")
     return "\n".join(lines)

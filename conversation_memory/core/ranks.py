@@ -33,6 +33,9 @@ def best_first(log: Log, entries: Iterable[int], end: int) -> list[Passage]:
 
 
 def ranks(log: Log, entry: int, end: int) -> list[tuple[float, Passage]]:
+    if entry in log.steps:  # a tool's lines are ranked as traces, unless they were pointed at
+        marks = ((log.marks.of.get(one), one) for one in log.passages(entry))
+        return [(mark.weight if mark else 0.0, one) for mark, one in marks]
     # Rarity is counted afresh only when the conversation has doubled, which keeps the record steady.
     passages, counted = log.passages(entry), max(entry + 1, min(entry + 2, end), 1 << end.bit_length() - 1)
     if (guesses := log.memo.worths.get((entry, counted - 1))) is None:
@@ -50,13 +53,13 @@ def ranks(log: Log, entry: int, end: int) -> list[tuple[float, Passage]]:
     return found
 
 
-def promising(log: Log, end: int, most: int) -> set[int]:
+def promising(log: Log, end: int, most: int, first: int = 0) -> set[int]:
     """The entries worth dividing into passages, so that an eviction's work barely grows with the history."""
     promise, marks = log.memo.promise, log.marks.of
     promise += [_promise(log, entry) for entry in range(len(promise), end)]
-    guessed = heapq.nlargest(most, range(end), key=promise.__getitem__)
+    guessed = heapq.nlargest(most, range(first, end), key=promise.__getitem__)
     marked = heapq.nlargest(
-        most, ((mark.weight, one.entry) for one, mark in marks.items() if one.entry < end)
+        most, ((mark.weight, one.entry) for one, mark in marks.items() if first <= one.entry < end)
     )
     return {*filter(promise.__getitem__, guessed), *(entry for _, entry in marked)}
 
@@ -91,7 +94,7 @@ def _standing(log: Log, entry: int) -> float:
 
 def _promise(log: Log, entry: int) -> float:
     said = log.entries[entry]
-    if said.call_id is not None or said.pasted or not said.size:
+    if entry in log.steps or said.pasted or not said.size:
         return 0
     if said.size <= SHORT:
         asks = _QUESTION if is_question(said.body) else 1

@@ -6,7 +6,8 @@ Prose is put on one line. Code, tables and lists keep their white space.
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from unicodedata import category
@@ -14,8 +15,10 @@ from unicodedata import category
 from ..text.sentences import Span
 from ..verifier.spans import read
 from .analysis import Message, Ref
+from .gist import with_gaps
 from .log import Log
 from .marks import Line
+from .steps import Step
 
 MEMORY_FRAME = ("<earlier_in_this_conversation>", "</earlier_in_this_conversation>")
 RECALL_FRAME = ("<said_earlier>", "</said_earlier>")
@@ -24,10 +27,13 @@ FRAMES = (MEMORY_FRAME, RECALL_FRAME, TRACE_FRAME)
 GAP = " … "
 JOINER = "\n\n"
 SELECTION = "[A selection; more was said.]"  # so that a model does not take silence for proof
+NOT_SHOWN = "[Calls not shown: {}]"
+ALSO_NAMED = "[Also named in earlier calls and results: {}]"
 
-_SPEAKER = r"(?:User|Assistant|Tool [^\n“]{1,400}|[^\n“]{1,40} \((?:user|assistant)\))"
+_SPEAKER = r"(?:User|Assistant|Tool [^\n“]+|[^\n“]{1,40} \((?:user|assistant)\))"
 # A quote or a remark of ours, as a model may copy it.
-OUR_LINE = re.compile(rf"^{_SPEAKER}: “[^”]*”?|{re.escape(SELECTION)}", re.MULTILINE)
+_REMARKS = "|".join(re.escape(one).replace(r"\{\}", r"[^]\n]*") for one in (SELECTION, NOT_SHOWN, ALSO_NAMED))
+OUR_LINE = re.compile(rf"^{_SPEAKER}: “[^”]*”?|{_REMARKS}", re.MULTILINE)
 
 _TAGS = "|".join(frame[0].strip("<>") for frame in FRAMES)
 # Local servers read a chat template's markers in message text as the real thing.
@@ -38,7 +44,7 @@ _MARKUP = re.compile(
 _LABEL_LIKE = re.compile(rf"(?<=\n)(?=[^\w\n]*(?:{_SPEAKER}|System|USER|ASSISTANT|SYSTEM|Human)[^\w\n]*:)")
 _CLOCK_MARK = re.compile(r"(?<=\d)[:+](?=\d)")
 _LONGEST_LABEL = 40
-_LONGEST_ARGUMENTS = 200
+_NEW_LINE = "\\n"  # a label is one line
 
 
 @dataclass(frozen=True)
@@ -52,19 +58,40 @@ class Quote:
     spans: tuple[Span, ...]  # the parts of `original` that `text` keeps
     shortened: bool = False  # whether words were deleted inside a sentence
     time: str | None = None
-    arguments: str | None = field(default=None, repr=False)  # of the call, if this is a tool's output
+    arguments: str | None = field(
+        default=None, repr=False
+    )  # of the call, with long values cut, if this is a tool's output
 
 
-def quotes_of(log: Log, refs: Iterable[Ref], lines: Mapping[Ref, Line] | None = None) -> list[Quote]:
-    """One for each message or output, in spoken order."""
-    sources = groupby(sorted(refs), key=lambda ref: (log.owners[ref.entry], log.entries[ref.entry].call_id))
-    return [_quote(log, list(group), lines or {}) for _, group in sources]
+def quotes_of(
+    log: Log, refs: Iterable[Ref], lines: Mapping[Ref, Line] | None = None, as_written: Container[int] = ()
+) -> list[Quote]:
+    """One for each message or output, in spoken order. Some entries keep their lines `as_written`."""
+    sources = groupby(sorted(refs), key=lambda ref: log.steps.get(ref.entry) or log.owners[ref.entry])
+    return [
+        _call_quote(log, source, list(group), lines or {})
+        if isinstance(source, Step)
+        else _quote(log, list(group), lines or {}, as_written)
+        for source, group in sources
+    ]
 
 
-def _quote(log: Log, refs: list[Ref], lines: Mapping[Ref, Line]) -> Quote:
+def _call_quote(log: Log, step: Step, refs: list[Ref], lines: Mapping[Ref, Line]) -> Quote:
+    kept = defaultdict[int | None, list[Span]](list)
+    for ref in refs:
+        kept[step.parts[ref.entry - step.first].value] += lines.get(ref, (log.sentence(ref).span,))
+    result, spans = step.parts[-1], kept.pop(None, [])
+    values = {at: spans for at, spans in kept.items() if at is not None}
+    text = "error: " * result.failed + with_gaps(result.text, spans)
+    turn, time = log.turn_of(log.owners[step.first]) + 1, log.message_of(step.first).time
+    return Quote(turn, step.call.name, text, result.text, tuple(spans), False, time, step.arguments(values))
+
+
+def _quote(log: Log, refs: list[Ref], lines: Mapping[Ref, Line], as_written: Container[int]) -> Quote:
     entry = refs[0].entry
-    said, message, call = log.entries[entry], log.message_of(entry), log.calls.get(entry)
-    source, laid_out = said.text, any(log.entries[ref.entry].is_laid_out(ref.sentence) for ref in refs)
+    said, message = log.entries[entry], log.message_of(entry)
+    source = said.text
+    laid_out = entry in as_written or any(log.entries[ref.entry].is_laid_out(ref.sentence) for ref in refs)
     parts, spans, previous = [], list[Span](), 0
     for ref in refs:
         start, end = span = log.sentence(ref).span
@@ -81,18 +108,13 @@ def _quote(log: Log, refs: list[Ref], lines: Mapping[Ref, Line]) -> Quote:
         previous = end
     text = "".join(parts) if laid_out else "".join(parts).replace("\n", " ")
     turn, shortened = log.turn_of(log.owners[entry]) + 1, any(ref in lines for ref in refs)
-    if call is None:
-        last = log.entries[refs[-1].entry].layout.unfinished
-        text = (
-            "… " * (refs[0].sentence - 1 in said.layout.unfinished)
-            + text
-            + " …" * (refs[-1].sentence in last)
-        )
-        return Quote(turn, label(message), text, source, tuple(spans), shortened, message.time)
-    # Nothing else would show that an output went on.
-    text = "… " * bool(source[: spans[0][0]].strip()) + text + " …" * bool(source[previous:].strip())
-    text = f"error: {text}" if said.failed else text
-    return Quote(turn, call.name, text, source, tuple(spans), False, message.time, call.arguments)
+    unfinished = log.entries[refs[-1].entry].layout.unfinished
+    text = (
+        "… " * (refs[0].sentence - 1 in said.layout.unfinished)
+        + text
+        + " …" * (refs[-1].sentence in unfinished)
+    )
+    return Quote(turn, label(message), text, source, tuple(spans), shortened, message.time)
 
 
 def label(message: Message) -> str:
@@ -102,8 +124,7 @@ def label(message: Message) -> str:
 
 
 def call_label(name: str, arguments: str) -> str:
-    cut = arguments if len(arguments) <= _LONGEST_ARGUMENTS else f"{arguments[:_LONGEST_ARGUMENTS]} …"
-    return f"Tool {_as_label(name)}({quotable(cut)})"
+    return f"Tool {_as_label(name)}({_enclosable(_NEW_LINE.join(arguments.splitlines()))})"
 
 
 def line_of(quote: Quote) -> str:
@@ -115,8 +136,8 @@ def framed(lines: Iterable[str], frame: tuple[str, str]) -> str:
     return "\n".join([frame[0], *[SELECTION] * (frame == MEMORY_FRAME), *lines, frame[1]])
 
 
-def render(quotes: Sequence[Quote], frame: tuple[str, str]) -> str:
-    if not quotes:
+def render(quotes: Sequence[Quote], frame: tuple[str, str], remarks: Sequence[str] = ()) -> str:
+    if not (quotes or remarks):
         return ""
     lines, time, previous = list[str](), None, None
     for quote in quotes:
@@ -127,7 +148,7 @@ def render(quotes: Sequence[Quote], frame: tuple[str, str]) -> str:
             lines.append("")  # so that an answer does not seem to belong to a question above it
         previous = quote
         lines.append(line_of(quote))
-    return framed(lines, frame)
+    return framed([*lines, *remarks], frame)
 
 
 def _skips_speech(previous: Quote, quote: Quote) -> bool:

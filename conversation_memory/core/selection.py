@@ -14,14 +14,20 @@ _MISFITS = 2, 250  # the search ends after so many passages too long for what is
 
 
 def fill(
-    excerpt: Excerpt, ranked: Iterable[Passage], end: int, *, keeping: float = 0, vet: Vet = frozenset
+    excerpt: Excerpt,
+    ranked: Iterable[Passage],
+    end: int,
+    *,
+    keeping: float = 0,
+    vet: Vet = frozenset,
+    calls_end: int = 0,
 ) -> list[Passage]:
     """Quote each in its context while `keeping` tokens stay free, and return those that were quoted."""
     taken, patience = [], _MISFITS[0] + excerpt.left // _MISFITS[1]
     for passage in ranked:
         if excerpt.left - keeping < _SMALLEST or patience < 0:
             break
-        group = in_context(excerpt.log, passage, end)
+        group = in_context(excerpt.log, passage, max(end, calls_end * (passage.entry in excerpt.log.steps)))
         if group is None or (group := vet(group)) is None:
             continue
         if excerpt.add_if_room(group, keeping):

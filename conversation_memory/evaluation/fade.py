@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from math import fsum, sqrt
 from typing import Any
 
-from ..core.analysis import Analysis, Message, Sentence
-from ..core.excerpt import Count
+from ..core.analysis import Analysis, Count, Message, Sentence
+from ..core.filling import Evicted
 from ..core.log import Log
-from ..core.record import Evicted, build_digest
+from ..core.record import build_digest
 from ..core.rendering import MEMORY_FRAME, framed
 from ..errors import InputError, ProviderError
 from ..text.reasoning import without_reasoning

@@ -15,6 +15,7 @@ from .base import (
     as_json,
     by_program,
     column,
+    cut_field,
     dig,
     listed,
     parts_in,
@@ -61,6 +62,13 @@ class AnthropicFormat(WireFormat):
 
     def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
         blocks = [_map_text(block, cut) if _is_result(block) else block for block in message["content"]]
+        return {**message, "content": blocks}
+
+    def cut_arguments(self, message: Wire, cut: Callable[[str], str]) -> Wire:
+        blocks = [
+            cut_field(one, "input", cut) if one.get("type") == "tool_use" else one
+            for one in message["content"]
+        ]
         return {**message, "content": blocks}
 
     def condenser_body(self, body: Body, endpoint: str, messages: list[Wire]) -> Wire:

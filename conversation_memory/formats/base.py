@@ -34,6 +34,16 @@ def tool_call(id: object, name: object, arguments: object) -> ToolCall:
     return ToolCall(str(id or ""), str(name or ""), written)
 
 
+def cut_field(holder: Any, name: str | int, cut: Callable[[str], str]) -> Any:
+    """A copy with the arguments in that field passed through `cut`. An object stays an object."""
+    if not isinstance(arguments := dig(holder, name), str | dict):
+        return holder
+    written, copy = tool_call("", "", arguments).arguments, holder.copy()
+    if (shorter := cut(written)) != written:
+        copy[name] = shorter if isinstance(arguments, str) else json.loads(shorter)
+    return copy
+
+
 class ToolOutput(NamedTuple):
     """What one call returned, as text alone."""
 
@@ -129,6 +139,7 @@ class WireFormat(ABC):
     unseen_fields: tuple[str, ...] = ()  # the server adds to the prompt
     text_part_type = "text"
     binds_thinking = False  # whether to expect such reasoning, whatever the messages hold
+    demands_thinking = True  # whether the model may refuse a running turn that has lost its own
     most_per_image = IMAGE_TOKENS
 
     @abstractmethod
@@ -138,6 +149,10 @@ class WireFormat(ABC):
     @abstractmethod
     def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
         """The message with each of its `results` passed through `cut`."""
+
+    @abstractmethod
+    def cut_arguments(self, message: Wire, cut: Callable[[str], str]) -> Wire:
+        """The message with the arguments of each call that the caller ran passed through `cut`, in order."""
 
     @abstractmethod
     def condenser_body(self, body: Body, endpoint: str, messages: list[Wire]) -> Wire:

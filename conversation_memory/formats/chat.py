@@ -15,6 +15,7 @@ from .base import (
     WireFormat,
     as_json,
     column,
+    cut_field,
     dig,
     listed,
     parts_of,
@@ -94,6 +95,19 @@ class ChatFormat(WireFormat):
             {**part, "text": cut(part["text"])} if part.get("type") == "text" else part for part in content
         ]
         return {**message, "content": parts}
+
+    def cut_arguments(self, message: Wire, cut: Callable[[str], str]) -> Wire:
+        def within(holder: Any, name: str, field: str) -> Any:
+            return (
+                {**holder, name: cut_field(holder[name], field, cut)}
+                if isinstance(holder, dict) and name in holder
+                else holder
+            )
+
+        if calls := listed(message.get("tool_calls")):
+            calls = [within(within(call, "function", "arguments"), "custom", "input") for call in calls]
+            message = {**message, "tool_calls": calls}
+        return within(message, "function_call", "arguments")  # type: ignore[no-any-return]
 
     def holds_thinking(self, messages: list[Wire]) -> bool:
         return self.binds_thinking or any(any(column(messages, name)) for name in _REASONING_BLOCKS)

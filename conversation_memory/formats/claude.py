@@ -16,11 +16,12 @@ def for_model(format: WireFormat, model: str | None) -> WireFormat:
     name = (model or "").lower()
     if "claude" not in name:
         return format
-    return _for_claude(format, IMAGE_TOKENS if _OLDER_CLAUDE.search(name) else LARGE_IMAGE_TOKENS)
+    return _for_claude(format, is_older=bool(_OLDER_CLAUDE.search(name)))
 
 
 @lru_cache
-def _for_claude(format: WireFormat, most_per_image: int) -> WireFormat:
+def _for_claude(format: WireFormat, *, is_older: bool) -> WireFormat:
     claudes = copy.copy(format)
-    claudes.binds_thinking, claudes.most_per_image = True, most_per_image
+    claudes.binds_thinking, claudes.demands_thinking = True, is_older
+    claudes.most_per_image = IMAGE_TOKENS if is_older else LARGE_IMAGE_TOKENS
     return claudes

@@ -15,6 +15,7 @@ from .base import (
     as_json,
     by_program,
     column,
+    cut_field,
     dig,
     listed,
     parts_of,
@@ -32,6 +33,7 @@ _ROLES: dict[str, Role] = {
 _TEXT_PARTS = ("input_text", "output_text", "text")
 _IN_EFFECT = ("additional_tools", "configuration_update")  # until changed, so they are never evicted
 _ASIDES = ("current_time_reminder", "reasoning_deadline")  # may stand between a round's outputs
+_OWN_CALLS = {"function_call": "arguments", "custom_tool_call": "input"}
 _OUTPUT_FIELDS = ("output", "result")
 _OUTPUT_TEXTS = ("text", "stdout", "stderr")
 _ARGUMENT_FIELDS = ("arguments", "input", "action", "actions", "operation", "code", "queries")
@@ -77,7 +79,7 @@ class ResponsesFormat(WireFormat):
             sealed = message.get("encrypted_content")
             reading.add_reasoning("\n".join(text for text in shown if isinstance(text, str)), sealed)
             reading.guessed = not sealed
-        elif kind in ("function_call", "custom_tool_call"):
+        elif kind in _OWN_CALLS:
             values = (message.get(name) for name in ("name", "arguments", "input", "call_id"))
             reading.texts += [
                 value if isinstance(value, str) else as_json(value) for value in values if value
@@ -91,6 +93,9 @@ class ResponsesFormat(WireFormat):
         return {
             name: _cut(value, cut) if name in _OUTPUT_FIELDS else value for name, value in message.items()
         }
+
+    def cut_arguments(self, message: Wire, cut: Callable[[str], str]) -> Wire:
+        return cut_field(message, _OWN_CALLS.get(message.get("type", ""), ""), cut)  # type: ignore[no-any-return]
 
     def body(self, body: Body, messages: list[Wire]) -> Wire:
         return {**body, "input": messages[0]["content"] if isinstance(body["input"], str) else messages}

@@ -79,7 +79,7 @@ class Packer:
 
     def _message(self, index: int) -> dict[str, Any]:
         wire, said = self._outgoing(self._script.wires[index]), self._script.log.messages[index]
-        source = said.parts[0] if said.role == "tool" and said.parts else said.speech
+        source = said.results[0][1][0] if said.results else said.speech
         message = {"turn": self._script.turn_of(index), "speech": self._texts.position(source.text)}
         time = {"time": said.time} if said.time else {}
         if isinstance(content := wire.get("content"), str):
@@ -124,12 +124,13 @@ class Packer:
 
 
 def _carried(text: str, report: Report) -> Iterator[Carried]:
-    """The quotes in this text, in their order. The newest turn's only notes are its tool traces."""
+    """The quotes in this text, in their order. The only notes of a turn in the window are its traces."""
+    traced = [quote for quote in report.notes if quote.turn in report._window_turns]
     frames: Sequence[tuple[str, Part, Sequence[Quote]]] = (
         (MEMORY_FRAME[0], "record", report.record),
-        (MEMORY_FRAME[0], "notes", [quote for quote in report.notes if quote.turn < report.seen]),
+        (MEMORY_FRAME[0], "notes", report.notes),
         (RECALL_FRAME[0], "recall", report.recall),
-        (TRACE_FRAME[0], "notes", [quote for quote in report.notes if quote.turn == report.seen]),
+        (TRACE_FRAME[0], "notes", traced),
     )
     return ((part, quote) for opening, part, quotes in frames if opening in text for quote in quotes)
 

@@ -23,7 +23,7 @@ class Script:
         for position, message in enumerate(given):
             wire, reading = reader.parse(message, position)
             self.wires.append(wire)
-            self.log.append(reader.message(reading))
+            self.log.append(reader.message(wire, reading))
         if not self.log.turn_starts:
             raise InputError("There is nothing to inspect: the conversation has no turns.")
         self.turns = len(self.log.turn_starts)

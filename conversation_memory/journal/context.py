@@ -11,7 +11,7 @@ from datetime import date, datetime, timedelta
 from ..core.analysis import Ref
 from ..core.excerpt import Block, Excerpt
 from ..core.rendering import JOINER, render
-from ..recall import Embed, Search
+from ..recall import Embed, Past, Search
 from .picking import Kept, add, pick, verbatim
 from .settings import Settings
 from .sticky import sticky_notes
@@ -132,7 +132,7 @@ class Loader:
 
     def _recall(self, room: int, others: dict[str, Section]) -> Section:
         search = Search(self._diary.log, self._query, self._end, self._embed)
-        block = search.recall(self._end, room, self._count, self._quoted(others))
+        block = search.recall(Past(self._end), room, self._count, self._quoted(others))
         section = self._written("recall", block)
         return section if section.tokens <= room else Section()
 

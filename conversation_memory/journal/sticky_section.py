@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..core.analysis import Ref
-from ..core.excerpt import Count
+from ..core.analysis import Count, Ref
 from ..core.ranks import ranks
 from ..core.rendering import Quote, label, quotable, quotes_of
 from ..text.terms import content_terms

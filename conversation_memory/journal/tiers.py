@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from itertools import pairwise
 
-from ..core.analysis import Ref
-from ..core.excerpt import Count, Excerpt
+from ..core.analysis import Count, Ref
+from ..core.excerpt import Excerpt
 from ..core.marks import Line
 from ..core.rendering import GAP, Quote, quotes_of
 from ..store.marks import parse_lines

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ..conversations.repository import Repository, Snapshot
-from ..core.excerpt import Count
+from ..core.analysis import Count
 from ..runtime.flow import run
 from ..runtime.request import Request
 from ..store.records import Head

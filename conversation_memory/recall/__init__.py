@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from ..core.analysis import Passage, Ref
+from ..core.analysis import Count, Passage, Ref
 from ..core.context import in_context
-from ..core.excerpt import Block, Count, Excerpt
+from ..core.excerpt import Block, Excerpt
 from ..core.log import Log
 from ..core.plan import Want
 from ..core.ranks import best_first, promising
@@ -14,10 +14,10 @@ from ..core.selection import fill
 from .dense import Embed, Embedder, MeaningRanker, fuse
 from .gathering import BYTES_PER_TOKEN, passages
 from .query import read_query
-from .ranking import Hit, WordRanker
+from .ranking import Hit, Past, WordRanker
 from .weights import WEIGHTS
 
-__all__ = ["Embed", "Embedder", "Search"]
+__all__ = ["Embed", "Embedder", "Past", "Search"]
 
 _TOKENS_PER_HIT = (25, 60)
 _FEWEST_HITS = 8
@@ -39,25 +39,27 @@ class Search:
         # A remark that happens to echo the past must not cost the window.
         self._unlimited = part >= 1 and (words.query.has_question or words.query.explicit)
 
-    def wanted(self, end: int) -> Want:
-        """About the tokens that the good matches among the first `end` entries would take."""
-        words = self._words
+    def wanted(self, past: Past) -> Want:
+        """About the tokens that the good matches would take."""
+        words, end = self._words, past.end
         if not self._unlimited:
             return Want(self._block_asked_for(end))
-        if not words.query.explicit and words.window_suffices(end):
+        if not words.query.explicit and words.window_suffices(past):
             return Want()
-        hits = words.rank(end, _MOST_HITS // 4)
+        hits = [hit for hit in words.rank(past.reach, _MOST_HITS // 4) if past.holds(hit.entry)]
         floor = self._floor if words.query.explicit else WEIGHTS.borrowing_floor
         good = [*words.query.pointed, *(hit.entry for hit in hits if hit.score >= floor * hits[0].score)]
         # The best count twice, so that there is sure to be room for them whole, with their replies.
-        best = {near for entry in good[:2] for near in (entry, entry + 1) if near < end}
+        best = {near for entry in good[:2] for near in (entry, entry + 1) if past.holds(near)}
         return Want(sum(map(self._size, [*{*good, *best}, *best])), words.query.explicit)
 
-    def recall(self, end: int, room: int, count: Count, carried: frozenset[Ref] = frozenset()) -> Block:
-        """What bears on it among the first `end` entries. Of what is `carried`, only the best comes again."""
-        log, owed = self._log, self._replacements(carried, end)
+    def recall(self, past: Past, room: int, count: Count, carried: frozenset[Ref] = frozenset()) -> Block:
+        """What bears on it. Of what is `carried`, only the best comes again."""
+        log, end = self._log, past.end
+        owed = self._replacements(carried, end)
         room = room if owed or self._unlimited else min(room, self._room + self._block_asked_for(end))
-        hits = self._hits(end, room // self._tokens_per_hit(end)) if self._room else []
+        most = room // self._tokens_per_hit(past.reach)
+        hits = [hit for hit in self._hits(past.reach, most) if past.holds(hit.entry)] if self._room else []
         if not (hits or owed or self._words.query.pointed):
             return Block()
 
@@ -65,13 +67,15 @@ class Search:
             # A small model answers from what is nearest the question, so a rival must not stand there alone.
             # A tool's call that stood twice would seem to have been made twice.
             for rank, passage in enumerate(ranked):
-                if (rank < WEIGHTS.restated and passage.entry not in log.calls) or not carried.issuperset(
+                if (rank < WEIGHTS.restated and passage.entry not in log.steps) or not carried.issuperset(
                     passage.refs
                 ):
                     yield passage
 
         excerpt = Excerpt(log, count, RECALL_FRAME, room)
-        fill(excerpt, chain(owed, new(passages(self._words, hits, end, self._floor, room))), end)
+        ranked = new(passages(self._words, hits, end, self._floor, room))
+        # A call brings the later ones from the window too, so that its old state never stands last.
+        fill(excerpt, chain(owed, ranked), end, calls_end=self._words.size)
         if self._unlimited:  # it may be asking in other words, or about everything
             fill(excerpt, _worthiest(log, end, excerpt.left, carried), end)
         return excerpt.finish()

@@ -43,7 +43,7 @@ def passages(words: WordRanker, hits: list[Hit], end: int, floor: float, room: i
         _, _, item = heapq.heappop(queue)
         if isinstance(item, Hit):
             said = log.entries[item.entry]
-            pasted = said.pasted and said.call_id is None
+            pasted = said.pasted and item.entry not in log.steps
             unread -= pasted
             if not (pasted and unread < 0) and log.refs(item.entry):
                 reading = _read(words, item, room)
@@ -52,7 +52,7 @@ def passages(words: WordRanker, hits: list[Hit], end: int, floor: float, room: i
             found, others, _ = item
             best, taken = max(best, score), taken + 1
             yield from found
-            if taken <= WEIGHTS.traced and found[-1].entry not in log.calls:
+            if taken <= WEIGHTS.traced and found[-1].entry not in log.steps:
                 others += _later_mentions(words, found[-1], end)
             for share, other in others:
                 heapq.heappush(queue, (-score * share, next(order), other))
@@ -98,7 +98,7 @@ def _later_mentions(words: WordRanker, passage: Passage, end: int) -> list[tuple
     for term in sorted(best.terms):
         if 1 < (count := log.index.frequency(term, end)) <= WEIGHTS.rare:
             for entry in log.index.postings(term)[:count]:
-                spoken = entry > passage.entry and entry not in log.calls and not log.entries[entry].pasted
+                spoken = entry > passage.entry and entry not in log.steps and not log.entries[entry].pasted
                 if spoken and log.same_speaker(entry, passage.entry):
                     for later in (one for one in log.passages(entry) if term in _terms(log, one)):
                         shares[later] += WEIGHTS.mention / (count - 1) ** 0.5
@@ -127,7 +127,7 @@ def _widened(log: Log, passage: Passage) -> list[Passage]:
 def _scores(words: WordRanker, found: list[Passage], masks: list[int]) -> list[tuple[float, int]]:
     """Each passage's score and position, best first."""
     log, weights, entry = words.log, words.weights, found[0].entry
-    asked: list[Ref] = [] if entry in log.calls else question_of(log, entry)
+    asked: list[Ref] = [] if entry in log.steps else question_of(log, entry)
     question, scores = weights.mask(terms_in(" ".join(log.sentence(ref).text for ref in asked))), []
     for at, (worth, passage) in enumerate(ranks(log, entry, words.size)):
         spot = reduce(or_, masks[max(0, at - 1) : at + 2])

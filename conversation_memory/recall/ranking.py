@@ -35,6 +35,20 @@ class Hit(NamedTuple):
     sentences: range = range(0)  # where in it, if the ranker knows
 
 
+class Past(NamedTuple):
+    """The entries that a request does not carry whole: the first `end`, and those cleared in the window."""
+
+    end: int
+    cleared: frozenset[int] = frozenset()
+
+    @property
+    def reach(self) -> int:
+        return max(self.end, max(self.cleared, default=-1) + 1)
+
+    def holds(self, entry: int) -> bool:
+        return entry < self.end or entry in self.cleared
+
+
 class TermWeights(dict[int, float]):
     """What each set of the query's terms weighs."""
 
@@ -94,11 +108,11 @@ class WordRanker:
         spots = (mask(entry - 1, 0) | mask(entry, 0) | mask(entry + 1, 0) for entry in self._best(end - 1, 8))
         return min(1, max(map(self.weights.__getitem__, spots), default=0) / (self.query.whole or 1))
 
-    def window_suffices(self, end: int) -> bool:
-        """Whether one of the entries from `end` on holds the query as well as any before them."""
+    def window_suffices(self, past: Past) -> bool:
+        """Whether an entry that the request carries whole holds the query as well as any other."""
         old, new = (
             max(
-                (self.weights[mask] for entry, mask in self._masks.items() if (entry < end) == side),
+                (self.weights[mask] for entry, mask in self._masks.items() if past.holds(entry) == side),
                 default=0,
             )
             for side in (True, False)
@@ -144,7 +158,7 @@ class WordRanker:
                 share *= min(1.0, _SHORT_NEIGHBOUR / (log.index.length(entry + step) or 1))
                 score += share * (weights[held | mask] - weights[held] + w.echo * self._own[entry + step])
                 held |= mask
-        if query.speakers and log.message_of(entry).speaker not in query.speakers and entry not in log.calls:
+        if query.speakers and log.message_of(entry).speaker not in query.speakers and entry not in log.steps:
             score *= w.other_speaker
         return score * (1 + w.recent * entry / self.size)
 

@@ -3,11 +3,9 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 from ..core.analysis import Ref
-from ..core.excerpt import Count
 from ..core.instructions import standing
 from ..core.log import Log
 from ..core.plan import Demands, Plan, Quoting, plan_request
@@ -15,6 +13,7 @@ from ..core.rendering import JOINER, Quote, defuse, quotes_of
 from ..core.report import CondenserUsage, Part, Report
 from ..errors import BudgetError, InputError
 from ..formats.base import Reading, Wire, as_json, plain
+from .cutting import Cutter
 from .reader import MOST_MESSAGES, Reader
 from .request import Layout, Prepared, Request, check_pins
 
@@ -68,6 +67,7 @@ def assemble(
     front: Front,
     log: Log,
     quoting: Quoting,
+    cutter: Cutter,
     budget: int,
     recall: bool | int,
 ) -> Prepared:
@@ -86,7 +86,7 @@ def assemble(
     # A counter need not add up over joined texts, so the result is counted, and replanned if over.
     for _ in range(_MOST_REPLANS):
         plan = plan_request(log, demands, quoting)
-        written = _write(plan, {at: given(offset + at) for at in plan.kept}, log, reader, context, pins)
+        written = _write(plan, {at: given(offset + at) for at in plan.kept}, log, reader, cutter, context)
         if (total := fixed + written.tokens) <= budget:
             break
         demands = replace(demands, context=2 * demands.context - context_tokens + total - budget)
@@ -102,22 +102,21 @@ def assemble(
 
 
 def _write(
-    plan: Plan, sent: dict[int, Wire], log: Log, reader: Reader, context: str, pins: frozenset[int]
+    plan: Plan, sent: dict[int, Wire], log: Log, reader: Reader, cutter: Cutter, context: str
 ) -> _Written:
-    changed = set()
-    if (cap := plan.result_cap) is not None:
-        changed = {
-            at for at in sent if at not in pins and max(log.messages[at].result_tokens, default=0) > cap
-        }
-        cut = partial(cut_to, cap=cap, count=reader.count)
-        sent.update({at: reader.format.cut_results(sent[at], cut) for at in changed})
+    changed = set(plan.caps)
+    for at, cap in plan.caps.items():
+        if log.messages[at].calls:
+            sent[at] = cutter.arguments(sent[at], cap, log.messages[at].cuttable)
+        else:
+            sent[at] = cutter.results(sent[at], cap, "newest" if at >= plan.latest else "old")
     window, results_cut = [wire.copy() for wire in sent.values()], len(changed)
     head = max(log.turn_starts[-1:], default=0)
     for at, text in (
         (head, context),
-        (head, plan.traces.text),
+        (plan.opener, plan.traces.text),
         (head, plan.recall.text),
-        (plan.start, plan.digest.block.text),
+        (plan.opener, plan.digest.block.text),
     ):
         if text:
             sent[at] = reader.format.open_with(sent[at], text)
@@ -156,13 +155,13 @@ def _report(
             "system": [*front.texts, *_texts(readings, system=True)],
             "tools": front.schemas,
             "record": _quoted(digest.record),
-            "notes": _quoted(notes),
+            "notes": [*_quoted(notes), *digest.block.remarks, *plan.traces.remarks],
             "window": _texts(readings, system=False),
             "recall": _quoted(plan.recall.quotes),
             "context": [context],
         }
 
-    before_window = plan.kept[: bisect_left(plan.kept, plan.start)]
+    before_window = plan.kept[: bisect_left(plan.kept, plan.opener)]
     pinned = (at for at in before_window if log.messages[at].role != "system")
     seen = len(log.turn_starts)
     in_window = {*map(log.turn_of, pinned), *range(max(0, log.turn_of(plan.start)), seen)}
@@ -201,17 +200,6 @@ def _instructions(plan: Plan, log: Log) -> tuple[tuple[Quote, ...], int]:
     ]
     quotes.update({one: quotes_of(log, one.refs)[0] for one in carried if one not in quotes})
     return tuple(map(quotes.__getitem__, carried)), len(in_force) - len(carried)
-
-
-def cut_to(text: str, cap: int, count: Count) -> str:
-    """The start and end of a tool result around a marker, in at most `cap` tokens if the marker fits."""
-    size, keep, cut = count(text), len(text), text
-    while size > cap and keep:
-        keep = min(keep - 1, int(keep * cap / size * 0.95))
-        tail = keep // 4
-        cut = f"{text[: keep - tail]}\n[{len(text) - keep} characters cut]\n{text[len(text) - tail :]}"
-        size = count(cut)
-    return cut
 
 
 def _texts(readings: list[Reading], *, system: bool) -> list[str]:

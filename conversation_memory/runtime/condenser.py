@@ -9,9 +9,9 @@ from collections.abc import Collection, Hashable
 from dataclasses import astuple, dataclass, field
 from functools import partial
 
+from ..core.analysis import Count
 from ..core.assignment import Assignment, Job
 from ..core.condensing import RejectedLine, judge, prompt_for
-from ..core.excerpt import Count
 from ..core.marks import Judgement
 from ..core.pointing import UnusableReplyError
 from ..core.report import CondenserUsage

@@ -123,7 +123,7 @@ class Engine:
 
     def forget(self, scope: str, format: WireFormat, messages: list[Any]) -> None:
         reader = Reader(format, estimate, self.settings.speech_field)
-        readings = (reader.parse(message, position)[1] for position, message in enumerate(messages))
+        readings = [reader.parse(message, position)[1] for position, message in enumerate(messages)]
         spoken = [speech for speech in map(reader.speech, readings) if speech.text]
         texts = {speech.text for speech in spoken}
         telling = {text for text in texts if len(text) >= _DISTINCTIVE} or texts
@@ -132,7 +132,9 @@ class Engine:
             theirs = {message.speech.text for message in track.log.messages} - {""}
             return track.ledger.scope == scope and (theirs <= texts or not telling.isdisjoint(theirs))
 
-        self._forget(scope, {speech.digest for speech in spoken}, derived_from_them)
+        self._forget(
+            scope, {text.digest for text in map(reader.judged, readings) if text.text}, derived_from_them
+        )
 
     def forget_scope(self, scope: str) -> None:
         """Drop all that this process derived within a scope. Stored marks are the store's to delete."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..core.excerpt import Count
+from ..core.analysis import Count
 from ..errors import BudgetError
 from ..formats.base import dig
 from ..formats.media import kind_of, payload_of

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
-from ..core.excerpt import Count
+from ..core.analysis import Count
 from ..core.report import BudgetSource
 from ..formats.base import Reading, as_json, dig, plain
 from ..formats.breakpoints import canonical

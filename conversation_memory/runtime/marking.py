@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from itertools import islice
 
 from ..core.assignment import STRETCH, Assignment, assign, unread
+from ..core.filling import Evicted
 from ..core.log import Log
 from ..core.marks import take_up
-from ..core.record import Evicted
 from .shelf import Shelf
 from .tracks import Track
 
@@ -55,7 +55,13 @@ def done_key(log: Log, start: int) -> str:
         at for at in reversed(range(start + 1)) if at == 0 or stretch_of(log, at - 1) < stretch_of(log, start)
     )
     spoken = next(log.before(log.first_entries[first]), None)
-    key = log.key(0 if spoken is None else log.owners[spoken])
+    key = log.key(
+        first - 1
+        if first and log.messages[first - 1].results
+        else 0
+        if spoken is None
+        else log.owners[spoken]
+    )
     return f"{key}-done"
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
+from ..core.filling import Evicted
 from ..core.log import Log
 from ..core.marks import Judgement
-from ..core.record import Evicted
 from .assembly import Front, assemble, read_front
 from .condenser import Condensing
+from .cutting import Cutter
 from .drift import with_conflicts
 from .flow import Flow, Spawn, Wait
 from .marking import assignment_for, done_key, stretch_of, take_up_news, take_up_shelved
@@ -101,7 +102,9 @@ class Planning:
                 track.digests = {key: digest for key, digest in track.digests.items() if key not in stale}
                 track.latest.clear()
             quoter = Quoter(track, self.shelf, self.settings.embed)
-            prepared = assemble(request, reader, front, log, quoter, budget, self.settings.recall)
+            cutter = Cutter(reader, track.cuts)
+            prepared = assemble(request, reader, front, log, quoter, cutter, budget, self.settings.recall)
+            track.cuts = cutter.made
             prepared, evicted = with_conflicts(prepared, track), quoter.evicted
             due = evicted and condenser and stretch_of(log, evicted.start) != track.stretch
             due = due and condenser and self.condensing.is_free(condenser, track.ledger, bounded=background)

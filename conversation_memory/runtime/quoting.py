@@ -5,20 +5,19 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
-from ..core.analysis import Ref
+from ..core.analysis import Count, Ref
 from ..core.excerpt import Block
+from ..core.filling import Evicted
 from ..core.plan import Want
-from ..core.record import Digest, Evicted, build_digest, lend
-from ..core.traces import trace_block
-from ..recall import Embed, Search
+from ..core.record import Digest, build_digest, build_traces, lend
+from ..recall import Embed, Past, Search
 from .marking import keys_to_look_up, take_up_shelved
 from .shelf import Shelf
 from .tracks import Track
 
 T = TypeVar("T")
 
-_DIGESTS_KEPT = 4
-_TRACES_KEPT = 8
+_DIGESTS_KEPT = 6
 
 
 @dataclass
@@ -37,36 +36,46 @@ class Quoter:
         self.track.room = known if known is not None and known <= room <= known + 2 * play else room - play
         return self.track.room
 
-    def wanted(self, head: int, start: int) -> Want:
-        wanted = partial(self._search(head).wanted, self.track.log.first_entries[start])
-        return self._latest("wanted", (head, start), 1, wanted)
+    def wanted(self, head: int, start: int, cleared: frozenset[int]) -> Want:
+        wanted = partial(self._search(head).wanted, self._past(start, cleared))
+        return self._latest("wanted", (head, start, cleared), 1, wanted)
 
     def digest(self, evicted: Evicted) -> Digest:
-        """Made once per eviction, so that marks which came since then do not disturb the prefix."""
+        return self._made_once(evicted, partial(build_digest, self.track.log, evicted))
+
+    def traces(self, evicted: Evicted, digest: Digest) -> Block:
+        return self._made_once(evicted, partial(build_traces, self.track.log, evicted, digest)).block
+
+    def lent(self, digest: Digest, evicted: Evicted) -> Digest:
+        make = partial(lend, self.track.log, digest, evicted, self.track.ledger.count)
+        return self._latest("lent", (digest.block.text, evicted), 1, make)
+
+    def recall(
+        self, head: int, start: int, cleared: frozenset[int], room: int, carried: frozenset[Ref]
+    ) -> Block:
+        make = partial(
+            self._search(head).recall, self._past(start, cleared), room, self.track.ledger.count, carried
+        )
+        return self._latest("recall", (head, start, cleared, room, carried), 1, make)
+
+    def _made_once(self, evicted: Evicted, build: Callable[[Count], Digest]) -> Digest:
+        """Once per eviction, so that marks which came since then do not disturb the prefix."""
         track, self.evicted = self.track, evicted
         digest = track.digests.pop(evicted, None)
         if digest is None:
             if self.shelf.store or len(self.shelf):
                 self.looked_up |= keys_to_look_up(track, evicted.start)
                 take_up_shelved(track.log, self.shelf, track.ledger.scope, self.looked_up)
-            digest = build_digest(track.log, evicted, track.ledger.count)
+            digest = build(track.ledger.count)
             self.made.append(evicted)
         track.digests = {**dict(list(track.digests.items())[1 - _DIGESTS_KEPT :]), evicted: digest}
         return digest
 
-    def lent(self, digest: Digest, evicted: Evicted) -> Digest:
-        make = partial(lend, self.track.log, digest, evicted, self.track.ledger.count)
-        return self._latest("lent", (digest.block.text, evicted), 1, make)
-
-    def recall(self, head: int, start: int, room: int, carried: frozenset[Ref]) -> Block:
-        end, count = self.track.log.first_entries[start], self.track.ledger.count
-        make = partial(self._search(head).recall, end, room, count, carried)
-        return self._latest("recall", (head, start, room, carried), 1, make)
-
-    def traces(self, start: int, stop: int, room: int, kept: frozenset[int]) -> Block:
-        log, count = self.track.log, self.track.ledger.count
-        make = partial(trace_block, log, log.entries_of(start, stop), kept, room, count)
-        return self._latest("trace blocks", (start, stop, room, kept), _TRACES_KEPT, make)
+    def _past(self, start: int, cleared: frozenset[int]) -> Past:
+        log = self.track.log
+        return Past(
+            log.first_entries[start], frozenset(entry for at in cleared for entry in log.step_entries(at))
+        )
 
     def _search(self, head: int) -> Search:
         log = self.track.log

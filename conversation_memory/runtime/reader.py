@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from ..core.analysis import Analysis, Message
-from ..core.excerpt import Count
-from ..core.parts import may_have_parts, output_parts, speech_parts
+from ..core.analysis import Analysis, Count, Message
+from ..core.arguments import long_values, replaced
+from ..core.outputs import judged, output_parts
+from ..core.parts import may_have_parts, speech_parts
 from ..errors import InputError
 from ..formats.base import Reading, Wire, WireFormat, plain
-from ..recall.lookup import TOOL_NAME
 
 MOST_MESSAGES = 1_000_000
 MOST_CHARACTERS = 20_000_000  # in one message, apart from its media
@@ -45,24 +45,40 @@ class Reader:
     def speech(self, reading: Reading) -> Analysis:
         return Analysis(reading.speech, self.speech_field)
 
-    def message(self, reading: Reading) -> Message:
+    def judged(self, reading: Reading) -> Analysis:
+        return judged(self.speech(reading), [output_parts(output.text) for output in reading.outputs])
+
+    def message(self, wire: Wire, reading: Reading) -> Message:
         speech, parts = self.speech(reading), None
         if may_have_parts(speech.text):
             parts = speech_parts(speech, by_model=reading.role == "assistant")
-        if reading.outputs and self.tool_results:
-            outputs = [part for output in reading.outputs for part in output_parts(*output)]
-            parts = (*outputs, *((speech,) if parts is None else parts)[: len(speech.text)])
-        # What our own search tool returned is memory already.
-        calls = tuple(call for call in reading.calls if call.name != TOOL_NAME) if reading.calls else ()
+        outputs = reading.outputs if self.tool_results else ()
+        if outputs and not speech.text:
+            parts = ()
+        tokens = self.size(reading)
         return Message(
             reading.role,
-            self.size(reading),
+            tokens,
             speech,
             reading.name,
             reading.time,
             reading.calls_tools,
             reading.leads_on,
-            tuple(map(self.count, reading.results)) if reading.results else (),
-            calls,
+            self._value_sizes(wire, tokens) if reading.calls else tuple(map(self.count, reading.results)),
+            tuple(reading.calls),
             parts,
+            tuple((call_id, output_parts(text, failed)) for call_id, text, failed in outputs),
         )
+
+    def _value_sizes(self, wire: Wire, tokens: int) -> tuple[int, ...]:
+        """Of its long arguments. Formats escape them differently, so the message is counted without them."""
+        lengths = list[int]()
+
+        def emptied(arguments: str) -> str:
+            values = long_values(arguments)
+            lengths.extend(self.count(value.text) for value in values)
+            return replaced(arguments, values, [""] * len(values))
+
+        bare = self.format.cut_arguments(wire, emptied)
+        saved = tokens - self.size(self.format.read(bare)) if lengths else 0
+        return tuple(max(0, saved) * length // (sum(lengths) or 1) for length in lengths)

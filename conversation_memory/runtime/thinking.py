@@ -5,8 +5,8 @@ and allows only the oldest blocks to be left out. The caller's history does not 
 of each outgoing list is kept. Where there is none, as after a restart, a prefix that is the caller's own is
 taken to be what was sent.
 
-The running turn keeps its thinking whatever happened, since older models demand it. If the provider objects,
-the request is sent again without.
+Older models demand the running turn's thinking. So it goes only if its prefix is known to have changed, and
+the model is a newer one or has objected before. If the provider objects, the request is sent again without.
 """
 
 import json
@@ -21,6 +21,7 @@ from .request import Layout, Prepared, Request
 _AS_IT_CAME = b""
 _NEVER_AGAIN = b"never again"
 _REFUSED = b"refused"
+_WITHIN_TURN = b"within its turn"
 _OBJECTION = "bound to a different conversation"
 
 
@@ -50,14 +51,18 @@ class ThinkingGuard:
         thinking = [index for wire, index in pairs if request.format.without_thinking(wire) is not wire]
         for index in thinking:
             self._sent.put(_key(request, index + 1, _REFUSED), _REFUSED)
+        self._sent.put((request.endpoint, request.model), _REFUSED)
         return bool(thinking)
 
     def _stale(self, request: Request, messages: list[Wire], layout: Layout, outlived: bool) -> int:
         """How many of the first messages must lose their thinking. Also notes what is being sent."""
         format = request.format
-        prefixes = [] if outlived else _prefixes(format, messages, layout)
+        strict = not format.demands_thinking or bool(self._sent.get((request.endpoint, request.model)))
+        prefixes = _prefixes(format, messages, layout) if strict or not outlived else []
         if messages:
-            self._sent.put(_key(request, len(request.messages)), prefixes[-1] if prefixes else _NEVER_AGAIN)
+            self._sent.put(_key(request, len(request.messages)), _NEVER_AGAIN if outlived else prefixes[-1])
+        if messages and prefixes:
+            self._sent.put(_key(request, len(request.messages), _WITHIN_TURN), prefixes[-1])
         for at in reversed(range(len(messages))):
             if format.without_thinking(messages[at]) is messages[at]:
                 continue
@@ -67,6 +72,11 @@ class ThinkingGuard:
             if index < layout.head and (
                 outlived or (self._sent.get(_key(request, index)) or _AS_IT_CAME) != prefixes[at]
             ):
+                return at + 1
+            sent = (
+                self._sent.get(_key(request, index, _WITHIN_TURN)) if strict and index > layout.head else None
+            )
+            if sent is not None and sent != prefixes[at]:
                 return at + 1
         return 0
 

@@ -16,11 +16,13 @@ from typing import Any, NamedTuple
 from cachetools import LRUCache, TTLCache
 
 from ..core.analysis import Message, size_of
+from ..core.filling import Evicted
 from ..core.log import Log
-from ..core.record import Digest, Evicted
+from ..core.record import Digest
 from ..forks import after_fork
 from ..formats.base import Wire
 from .condenser import Ledger
+from .cutting import Cuts
 from .reader import Reader
 
 MOST_TRACKS = 1000
@@ -45,6 +47,7 @@ class Track:
     originals: list[Any] = field(default_factory=list)
     digests: dict[Evicted, Digest] = field(default_factory=dict)
     latest: dict[str, dict[Any, Any]] = field(default_factory=dict)  # what was quoted for the newest turn
+    cuts: Cuts = field(default_factory=dict)  # the cleared texts of the latest request
     room: int | None = None  # that the budget's shares were last made from
     stretch: int = -1  # of history, for which the condenser was last set to work
     looked_up: int = 0  # the entries whose marks have been sought on the shelf
@@ -100,12 +103,13 @@ class Track:
     def _analysed(self, reader: Reader, given: object, position: int) -> tuple[object, Message, int]:
         wire, reading = reader.parse(given, position)
         size = sum(map(_held_size, (*reading.texts, *reading.results)))
-        return _private(given, wire), reader.message(reading), size
+        return _private(given, wire), reader.message(wire, reading), size
 
     def truncate(self, length: int) -> None:
         self.log.truncate(length)
         del self.originals[length:], self.text_sizes[length + 1 :]
         self.latest.clear()
+        self.cuts.clear()
         self.looked_up = min(self.looked_up, len(self.log.entries))
         self.digests = {key: digest for key, digest in self.digests.items() if key.start <= length}
 

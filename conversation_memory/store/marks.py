@@ -17,6 +17,7 @@ from ..core.analysis import Analysis
 from ..core.marks import ESSENTIAL, Judgement, Line, Mark, Tie
 from ..errors import StoreError
 from ..formats.chat import CHAT
+from ..runtime.reader import Reader
 from ..runtime.shelf import digest_in
 from .chain import mac
 from .database import Database
@@ -56,11 +57,11 @@ def text_hash(source: str) -> str:
 
 
 def sources_in(head: Head, rows: Sequence[Row], speech_field: str | None) -> dict[str, tuple[int, Analysis]]:
-    """The position and speech of every readable message, by the hash that its rows' sources open with."""
-    found = {}
+    """Each readable message's position and marked text, by the hash that its rows' sources open with."""
+    found, reader = {}, Reader(CHAT, len, speech_field)
     for row in rows:
         try:
-            speech = Analysis(CHAT.read(head.decoded(row.body, dict, "message")).speech, speech_field)
+            speech = reader.judged(CHAT.read(head.decoded(row.body, dict, "message")))
         except (StoreError, ValueError):
             continue
         found[source_hash(head.uid, speech.digest)] = (row.position, speech)

@@ -73,7 +73,7 @@ class Route:
     def forget(self):
         self.memory.forget(self.history)
 
-    def look(self) -> str:
+    def look(self, notes: str = "", path: str = "") -> str:
         """Look something up."""
         return self.tool_result
 

@@ -1,5 +1,7 @@
 """The promises, on every adapter. The server refuses what a provider would, so no refusal is an assertion."""
 
+import json
+
 import pytest
 
 from conversation_memory import BudgetError, InputError, Memory
@@ -178,6 +180,20 @@ def test_earlier_rounds_leave_whole_and_an_oversized_result_is_cut(start, strict
     assert route.ask("Read the long one.") == "Noted."
     assert "characters cut]" in text_in(strict.requests[-1])
     assert route.tool_result in route.transcript()
+    assert not strict.refusals
+    assert_clean(route)
+
+
+@every_route
+@pytest.mark.parametrize("thinks", [False, True])
+def test_a_finished_call_with_a_huge_argument_goes_out_as_a_valid_call(start, strict, thinks):
+    strict.window, strict.thinks = BUDGET, thinks
+    route, notes = start(), "".join(f'Line {n} of the "notes".\n' for n in range(900))
+    strict.script = [Say(tool="look", arguments=json.dumps({"notes": notes, "path": "docs/kept.md"}))]
+    assert route.ask("Save the notes.") == "Noted."
+    sent = json.dumps(strict.requests[-1])
+    assert "[Cleared after the call ran" in sent and "docs/kept.md" in sent and "Line 450 " not in sent
+    assert "Line 450 " in route.transcript()
     assert not strict.refusals
     assert_clean(route)
 

@@ -6,15 +6,11 @@ import pytest
 
 from conversation_memory import InputError, Memory
 from conversation_memory.core.rendering import MEMORY_FRAME, TRACE_FRAME
+from tests.support.agents import called
 from tests.support.conversations import assistant, filler, text_of, user, wordy_interview
 from tests.support.promises import block, check_promises
 
 LATER = wordy_interview(120)[:-1]
-
-
-def called(name, arguments, output, id="c1"):
-    call = {"id": id, "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
-    return [assistant(None, tool_calls=[call]), {"role": "tool", "tool_call_id": id, "content": output}]
 
 
 def orders(count):

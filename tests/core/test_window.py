@@ -5,8 +5,8 @@ import pytest
 from openai.types.chat import ChatCompletionMessage
 
 from conversation_memory import BudgetError, InputError, Memory
-from conversation_memory.core import plan
 from conversation_memory.core.rendering import MEMORY_FRAME, RECALL_FRAME
+from conversation_memory.core.window import Turn
 from tests.support.conversations import (
     assistant,
     filler,
@@ -45,8 +45,8 @@ def test_the_window_matches_a_reference_that_keeps_everything(seed):
 
 @pytest.mark.parametrize("shift", [-1, 1])
 def test_a_window_that_is_off_by_one_fails_that_test(monkeypatch, shift):
-    correct = plan._Turn.kept
-    monkeypatch.setattr(plan._Turn, "kept", lambda self, start, resume: correct(self, start + shift, resume))
+    correct = Turn.kept
+    monkeypatch.setattr(Turn, "kept", lambda self, start: correct(self, start + shift))
     with pytest.raises((AssertionError, KeyError)):
         random_appends_and_budgets(0)
 

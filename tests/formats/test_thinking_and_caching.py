@@ -31,13 +31,13 @@ class Talk:
         body = {"max_tokens": 9, "messages": self.mark(self.history), **self.body}
         self.history.append(assistant(answered(self.engine, self.server, body, **options)["content"]))
 
-    def ask(self, question, rounds=0, answer="Noted.", between=lambda: None, **options):
+    def ask(self, question, rounds=0, answer="Noted.", between=lambda: None, result="Found it.", **options):
         self.server.script = [*[Say(tool="look")] * rounds, answer]
         self.history.append(user(question))
         self.send(**options)
         for _ in range(rounds):
             call = self.history[-1]["content"][-1]["id"]
-            self.history.append(user([{"type": "tool_result", "tool_use_id": call, "content": "Found it."}]))
+            self.history.append(user([{"type": "tool_result", "tool_use_id": call, "content": result}]))
             between()
             self.send(**options)
 
@@ -74,6 +74,15 @@ def test_no_invalid_thinking_is_sent_and_the_running_turn_keeps_its_own(strict, 
             talk.restart()
     assert talk.reports[-1].in_window < 15
     assert len(strict.refusals) <= 1  # the first eviction may fall in mid-turn
+
+
+@pytest.mark.parametrize(("model", "refusals"), [("claude-opus-5-5", 0), ("by-another-name", 1)])
+def test_thinking_after_a_cleared_result_is_left_out_without_asking_again(strict, model, refusals):
+    talk = Talk(strict, HISTORY, body={"model": model}, budget=4000)
+    talk.ask("Read the logs.", rounds=30, result="A line of the log. " * 60)
+    assert any("[Output cleared" in text_in(request) for request in strict.requests)
+    assert len(strict.refusals) == refusals
+    assert max(text_in(request).count("Private thought") for request in strict.requests[15:]) > 2
 
 
 def test_without_recall_thinking_is_kept_from_one_eviction_to_the_next(strict):

@@ -126,7 +126,9 @@ def test_cut_results_calls_and_code_can_be_read(visit, agent):
     assert "row 450 of" not in page.inner_text("#request")
     page.click("#request summary")
     assert "row 450 of" in page.inner_text("#request .cut")
-    assert f"[{len(page.text_content('#request .cut p'))} characters cut]" in page.inner_text("#request")
+    cut, sent = page.text_content("#request .cut p"), page.text_content("#request .message:last-child .row")
+    assert "characters cut]" in sent
+    assert all((f"row {n} of" in cut) != (f"row {n} of" in sent) for n in range(900))
     page.fill("#search", "row 450 of")
     assert page.inner_text("#verdict") == "Said, but not sent"
     assert page.locator("#detail mark").count() == 1 and not page.locator("#detail .kept mark").count()

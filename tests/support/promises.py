@@ -8,6 +8,7 @@ from conversation_memory.core.rendering import FRAMES, MEMORY_FRAME, TRACE_FRAME
 from tests.support.conversations import text_of
 
 INSTRUCTIONS = ("system", "developer")
+MARK = re.compile(r"\[(?:Output cleared|Output too long|Cleared after the call ran): \d+ characters cut\]")
 QUOTE_LINE = re.compile(r"^([^“\n]*): “([^“”]*)”$", re.MULTILINE)
 
 
@@ -98,17 +99,45 @@ def turns_of(history):
     return turns
 
 
+def check_cleared(message, original):
+    """It is the original, or differs only by results or arguments that bear a mark and add no word."""
+    if message == original:
+        return False
+    pairs = [(message.get("content"), original.get("content"))]
+    for call, made in zip(message.get("tool_calls", ()), original.get("tool_calls", ()), strict=True):
+        values = [json.loads(one["function"]["arguments"]) for one in (call, made)]
+        assert (call["id"], list(values[0])) == (made["id"], list(values[1]))
+        pairs += zip(*(one.values() for one in values), strict=True)
+    assert message["role"] == "tool" or pairs[0][0] == pairs[0][1]
+    for text, whole in pairs:
+        if text != whole:
+            assert len(MARK.findall(text)) == 1
+            whole = whole if isinstance(whole, str) else json.dumps(whole)
+            kept = [
+                word for word in words(MARK.sub("", text)) if not word.isdigit()
+            ]  # JSON lists get numbers
+            assert set(kept) <= set(words(whole))
+    return True
+
+
 def check_window(history, sent, report):
-    """Against the naive reference, which keeps everything: the window is exactly its newest turns."""
+    """Against the naive reference, which keeps everything: the window is its newest turns and rounds."""
     reference, window = turns_of(history), turns_of([without_memory(message) for message in sent])
     assert (
         report.seen == len(reference) == report.in_window + report.noted + report.condensed + report.dropped
     )
     assert len(window) == report.in_window
-    assert window[:-1] == reference[len(reference) - len(window) : -1]
-    assert window[-1][0] == reference[-1][0]
-    if not report.rounds_dropped and not report.results_cut:
-        assert window[-1] == reference[-1]
+    expected = [message for turn in reference[-len(window) :] for message in turn]
+    opener, *rest = (message for turn in window for message in turn)
+    assert opener == expected.pop(0)
+    dropped = report.rounds_dropped
+    if dropped and expected[-1]["role"] == "assistant" and expected[-1:] != rest[-1:]:
+        expected, dropped = expected[:-1], dropped - 1  # a last reply that was too large
+    left_out = expected[: len(expected) - len(rest)]
+    assert sum(message["role"] == "assistant" for message in left_out) == dropped
+    assert not any(message["role"] == "user" for message in left_out) and bool(left_out) == bool(dropped)
+    pairs = zip(rest, expected[len(left_out) :], strict=True)
+    assert sum(check_cleared(*pair) for pair in pairs) == report.results_cut
     assert [turn.number for turn in report.turns if turn.fate == "window"] == list(
         range(len(reference) - len(window) + 1, len(reference) + 1)
     )
@@ -122,7 +151,7 @@ def check_fates(history, sent, report):
     for quote in quotes:
         assert is_subsequence(words(quote.text), words(text_of(turns[quote.turn - 1])))
     remembered = {turn.number for turn in report.turns if turn.fate in ("noted", "condensed")}
-    assert remembered == {quote.turn for quote in quotes} - {len(turns)}
+    assert remembered == {quote.turn for quote in quotes} - {len(turns) - report.in_window + 1}
 
 
 def check_promises(history, sent, report, budget, count=tokens):

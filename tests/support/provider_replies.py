@@ -11,6 +11,7 @@ class Say:
     text: str = ""
     tool: str | None = None
     cut_off: bool = False
+    arguments: str = "{}"
 
 
 def halves(text):
@@ -24,7 +25,7 @@ def events(named):
 def chat(body, say, number, size):
     message = {"role": "assistant", "content": say.text or None}
     if say.tool:
-        function = {"name": say.tool, "arguments": "{}"}
+        function = {"name": say.tool, "arguments": say.arguments}
         message["tool_calls"] = [{"id": f"call_{number}", "type": "function", "function": function}]
     end = "length" if say.cut_off else "tool_calls" if say.tool else "stop"
     usage = {"prompt_tokens": size, "completion_tokens": 2, "total_tokens": size + 2}
@@ -55,7 +56,7 @@ def responses(body, say, number, size, thinks):
             {"type": "message", "id": f"msg_{number}", "role": "assistant", "content": [part], **done}
         )
     if say.tool:
-        call = {"call_id": f"call_{number}", "name": say.tool, "arguments": "{}"}
+        call = {"call_id": f"call_{number}", "name": say.tool, "arguments": say.arguments}
         output.append({"type": "function_call", "id": f"fc_{number}", **call, **done})
     reply = {
         "id": f"resp_{number}",
@@ -92,7 +93,7 @@ def responses(body, say, number, size, thinks):
                 ("content_part.done", {**at, "part": part}),
             ]
         elif item["type"] == "function_call":
-            named.append(("function_call_arguments.delta", {**at, "delta": "{}"}))
+            named.append(("function_call_arguments.delta", {**at, "delta": say.arguments}))
         named.append(("output_item.done", {**at, "item": item}))
     named.append((reply["status"], {"response": reply}))
     return events(
@@ -105,7 +106,9 @@ def anthropic(body, say, number, size, cached, signature):
     content = content if signature else []
     content += [{"type": "text", "text": say.text}] if say.text else []
     content += (
-        [{"type": "tool_use", "id": f"toolu_{number}", "name": say.tool, "input": {}}] if say.tool else []
+        [{"type": "tool_use", "id": f"toolu_{number}", "name": say.tool, "input": json.loads(say.arguments)}]
+        if say.tool
+        else []
     )
     end = {"stop_reason": "max_tokens" if say.cut_off else "tool_use" if say.tool else "end_turn"}
     usage = {"input_tokens": size - cached, "cache_read_input_tokens": cached, "output_tokens": 2}
@@ -119,9 +122,17 @@ def anthropic(body, say, number, size, cached, signature):
         if block["type"] == "text":
             deltas = [{"type": "text_delta", "text": half} for half in halves(say.text)]
         named.append(
-            ("content_block_start", {"index": index, "content_block": block | dict.fromkeys(texts, "")})
+            (
+                "content_block_start",
+                {
+                    "index": index,
+                    "content_block": block
+                    | dict.fromkeys(texts, "")
+                    | ({"input": {}} if "input" in block else {}),
+                },
+            )
         )
-        for delta in deltas or [{"type": "input_json_delta", "partial_json": "{}"}]:
+        for delta in deltas or [{"type": "input_json_delta", "partial_json": say.arguments}]:
             named.append(("content_block_delta", {"index": index, "delta": delta}))
         named.append(("content_block_stop", {"index": index}))
     named += [("message_delta", {"delta": end, "usage": usage}), ("message_stop", {})]

@@ -4,7 +4,7 @@ from conversation_memory import Memory
 from conversation_memory.core.context import in_context
 from conversation_memory.core.log import Log
 from conversation_memory.formats.chat import CHAT
-from conversation_memory.recall import Search
+from conversation_memory.recall import Past, Search
 from conversation_memory.runtime.reader import Reader
 from tests.support.conversations import assistant, filler, user
 from tests.support.promises import tokens
@@ -18,7 +18,7 @@ def dialogue(*lines):
 def log_of(messages):
     log, reader = Log(), Reader(CHAT, tokens, None, tool_results=True)
     for message in messages:
-        log.append(reader.message(CHAT.read(message)))
+        log.append(reader.message(message, CHAT.read(message)))
     return log
 
 
@@ -36,7 +36,7 @@ def recalled(messages, question, *, window=(), room=400, carrying=None):
     log = log_of([*messages, *window])
     refs = (ref for entry in range(len(messages) if carrying else 0) for ref in log.refs(entry))
     carried = frozenset(ref for ref in refs if carrying in log.sentence(ref).text)
-    return Search(log, question, len(log.entries)).recall(len(messages), room, tokens, carried)
+    return Search(log, question, len(log.entries)).recall(Past(len(messages)), room, tokens, carried)
 
 
 def remembered(opening, *, turns=20, budget=1000, **options):

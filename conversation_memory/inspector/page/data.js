@@ -65,12 +65,20 @@ function parsed(text) {
   }
 }
 
-/** Where a tool's result lost its middle: [start, end] in the original. */
-function cutOf(original, sent) {
-  let [head, tail] = [0, 0];
-  while (head < sent.length && original[head] === sent[head]) head++;
-  while (tail < Math.min(sent.length, original.length) - head && original.at(-1 - tail) === sent.at(-1 - tail)) tail++;
-  return [head, original.length - tail];
+/** What was sent of a text that was cleared: its spans in the original, between the marks and gaps. */
+function keptOf(original, sent) {
+  let done = 0;
+  return sent.split(/\[[^\]\n]*: \d+ characters cut\]|\.\.\.|[…\n]/).flatMap((piece) => {
+    const start = piece.trim() ? original.indexOf(piece.trim(), done) : -1;
+    return start < 0 ? [] : [[start, (done = start + piece.trim().length), "window"]];
+  });
+}
+
+/** The texts of a message as they stood before it was cleared. Old JSON is sent as lines of values. */
+function uncutTexts({ index, own }) {
+  const [texts, read] = [textsOf(wireOf(index)), data.texts[data.messages[index].speech]];
+  const isOld = own.role !== "assistant" && texts.length === 1 && textsOf(own)[0].startsWith("[Output cleared");
+  return isOld && read ? [read] : texts;
 }
 
 /** Its remaining fields, such as a time or a call's id, which a search should not take for speech. */

@@ -73,11 +73,8 @@ function asSaid(index, { view, pattern }) {
   const left = (text) => marked(text, pattern);
   let texts;
   let fate;
-  if (sent?.cut && wire.role !== "assistant") {
-    texts = textsOf(wire).map((text, at) => {
-      const [start, end] = cutOf(text, textsOf(sent.own)[at] ?? "");
-      return divided(text, [[0, start, "window"], [end, text.length, "window"]], kept, left);
-    });
+  if (sent?.cut) {
+    texts = uncutTexts(sent).map((text, at) => divided(text, keptOf(text, textsOf(sent.own)[at] ?? ""), kept, left));
     fate = "cut to fit, underlined words sent";
   } else if (sent) {
     texts = textsOf(sent.own).map((text) => kept(text, "window"));

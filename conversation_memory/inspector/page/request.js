@@ -41,16 +41,16 @@ function messageIn(entry, state) {
     const frame = () => element("div", "row frame", element("p", "said", marked(line, state.pattern)));
     message.append(line.part ? rowOf(lineText(line), line.part, line.turn, state) : frame());
   }
-  const originals = entry.cut ? textsOf(wireOf(entry.index)) : [];
+  const originals = entry.cut ? uncutTexts(entry) : [];
   textsOf(entry.own).forEach((text, at) => {
     message.append(rowOf(text, entry.part, entry.turn, state));
-    if (entry.own.role !== "assistant" && originals[at] && originals[at] !== text) message.append(cutFrom(originals[at], text));
+    if (originals[at] && originals[at] !== text) message.append(cutFrom(originals[at], text));
   });
   return message;
 }
 
 function cutFrom(original, sent) {
-  const cut = original.slice(...cutOf(original, sent));
+  const cut = divided(original, keptOf(original, sent), () => "\0", (text) => text).textContent.replace(/\0[\s\0]*/g, "\n…\n");
   return element("details", "cut", element("summary", "", "What was cut, and not sent"), element("p", "said", cut));
 }
 

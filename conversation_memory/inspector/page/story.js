@@ -2,7 +2,7 @@
 
 const MOST_RECALLS = 6;
 const OUTRANKED = "The record is full of passages that rank higher, of any age, and none of this turn’s found room.";
-const UNTRACED = "Its tool calls left no trace: actions come before look-ups, then the newest, while there is room.";
+const UNTRACED = "Its tool calls left no trace: each tool’s newest calls come first, while there is room.";
 
 function storyOf(turn, view) {
   if (turn > view.turn) return [];
