@@ -32,7 +32,9 @@ def request_tokens(messages, tools=None, count=tokens):
         parts = [content] if isinstance(content, str) else [part.get("text", "") for part in content]
         total += 4 + sum(count(part) for part in parts if part)
         total += count(message["name"]) + 1 if message.get("name") else 0
-        total += count(json.dumps(message["tool_calls"])) if message.get("tool_calls") else 0
+        total += (
+            count(json.dumps(message["tool_calls"], ensure_ascii=False)) if message.get("tool_calls") else 0
+        )
         total += count(message["tool_call_id"]) if message.get("tool_call_id") else 0
     return total
 
@@ -60,6 +62,11 @@ def words(text):
     return re.findall(r"[$€£%]|\w+", text.lower())
 
 
+def unnumbered(text):
+    """Without the numbers that the items of a JSON list are given."""
+    return re.sub(r"(?m)^\d+: ", "", text)
+
+
 def is_subsequence(part, whole):
     remaining = iter(whole)
     return all(item in remaining for item in part)
@@ -73,7 +80,7 @@ def check_only_what_was_said(history, sent):
             assert any(
                 m["role"] in ("tool" if speaker.startswith("Tool ") else speaker.lower())
                 and (m.get("name") or "").split(" ")[0].lower() in speaker.lower()
-                and is_subsequence(words(quoted), words(text_of([m])))
+                and is_subsequence(words(unnumbered(quoted)), words(text_of([m])))
                 for m in spoken
             ), f"never said, or out of order: {speaker}: {quoted}"
 
@@ -113,10 +120,7 @@ def check_cleared(message, original):
         if text != whole:
             assert len(MARK.findall(text)) == 1
             whole = whole if isinstance(whole, str) else json.dumps(whole)
-            kept = [
-                word for word in words(MARK.sub("", text)) if not word.isdigit()
-            ]  # JSON lists get numbers
-            assert set(kept) <= set(words(whole))
+            assert all(word in whole.lower() for word in words(unnumbered(MARK.sub("", text))))
     return True
 
 
@@ -149,7 +153,7 @@ def check_fates(history, sent, report):
     lines = QUOTE_LINE.findall(f"{block(sent, MEMORY_FRAME)}\n{block(sent, TRACE_FRAME)}")
     assert [words(text) for _, text in lines] == [words(quote.text) for quote in quotes]
     for quote in quotes:
-        assert is_subsequence(words(quote.text), words(text_of(turns[quote.turn - 1])))
+        assert is_subsequence(words(unnumbered(quote.text)), words(text_of(turns[quote.turn - 1])))
     remembered = {turn.number for turn in report.turns if turn.fate in ("noted", "condensed")}
     assert remembered == {quote.turn for quote in quotes} - {len(turns) - report.in_window + 1}
 
