@@ -83,6 +83,8 @@ def main():
     parser.add_argument("--development", action="store_true", help="use the half that is not held out")
     parser.add_argument("--prompts", type=Path, help="a folder for memory's prompts, each with its reply")
     args = parser.parse_args()
+    if args.prompts:
+        args.prompts.mkdir(parents=True, exist_ok=True)
     rows = (args.data / "conversations" / "agent_runs.jsonl").read_text("utf-8").splitlines()
     runs = list(map(json.loads, rows[not args.development :: 2]))
     for budget in BUDGETS:

@@ -23,7 +23,7 @@ MARKS: dict[Kind, str] = {
 
 _PARTS_READ = 6  # at each end of a very long text
 _UNBROKEN = 200, 0.7  # of the room past so many tokens, the share for the text's start and end
-_LINES_SHARE = 0.45  # of the rest, ahead of names
+_LINES_SHARE = 0.5, 0.2  # of the rest, ahead of names: in text, and in JSON, whose lines are mostly keys
 _MISFITS = 6
 _SMALLEST = 3  # tokens
 _NOT_SPACE, _INDENT, _LINE_END = re.compile(r"\S"), re.compile(r"[ \t]*\Z"), re.compile(r"[ \t\r]*\n")
@@ -80,7 +80,7 @@ class Gist:
         """By their `worths` in the conversation, or else by their mentions here."""
         found = [
             (
-                -(worths.get(text, 0) if worths else name.mentions) / (len(text) + 12) / (1 + text.isdigit()),
+                -(worths.get(text, 0) if worths else name.mentions) / (len(text) + 12),
                 at,
                 name.span,
                 text,
@@ -160,7 +160,7 @@ def cleared(text: str, kind: Kind, cap: int, count: Count, as_sent: Count) -> st
     room = cap - count(MARKS[kind].format(len(source))) - 1
     unbroken = max(0, room - _UNBROKEN[0] * (kind != "newest")) * _UNBROKEN[1]
     room -= gist.add_run(unbroken * 0.75) + gist.add_run(unbroken * 0.25, backwards=True)
-    room -= gist.add_lines(room * _LINES_SHARE)
+    room -= gist.add_lines(room * _LINES_SHARE[parts[0].structured])
     room -= gist.add_names(room)
     room -= gist.add_lines(room)
     gist.add_run(room)

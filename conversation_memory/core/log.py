@@ -27,10 +27,8 @@ from .outputs import Output, judged, value_parts
 from .steps import Step
 
 SEARCH_TOOL = "search_conversation"
-CLEARED, WORTH_CLEARING = (
-    100,
-    160,
-)  # tokens: that a result or a long argument keeps, if it has more than so many
+# A result or a long argument keeps so many tokens when it is cleared, and is left whole up to so many.
+CLEARED, WORTH_CLEARING = 120, 180
 
 _LOOK_AROUND = 8  # spoken entries to search for a question or its answer
 _KEY_CONTEXT = 3  # spoken entries
