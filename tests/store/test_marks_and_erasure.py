@@ -9,7 +9,8 @@ from sqlalchemy import select
 from conversation_memory import Memory
 from conversation_memory.core.marks import Judgement, Mark
 from conversation_memory.store import Store, integrity, marks, schema
-from tests.support.conversations import assistant, shown_in, user, wait_for_condenser
+from tests.support.agents import called, rounds
+from tests.support.conversations import assistant, pointing, shown_in, user, wait_for_condenser
 
 THINGS = ["slates", "bricks", "gutters", "windows", "timber", "paint", "cables", "tiles", "pipes", "doors"]
 SEARCH_WORD = "outlay"  # which nobody says
@@ -121,6 +122,23 @@ def test_a_conversations_search_words_serve_another_process(store_url):
     interview.prepare()
     assert found_by_search_word(memory_on(store_url, "rules").conversation("read"))
     assert not found_by_search_word(memory_on(store_url, "rules").conversation("unread"))
+
+
+def test_a_mark_on_a_tools_output_is_stored_audited_and_redacted(store_url):
+    finding = "The boiler is due for its yearly test."
+    output = "\n".join([*(f"Row {n} was checked." for n in range(40)), finding, "Bye.", "End."])
+    condenser = pointing(essential=[finding], search={finding: SEARCH_WORD})
+    agent = memory_on(store_url, condenser).conversation("p")
+    agent.extend([user("Look it up."), *called("read_file", {}, output), assistant("Done."), user("Next.")])
+    agent.extend(rounds(30))
+    sent = agent.prepare(budget=3000).messages
+    assert SEARCH_WORD in repr(rows(store_url, schema.lines))
+    found = integrity.audit(Store(store_url).transcripts, "p")
+    assert (found.problems, found.bad_lines) == ([], {})
+    assert memory_on(store_url, pointing()).conversation("p").prepare(budget=3000).messages == sent
+    agent.redact(1)
+    assert SEARCH_WORD not in repr(rows(store_url, schema.lines))
+    assert "boiler" not in repr(agent.prepare(budget=3000).messages)
 
 
 def test_erase_takes_all_that_was_derived_and_nothing_else(store_url):
