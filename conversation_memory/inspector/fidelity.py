@@ -3,12 +3,12 @@
 Sets of words are kept as the bits of an integer, since every turn takes the union of a hundred of them.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import reduce
 from itertools import chain
 from operator import or_
 
-from ..claims.cues import NAME
 from ..core.log import Log
 from ..core.report import Report
 from ..text.lexicon import EN
@@ -17,12 +17,14 @@ from ..text.terms import STOP_WORDS, content_terms, words
 KINDS = ("content word", "figure", "name")
 
 _REPLY_FRAMING = 3
+_IN_MID_SENTENCE = re.compile(r"(?<=[\w,;] )(?![a-z]|I\b)\w[\w&-]*")
 
 
 def facts_in(text: str) -> set[str]:
     """Figures and names, in lower case."""
     figures = {word for word in words(text) if word[-1].isdigit() or word in EN.number_words - {"one"}}
-    return figures | {word for name in NAME.findall(text) for word in words(name)}
+    names = (word for word in _IN_MID_SENTENCE.findall(text) if word[0].isupper())
+    return figures.union(*map(words, names))
 
 
 class Fidelity:
