@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from ..errors import InputError
 from ..runtime.request import Condenser
 from ..runtime.settings import Settings
+from ..transcripts import read_transcript
+from ..transcripts.saving import write_private
 from .html import Heading, render
 from .replay import Progress, Replay
 from .sources import Source, from_file, from_store, names_a_file
@@ -27,8 +29,6 @@ def source_of(
     if not isinstance(conversation, str | os.PathLike):
         source = Source("Conversation", conversation)
     elif names_a_file(conversation):
-        from ..transcripts import read_transcript
-
         source = from_file(conversation, read_transcript(conversation))
     else:
         source = from_store(repository(), str(conversation))
@@ -47,7 +47,7 @@ def write_page(
     """Returns the number of turns."""
     path = _checked_output(output, source)
     data = Replay(source, settings, tools=tools, model=model).run(progress)
-    path.write_bytes(render(_heading(source, settings, **data["condenser"]), data))
+    write_private(path, render(_heading(source, settings, **data["condenser"]), data))
     return len(data["steps"])
 
 

@@ -58,6 +58,13 @@ def test_a_file_is_replayed_without_a_model(talk, page):
     assert sorted(path.name for path in page.parent.iterdir()) == ["page.html", "talk.json"]
 
 
+def test_only_its_owner_can_read_the_page_even_where_it_replaces_a_public_one(talk, page):
+    page.write_text("An older page.")
+    page.chmod(0o644)
+    inspect(talk)
+    assert page.stat().st_mode & 0o777 == 0o600 and heading_of(page)[0] == talk
+
+
 def test_python_and_the_command_write_the_same_page(talk, page):
     inspect(talk, "--budget", "900")
     Memory(budget=900).inspect(talk, "again.html")
