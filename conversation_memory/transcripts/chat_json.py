@@ -169,7 +169,7 @@ def _utterances(
     if speaker.isdigit() and not role:
         speaker = f"Speaker {speaker}"
     said = fields.utterance(speaker, role, text, time)
-    said.tool_fields = tools or None
+    said.tool_fields, said.cut_off = tools or None, record.get("cutoff") is True
     return [said] if text or tools or said.role == "tool" else []
 
 

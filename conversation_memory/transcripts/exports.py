@@ -13,9 +13,10 @@ from .transcript import Draft, Utterance
 COLUMNS = ["conversation", "part", "turn", "time", "role", "name", "content"]
 FOLLOW_UPS = "Follow-ups"
 SIMULATED = "Simulated interview: a model played the respondent."
+CUT_OFF = "Cut off: the model reached its token limit."
 
 _FOLLOW_UP = "follow-up"
-_SIMULATED = "simulated"
+_SIMULATED, _CUT_OFF = "simulated", "cut_off"
 _NOT_XML = re.compile(r"[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CONTROL = r"\x00-\x08\x0b-\x1f\x7f-\x9f"
 _MARKUP = re.compile(rf"([\\`*_\[\]<>#|~]|&(?=#?\w+;))|([{_CONTROL}\n\u2028\u2029\ufeff]|[ \t\xa0]\Z)")
@@ -38,6 +39,7 @@ class Spoken:
     time: str | None
     follow_up: bool
     simulated: bool = False  # a model played the respondent of this interview
+    cut_off: bool = False  # the model's token limit ended this reply
 
 
 Interviews = Iterable[tuple[str, list[Spoken]]]
@@ -67,6 +69,7 @@ def write_json(interviews: Interviews) -> str:
                 "turn": each.turn,
                 "time": each.time,
             }
+            | ({_CUT_OFF: True} if each.cut_off else {})
             for each in said
             if each.follow_up == follow_up
         ]
@@ -82,14 +85,15 @@ def write_json(interviews: Interviews) -> str:
 
 
 def write_csv(interviews: Interviews) -> str:
-    """The last column is there only if an interview is simulated."""
-    rows = [[*COLUMNS, _SIMULATED]]
+    """The last two columns are each there only if a row needs it."""
+    rows = [[*COLUMNS, _CUT_OFF, _SIMULATED]]
     for id, said in interviews:
         for each in said:
             part = _FOLLOW_UP if each.follow_up else "interview"
             cells = [id, part, str(each.turn), each.time or "", each.role, each.name or "", each.content]
-            rows.append([*cells, _SIMULATED * each.simulated])
-    return csv_text(rows if any(row[-1] for row in rows[1:]) else [row[:-1] for row in rows])
+            rows.append([*cells, _CUT_OFF * each.cut_off, _SIMULATED * each.simulated])
+    used = [at for at, name in enumerate(rows[0]) if name in COLUMNS or any(row[at] for row in rows[1:])]
+    return csv_text([row[at] for at in used] for row in rows)
 
 
 def csv_text(rows: Iterable[list[str]]) -> str:
@@ -121,7 +125,9 @@ def read_csv(header: list[str], rows: list[list[str]]) -> list[Draft] | None:
             return None
         draft = drafts.setdefault(id, Draft(title=id))
         draft.utterances.append(_utterance(name or None, content, role, time, part == _FOLLOW_UP))
-        draft.simulated |= (_SIMULATED, _SIMULATED) in zip(names, map(str.strip, row), strict=False)
+        flags = {name for name, cell in zip(names, row, strict=False) if cell.strip() == name}
+        draft.simulated |= _SIMULATED in flags
+        draft.utterances[-1].cut_off = _CUT_OFF in flags
     return list(drafts.values())
 
 
@@ -142,6 +148,8 @@ def _blocks(id: str, said: list[Spoken]) -> Iterator[str]:
         name, details = speaker_line(each)
         yield f"**{_escaped(name)}** ({_escaped(details)})"
         yield "\n".join(_quoted(each.content))
+        if each.cut_off:
+            yield f"*{CUT_OFF}*"
 
 
 def read_markdown(text: str) -> list[Draft] | None:
@@ -157,6 +165,8 @@ def read_markdown(text: str) -> list[Draft] | None:
             quotes[-1][1].append(_unescaped(line[1:].removeprefix(" ")))
         elif drafts and line == f"*{SIMULATED}*":
             drafts[-1].simulated = True
+        elif quotes and line == f"*{CUT_OFF}*":
+            quotes[-1][0].cut_off = True
         elif line == f"## {FOLLOW_UPS}":
             following_up = True
         elif drafts and (match := _SPEAKER.fullmatch(line)):

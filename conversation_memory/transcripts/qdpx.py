@@ -8,7 +8,7 @@ from collections import Counter
 from datetime import UTC, datetime
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from .exports import FOLLOW_UPS, SIMULATED, Interviews, Spoken, is_simulated, xml_text
+from .exports import CUT_OFF, FOLLOW_UPS, SIMULATED, Interviews, Spoken, is_simulated, xml_text
 
 _PROGRAM = "conversation-memory"
 _CODES = {
@@ -41,7 +41,7 @@ def _text(said: list[Spoken]) -> tuple[str, list[tuple[str, int, int]]]:
         # Programs that code by speaker look for a name at the start of a line, so speech is indented.
         lead, words = xml_text(f"{heading}{label} "), re.sub(r"\n(?=.)", "\n    ", xml_text(each.content))
         spans.append((_code(each), length + len(lead), length + len(lead) + len(words)))
-        pieces.append(f"{lead}{words}\n\n")
+        pieces.append(f"{lead}{words}\n\n" + f"    [{CUT_OFF}]\n\n" * each.cut_off)
         length += len(pieces[-1])
     return "".join(pieces), spans
 

@@ -32,6 +32,7 @@ def finish(draft: Draft, interviewers: Sequence[str]) -> Transcript:
     if reason:
         utterances = [_cast(utterance, chosen) for utterance in utterances]
         remarks.append(f"Took {_shortlist(list(chosen))} for the interviewer ({reason}).")
+    in_order = sorted(utterances, key=lambda utterance: utterance.follow_up)
     return Transcript(
         messages=[_message(utterance) for utterance in utterances if not utterance.follow_up],
         title=draft.title,
@@ -40,6 +41,7 @@ def finish(draft: Draft, interviewers: Sequence[str]) -> Transcript:
         recording_times=tuple(utterance.clock for utterance in utterances if not utterance.follow_up),
         simulated=draft.simulated,
         follow_ups=[_message(utterance) for utterance in utterances if utterance.follow_up],
+        cut_off=tuple(at for at, utterance in enumerate(in_order) if utterance.cut_off),
     )
 
 

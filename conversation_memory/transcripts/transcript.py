@@ -20,6 +20,8 @@ class Transcript:
         follow_ups: The follow-up questions and answers in one of our own exports, as chat messages.
         recording_times: For each message, where it stands in the recording, such as "00:12:09", or None.
         simulated: Whether one of our own exports says that a model played the respondent.
+        cut_off: The positions, in `messages + follow_ups`, of the replies that such an export marks as cut
+            off by the model's token limit.
     """
 
     messages: list[dict[str, Any]]
@@ -29,6 +31,7 @@ class Transcript:
     follow_ups: list[dict[str, Any]] = field(default_factory=list)
     recording_times: tuple[str | None, ...] = ()
     simulated: bool = False
+    cut_off: tuple[int, ...] = ()
 
 
 @dataclass(slots=True)
@@ -43,6 +46,7 @@ class Utterance:
     follow_up: bool = False
     clock: str | None = None  # in the recording, where `time` is a date
     new_voice: bool = False  # the file says that the speaker changes here
+    cut_off: bool = False
 
 
 @dataclass

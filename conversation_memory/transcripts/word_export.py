@@ -3,7 +3,7 @@
 import io
 from datetime import UTC, datetime
 
-from .exports import FOLLOW_UPS, SIMULATED, Interviews, is_simulated, speaker_line, xml_text
+from .exports import CUT_OFF, FOLLOW_UPS, SIMULATED, Interviews, is_simulated, speaker_line, xml_text
 
 
 def write_docx(interviews: Interviews) -> bytes:
@@ -45,6 +45,8 @@ def write_docx(interviews: Interviews) -> bytes:
                 run.bold = True
             line.add_run(xml_text(f" ({details})"))
             add(each.content, "Speech")
+            if each.cut_off:
+                add(CUT_OFF, "Notice")
     file = io.BytesIO()
     document.save(file)
     return file.getvalue()

@@ -11,11 +11,14 @@ import pytest
 from lxml import etree
 from typer.testing import CliRunner
 
-from conversation_memory import InputError, Memory
+from conversation_memory import InputError, Memory, read_transcript
 from conversation_memory.cli import build_app
+from conversation_memory.transcripts import exports
 from conversation_memory.transcripts.exports import Spoken
 from conversation_memory.transcripts.pseudonym_draft import draft_table
 from conversation_memory.transcripts.pseudonyms import Pseudonyms
+from conversation_memory.transcripts.qdpx import write_qdpx
+from conversation_memory.transcripts.word_export import write_docx
 
 APP = build_app()
 ANSWER = "Ask Marta 🥖 <b>&\nAnn Lee: no.\n\nOr mail ines.duarte@example.com. Rui does the books."
@@ -67,6 +70,32 @@ def test_times_and_the_mark_of_simulation_survive_export_and_import(cli, name):
     assert [person, persona] == json.loads(cli("export", "--follow-ups", "--format", "json").stdout)
     assert [each["time"] for each in person["messages"]] == ["00:00:04", "00:01:11"]
     assert (person.get("simulated"), persona["simulated"], len(persona["follow_ups"])) == (None, True, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("s.md", exports.write_markdown),
+        ("s.json", exports.write_json),
+        ("s.csv", exports.write_csv),
+        ("s.docx", write_docx),
+    ],
+)
+def test_a_reply_that_was_cut_off_is_marked_and_the_mark_is_no_speech(saved, name, write):
+    texts = ["Both?", "Take both, unless", f"*{exports.CUT_OFF}*", exports.CUT_OFF, "Sure?", "Only if"]
+    said = [
+        Spoken(at // 2 + 1, ("user", "assistant")[at % 2], None, text, None, at > 3, cut_off=at in (1, 5))
+        for at, text in enumerate(texts)
+    ]
+    transcript = read_transcript(saved(write([("p1", said)]), name))
+    assert [each["content"] for each in transcript.messages + transcript.follow_ups] == texts
+    assert transcript.cut_off == (1, 5)
+
+
+def test_a_refi_qda_project_marks_a_cut_off_reply_outside_its_coded_words(saved):
+    path = saved(write_qdpx([("p1", [Spoken(1, "assistant", None, "Only if", None, False, cut_off=True)])]))
+    assert f"Assistant: Only if\n\n    [{exports.CUT_OFF}]" in everything_in(path)
+    assert 'startPosition="11" endPosition="18"' in everything_in(path)
 
 
 def test_word_opens_the_export_and_speech_stays_speech(cli):
