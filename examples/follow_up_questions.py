@@ -35,7 +35,8 @@ def main():
     parser.add_argument("--store", default="conversation-memory.db")
     args = parser.parse_args()
 
-    model = ChatClient(args.base_url, args.model, api_key=os.environ.get("OPENAI_API_KEY"), max_tokens=40)
+    key = os.environ.get("CONVERSATION_MEMORY_API_KEY")
+    model = ChatClient(args.base_url, args.model, api_key=key, max_tokens=40)
     memory = Memory(budget=300, store=args.store, condenser="rules")
     for name, first_answer in FIRST_ANSWERS.items():
         interview = memory.conversation(f"example-{name}", model=model, system=f"You are a {name}. Be brief.")

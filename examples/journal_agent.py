@@ -30,7 +30,8 @@ def main():
     parser.add_argument("question", nargs="?", default="Which food am I allergic to?")
     args = parser.parse_args()
 
-    model = ChatClient(args.base_url, args.model, api_key=os.environ.get("OPENAI_API_KEY"), max_tokens=40)
+    key = os.environ.get("CONVERSATION_MEMORY_API_KEY")
+    model = ChatClient(args.base_url, args.model, api_key=key, max_tokens=40)
     memory = Memory(budget=2000, store=args.store, condenser="rules")
     journal = memory.journal(
         "example-companion",

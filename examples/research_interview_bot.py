@@ -45,7 +45,8 @@ def main():
     parser.add_argument("--person")
     args = parser.parse_args()
 
-    model = ChatClient(args.base_url, args.model, api_key=os.environ.get("OPENAI_API_KEY"), max_tokens=200)
+    key = os.environ.get("CONVERSATION_MEMORY_API_KEY")
+    model = ChatClient(args.base_url, args.model, api_key=key, max_tokens=200)
     memory = Memory(budget=args.budget, store=args.store, background=False)
     if args.person:
         conversation = memory.conversation(f"example-{args.person}")

@@ -13,14 +13,15 @@ if TYPE_CHECKING:
     from ..llm.client import ChatClient
 
 DEFAULT_BUDGET = 8000
-API_KEY_VARIABLES = ("CONVERSATION_MEMORY_API_KEY", "OPENAI_API_KEY")
+API_KEY_VARIABLE = "CONVERSATION_MEMORY_API_KEY"
 
 Budget = Annotated[int, typer.Option(min=1, help="The most prompt tokens in a request.")]
 BaseUrl = Annotated[
     str | None,
     typer.Option(
         envvar="CONVERSATION_MEMORY_BASE_URL",
-        help=f"An OpenAI-compatible endpoint. Its key is read from {' or '.join(API_KEY_VARIABLES)}.",
+        help=f"An OpenAI-compatible endpoint. Its key is read from {API_KEY_VARIABLE}, "
+        "or, for OpenAI's own, from OPENAI_API_KEY.",
     ),
 ]
 ModelName = Annotated[
@@ -49,9 +50,25 @@ def required_client(base_url: str | None, model: str | None, **params: Any) -> "
 
     if not base_url or not model:
         raise InputError("Give both --base-url and --model, such as http://127.0.0.1:11434/v1 and llama3.2.")
-    key = next(filter(None, map(os.environ.get, API_KEY_VARIABLES)), None)
+    key = key_for(base_url)
+    hint = "" if key else f"None was sent: put this server's key in {API_KEY_VARIABLE}."
     given: dict[str, Any] = {"timeout": 600.0} | {
         name: value for name, value in params.items() if value is not None
     }
-    CLIENTS.append(client := MeteredClient(base_url, model, api_key=key, **given))
+    CLIENTS.append(client := MeteredClient(base_url, model, api_key=key, key_hint=hint, **given))
     return client
+
+
+def key_for(base_url: str) -> str | None:
+    """OPENAI_API_KEY is set for other programs, so it goes only where OpenAI's own SDK would send it."""
+    from ..llm.client import http_url
+
+    if key := os.environ.get(API_KEY_VARIABLE):
+        return key
+    url, home = http_url(base_url), http_url(os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com")
+    if url is None or home is None:
+        return None
+    # OpenAI's regions, such as eu.api.openai.com, take the same keys.
+    host = "api.openai.com" if url.host.endswith(".api.openai.com") and url.host != home.host else url.host
+    is_home = (url.scheme, host, url.port) == (home.scheme, home.host, home.port)
+    return os.environ.get("OPENAI_API_KEY") if is_home else None

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..formats.base import Wire
+from ..llm.replies import joined
 from ..runtime.flow import Model, not_async
 from ..runtime.models import chat_client_of
 
@@ -18,12 +19,12 @@ _END = object()
 
 
 def whole(model: Model, messages: list[Wire]) -> str:
-    return "".join(_pieces(not_async(model(messages))))
+    return joined(_pieces(not_async(model(messages))))
 
 
 async def awhole(model: Model, messages: list[Wire]) -> str:
     client = chat_client_of(model)
-    return "".join([piece async for piece in _apieces(client.acall if client else model, messages)])
+    return joined([piece async for piece in _apieces(client.acall if client else model, messages)])
 
 
 def streamed(model: Model, messages: list[Wire]) -> tuple[str, Generator[str, None, None]]:

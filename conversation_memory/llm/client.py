@@ -15,6 +15,7 @@ import tenacity
 from ..errors import InputError, ProviderError
 from ..forks import after_fork
 from ..formats.base import plain
+from ..hosts import is_this_machine
 from .replies import Reply, StreamReader, read_reply
 from .retries import TransientError, error_for, policy
 from .usage import LISTENER
@@ -106,7 +107,7 @@ class ChatClient:
     @property
     def _http(self) -> httpx.Client:
         if self._pool is None:
-            self._pool = httpx.Client(headers=self._headers, timeout=self._timeout, verify=_tls())
+            self._pool = httpx.Client(**self._connection())
         return self._pool
 
     def _drop_pool(self) -> None:
@@ -115,7 +116,12 @@ class ChatClient:
 
     def _async_http(self) -> httpx.AsyncClient:
         """One per call: a pool is bound to its event loop, and a client may outlive several."""
-        return httpx.AsyncClient(headers=self._headers, timeout=self._timeout, verify=_tls())
+        return httpx.AsyncClient(**self._connection())
+
+    def _connection(self) -> dict[str, Any]:
+        """HTTP_PROXY is the way to other machines. What is meant for this one must not leave it."""
+        remote = not is_this_machine(self._url.host)
+        return {"headers": self._headers, "timeout": self._timeout, "verify": _tls(), "trust_env": remote}
 
     def _body(self, messages: Messages, params: Mapping[str, Any], *, stream: bool) -> dict[str, Any]:
         """The method that was called decides whether to stream, and no parameter does."""

@@ -6,6 +6,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
+import httpx
+
 from ..errors import ProviderError
 from .client import ChatClient, Messages, _usage_of
 from .replies import Reply
@@ -27,10 +29,11 @@ class Usage:
 
 
 class MeteredClient(ChatClient):
-    """Counts the blocking calls, with the condenser's apart."""
+    """Counts the blocking calls, with the condenser's apart. `key_hint` ends the message of a 401."""
 
-    def __init__(self, *args: Any, **options: Any) -> None:
+    def __init__(self, *args: Any, key_hint: str = "", **options: Any) -> None:
         super().__init__(*args, **options)
+        self._key_hint = key_hint
         self.usage, self.condenser_usage = Usage(), Usage()
         self._counting = threading.Lock()
 
@@ -68,6 +71,14 @@ class MeteredClient(ChatClient):
             return (reply := super()._reply(body))
         finally:
             self._count(self.usage if _CALLED.get() else self.condenser_usage, body, reply)
+
+    def _send(self, body: dict[str, Any]) -> httpx.Response:
+        try:
+            return super()._send(body)
+        except ProviderError as error:
+            if error.status_code != 401 or not self._key_hint:
+                raise
+            raise ProviderError(f"{error} {self._key_hint}", error.status_code, error.body) from None
 
     def _count(self, usage: Usage, body: dict[str, Any], reply: Reply | None) -> None:
         with self._counting:

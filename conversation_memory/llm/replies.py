@@ -2,12 +2,29 @@
 
 import codecs
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..errors import ProviderError
 from .events import EventReader
 
 _BROKE_OFF = "The model's reply broke off before its end."
+_EARLY_ENDS = ("length", "content_filter")
+
+
+class CutOff(str):
+    """The text of a reply that the server ended early. A stream that was so ended closes with an empty one.
+
+    It is a string so that it passes through any function that a caller puts around a model.
+    """
+
+    __slots__ = ()
+
+
+def joined(pieces: Iterable[str]) -> str:
+    """A reply's pieces as one text, which is `CutOff` if the reply was."""
+    pieces = list(pieces)
+    return (CutOff if any(isinstance(piece, CutOff) for piece in pieces) else str)("".join(pieces))
 
 
 @dataclass(frozen=True)
@@ -25,7 +42,10 @@ class _ReportedError(ProviderError):
 
 def read_reply(body: bytes) -> Reply:
     reply = _read(body, "message")
-    return Reply(_units(reply.text).decode("utf-16-le", "replace"), reply.finish_reason, reply.usage)
+    text = _units(reply.text).decode("utf-16-le", "replace")
+    return Reply(
+        CutOff(text) if reply.finish_reason in _EARLY_ENDS else text, reply.finish_reason, reply.usage
+    )
 
 
 class StreamReader:
@@ -35,7 +55,7 @@ class StreamReader:
         self._events = EventReader()
         # JSON escapes a character such as an emoji as two halves, which may come in two events.
         self._characters = codecs.getincrementaldecoder("utf-16-le")("replace")
-        self._complete = False
+        self._complete = self._cut_off = False
         self.usage: object = None
 
     def feed(self, fragment: bytes) -> list[str]:
@@ -50,10 +70,12 @@ class StreamReader:
         except ProviderError:
             raise ProviderError(_BROKE_OFF) from None
         if whole := self._events.other_lines:  # the server does not stream
-            pieces = [read_reply(bytes(whole)).text]
+            text = read_reply(bytes(whole)).text
+            pieces, self._cut_off = [text], isinstance(text, CutOff)
         elif not self._complete:
             raise ProviderError(_BROKE_OFF)
-        return list(filter(None, [*pieces, self._characters.decode(b"", final=True)]))
+        pieces = list(filter(None, [*pieces, self._characters.decode(b"", final=True)]))
+        return [*pieces, CutOff()] if self._cut_off else pieces
 
     def _piece(self, data: bytes) -> str:
         if data == b"[DONE]":
@@ -61,6 +83,7 @@ class StreamReader:
             return ""
         reply = _read(data, "delta")
         self._complete |= bool(reply.finish_reason)
+        self._cut_off |= reply.finish_reason in _EARLY_ENDS
         self.usage = reply.usage or self.usage
         return self._characters.decode(_units(reply.text))
 

@@ -8,21 +8,23 @@ import pytest
 import tenacity
 
 from conversation_memory import ChatClient, InputError, ProviderError
+from conversation_memory.conversations import calls
 from conversation_memory.llm import client as client_module
+from conversation_memory.llm.replies import CutOff, joined
 from conversation_memory.llm.retries import policy
-from tests.support.chat_server import completion
+from tests.support.chat_server import ChatServer, completion, event_stream
 from tests.support.conversations import user
 
 HELLO = [user("Hello")]
 
 
 async def _joined(pieces):
-    return "".join([piece async for piece in pieces])
+    return joined([piece async for piece in pieces])
 
 
 WAYS = {
     "call": lambda client: client(HELLO),
-    "stream": lambda client: "".join(client.stream(HELLO)),
+    "stream": lambda client: joined(client.stream(HELLO)),
     "acall": lambda client: asyncio.run(client.acall(HELLO)),
     "astream": lambda client: asyncio.run(_joined(client.astream(HELLO))),
 }
@@ -280,3 +282,25 @@ def test_one_client_serves_several_event_loops_and_outlives_close(server):
     client.close()
     assert client(HELLO) == "Noted."
     assert "secret" not in repr(client)
+
+
+@pytest.mark.parametrize("variable", ["HTTP_PROXY", "all_proxy"])
+def test_a_model_on_this_machine_is_called_directly(ask, server, monkeypatch, variable):
+    for name in ("NO_PROXY", "no_proxy", "http_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    with ChatServer() as proxy:
+        monkeypatch.setenv(variable, proxy.root)
+        assert ask(server.url) == "Noted."
+    assert (len(server.requests), proxy.requests) == (1, [])
+
+
+@pytest.mark.parametrize(("end", "cut_off"), [("length", True), ("content_filter", True), ("stop", False)])
+@pytest.mark.parametrize("streams", [True, False])
+def test_a_reply_says_whether_it_was_cut_off(ask, server, end, cut_off, streams):
+    text = "You can safely take both, unless"
+    events = event_stream(text).replace('"stop"', f'"{end}"')
+    server.reply = lambda body: (200, {}, events if streams and body.get("stream") else completion(text, end))
+    with ChatClient(server.url, "m") as client:
+        wrapped = calls.whole(lambda messages: client(messages), HELLO)
+        replies = [ask(server.url), wrapped, asyncio.run(calls.awhole(client, HELLO))]
+    assert [(reply, isinstance(reply, CutOff)) for reply in replies] == [(text, cut_off)] * 3
