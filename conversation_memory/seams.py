@@ -19,7 +19,7 @@ from .formats.base import (
     tool_call,
 )
 from .formats.chat import ChatFormat
-from .formats.condenser import carried, reasoned_limit, whole_text
+from .formats.condenser import carried, flattened, reasoned_limit, whole_text
 from .formats.media import MEASURES
 from .formats.responses import ResponsesFormat
 from .memory import engine_for
@@ -33,6 +33,6 @@ __all__ = [
     "ANTHROPIC", "CHAT", "MEASURES", "PER_CALL_OPTIONS", "REPLY_TIMEOUT", "RESPONSES", "Call", "ChatFormat",
     "Condenser", "Engine", "Exchange", "Flow", "Observe", "Prepared", "Reading", "Request",
     "ResponsesFormat", "ToolCall", "ToolOutput", "Wire", "WireFormat", "arun", "as_json", "carried",
-    "check_pins", "cut_field", "dig", "engine_for", "needs_extra", "parts_of", "reasoned_limit",
-    "request_for", "run", "tool_call", "whole_text",
+    "check_pins", "cut_field", "dig", "engine_for", "flattened", "needs_extra", "parts_of",
+    "reasoned_limit", "request_for", "run", "tool_call", "whole_text",
 ]  # fmt: skip

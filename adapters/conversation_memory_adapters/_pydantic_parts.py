@@ -13,6 +13,7 @@ import pydantic_ai.messages as m
 from conversation_memory.seams import (
     ANTHROPIC,
     MEASURES,
+    RESPONSES,
     ChatFormat,
     Prepared,
     Reading,
@@ -43,7 +44,7 @@ class _Parts(ChatFormat):
     """pydantic-ai's parts as chat messages."""
 
     binds_thinking = True
-    held_fields = ("held",)
+    held_fields = (*RESPONSES.held_fields, *ANTHROPIC.held_fields, "held")
 
     def read(self, message: Wire) -> Reading:
         reading = super().read({**message, "content": _without(message["content"], "thinking")})

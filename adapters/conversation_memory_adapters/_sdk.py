@@ -2,11 +2,12 @@
 
 import contextlib
 import functools
-import logging
+import inspect
 from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from conversation_memory import InputError
 from conversation_memory.seams import (
     PER_CALL_OPTIONS,
     Call,
@@ -27,10 +28,6 @@ Client = TypeVar("Client")
 Params = dict[str, Any]
 Send = Callable[[Params, Params | None], Any]  # takes the parameters and the extra body
 
-log = logging.getLogger("conversation_memory")
-
-_METHODS = ("create", "parse", "stream")
-
 
 class _Done(list[Any]):
     """Messages that need no memory, should the SDK route them through a hook."""
@@ -40,20 +37,27 @@ def with_memory(
     original: Client, hook: Callable[[Any], None], resources: Callable[[Any], list[Any]]
 ) -> Client:
     """Another library's patches are bound to the original, so no copy can take them along."""
-    ours = vars(original).get("_own_methods", ())
-    patched = (vars(resource).get(name) for resource in resources(original) for name in _METHODS)
-    if any(method and method not in ours for method in patched):
-        log.warning(
-            "Another library has wrapped this client, and will not see the calls that have memory. "
-            "Add memory first, as in wrap_openai(wrap(client, budget=8000))."
+    if any(patch not in vars(original).get("_own_patches", ()) for patch in _patches(original, resources)):
+        raise InputError(
+            "Another library has wrapped this client. Calls with memory would bypass it, and any masking "
+            "that it does. Add memory first, as in wrap_openai(wrap(client, budget=8000))."
         )
 
     def hook_and_note(client: Any) -> None:
         hook(client)
-        methods = [vars(resource).get(name) for resource in resources(client) for name in _METHODS]
-        vars(client)["_own_methods"] = methods
+        vars(client)["_own_patches"] = _patches(client, resources)
 
     return _hooked_copy(original, hook_and_note)
+
+
+def _patches(client: Any, resources: Callable[[Any], list[Any]]) -> list[Any]:
+    """What has been put in place of a method, on the client or on a resource that gets memory."""
+    return [
+        value
+        for owner in (client, *resources(client))
+        for name, value in vars(owner).items()
+        if name not in ("copy", "with_options") and inspect.isfunction(getattr(type(owner), name, None))
+    ]
 
 
 def _hooked_copy(original: Client, hook: Callable[[Any], None], /, **options: Any) -> Client:

@@ -198,13 +198,15 @@ def _body(call: dict[str, Any]) -> dict[str, Any]:
         {"name": to.tool_name, "description": to.tool_description, "parameters": to.input_json_schema}
         for to in call["handoffs"]
     ]
-    schema = call["output_schema"]
+    schema, settings = call["output_schema"], call["model_settings"]
     return {
+        "extra_body": settings.extra_body,
+        "extra_args": settings.extra_args,
         "instructions": call["system_instructions"],
         "input": call["input"],
         "tools": tools,
         "text": schema.json_schema() if schema and not schema.is_plain_text() else None,
-        "max_output_tokens": call["model_settings"].max_tokens,
+        "max_output_tokens": settings.max_tokens,
         "previous_response_id": call.get("previous_response_id"),
         "conversation": call.get("conversation_id"),
         "prompt": call.get("prompt"),

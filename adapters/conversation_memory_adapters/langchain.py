@@ -3,7 +3,7 @@
 The hook wraps the model call, so the graph's state and its checkpoints never hold memory.
 """
 
-import functools
+import logging
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 from typing import Any
@@ -12,6 +12,7 @@ from conversation_memory import Memory
 from conversation_memory.seams import (
     ANTHROPIC,
     CHAT,
+    RESPONSES,
     Call,
     ChatFormat,
     Condenser,
@@ -22,23 +23,21 @@ from conversation_memory.seams import (
     Wire,
     arun,
     as_json,
-    carried,
     cut_field,
     dig,
     engine_for,
+    flattened,
     needs_extra,
     parts_of,
     request_for,
     run,
     tool_call,
-    whole_text,
 )
 
 from ._options import split_options
 
 with needs_extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
-    from langchain_core.language_models import BaseChatModel
     from langchain_core.messages import (
         AIMessage,
         BaseMessage,
@@ -46,13 +45,15 @@ with needs_extra("langchain"):
         SystemMessage,
         convert_to_messages,
     )
-    from langchain_core.runnables import RunnableConfig, ensure_config
+    from langchain_core.runnables import ensure_config
     from langchain_core.utils.function_calling import convert_to_openai_tool
-    from langgraph.constants import TAG_NOSTREAM
+
+    from ._langchain_models import ModelCall
 
 __all__ = ["MemoryMiddleware"]
 
-_UNSTREAMED = RunnableConfig(tags=[TAG_NOSTREAM])
+log = logging.getLogger("conversation_memory")
+
 _CALL_BLOCKS = ("tool_use", "tool_call", "function_call")  # repeats of the message's tool_calls
 _THOUGHT_BLOCKS = ("thinking", "redacted_thinking", "reasoning", "reasoning_content")
 
@@ -66,11 +67,12 @@ class MemoryMiddleware(AgentMiddleware[Any, Any]):
     def __init__(self, *, memory: Memory | None = None, **options: Any) -> None:
         super().__init__()
         self._engine = engine_for(memory, options)
+        self._warned_of_order = False
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        response: ModelResponse[Any] = run(self._call(request, handler, _condense))
+        response: ModelResponse[Any] = run(self._call(request, handler, is_async=False))
         return response
 
     async def awrap_model_call(
@@ -78,18 +80,28 @@ class MemoryMiddleware(AgentMiddleware[Any, Any]):
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
-        response: ModelResponse[Any] = await arun(self._call(request, handler, _acondense))
+        response: ModelResponse[Any] = await arun(self._call(request, handler, is_async=True))
         return response
 
     def forget(self, messages: Iterable[Any]) -> None:
         """`Memory.forget`, for LangChain's messages."""
         self._engine.forget("", _MESSAGES, [_wire(message) for message in convert_to_messages(messages)])
 
-    def _call(
-        self, call: ModelRequest[Any], handler: Callable[..., Any], condense: Callable[..., Any]
-    ) -> Flow[Any]:
+    def _is_last(self, handler: Callable[..., Any]) -> bool:
+        """Later middleware may mask the messages, or choose the model, and the condenser would bypass it."""
+        is_last = getattr(handler, "__name__", "").startswith("_execute_model")  # LangChain's own last step
+        if not (is_last or self._warned_of_order or self._engine.settings.condenser == "rules"):
+            self._warned_of_order = True
+            log.warning(
+                "Other middleware handles model calls after MemoryMiddleware. A condenser would bypass it, "
+                "so none is called, and rules choose the record. List MemoryMiddleware last."
+            )
+        return is_last
+
+    def _call(self, call: ModelRequest[Any], handler: Callable[..., Any], *, is_async: bool) -> Flow[Any]:
         options, _ = split_options(ensure_config().get("configurable"))
-        model, settings = call.model, call.model_settings
+        target = ModelCall.of(call.model, call.model_settings)
+        model, settings = target.model, flattened(target.all_settings())
         history: list[Any] = convert_to_messages(call.messages)
         name = _first_text(model, "model_name", "model", "model_id")
         endpoint = (
@@ -97,21 +109,24 @@ class MemoryMiddleware(AgentMiddleware[Any, Any]):
         )
         system = _wire(call.system_message)["content"] if call.system_message else ""
         body = {
-            "max_tokens": getattr(model, "max_tokens", None),
             **settings,
             "model": name,
             "messages": [_wire(message) for message in history],
             "system": system,
             "tools": [
                 tool if isinstance(tool, dict) else convert_to_openai_tool(tool)
-                for tool in call.tools
+                for tool in call.tools or settings.get("tools") or ()
                 if not dig(tool, "extras", "defer_loading")
             ],
-            "use_previous_response_id": getattr(model, "use_previous_response_id", False),
             "response_format": _schemas(call.response_format),
         }
-        condenser = Condenser(functools.partial(condense, model, settings), (endpoint, name))
-        request = request_for(_MESSAGES, body, endpoint=endpoint, condenser=condenser, **options)
+        if target.can_condense:
+            options["condenser"] = Condenser(
+                target.acondense if is_async else target.condense, (endpoint, name)
+            )
+        request = request_for(
+            _MESSAGES, body, endpoint=endpoint, may_condense=self._is_last(handler), **options
+        )
         if request is None:
             return (yield Call(lambda: handler(call)))
 
@@ -130,7 +145,8 @@ class _Messages(ChatFormat):
     """Chat messages whose content may be in any provider's blocks, or in LangChain's standard ones."""
 
     binds_thinking = True
-    held_fields = ("previous_response_id", "conversation", "use_previous_response_id")
+    held_fields = (*RESPONSES.held_fields, *ANTHROPIC.held_fields, "use_previous_response_id")
+    unseen_fields = (*CHAT.unseen_fields, *RESPONSES.unseen_fields, *ANTHROPIC.unseen_fields)
 
     def read(self, message: Wire) -> Reading:
         if isinstance(message["content"], str):
@@ -240,22 +256,3 @@ def _schemas(strategy: object) -> list[object]:
 
 def _first_text(model: object, *names: str) -> str | None:
     return next((text for name in names if isinstance(text := getattr(model, name, None), str)), None)
-
-
-def _condense(model: BaseChatModel, settings: dict[str, Any], messages: list[Wire]) -> str:
-    return _text_of(_unobserved(model).invoke(messages, _UNSTREAMED, **carried(settings)))
-
-
-async def _acondense(model: BaseChatModel, settings: dict[str, Any], messages: list[Wire]) -> str:
-    return _text_of(await _unobserved(model).ainvoke(messages, _UNSTREAMED, **carried(settings)))
-
-
-def _unobserved(model: BaseChatModel) -> BaseChatModel:
-    """The run's callbacks do not reach the condenser, but those set on the model would."""
-    return model.model_copy(update={"callbacks": None}) if isinstance(model, BaseChatModel) else model
-
-
-def _text_of(reply: AIMessage) -> str:
-    ends = map(reply.response_metadata.get, ("finish_reason", "stop_reason", "done_reason", "status"))
-    cut_off = {"length", "max_tokens", "content_filter", "incomplete"} & {str(end).lower() for end in ends}
-    return whole_text([str(reply.text)], cut_off=bool(cut_off))

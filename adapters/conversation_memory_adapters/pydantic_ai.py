@@ -30,9 +30,11 @@ from ._options import split_options
 with needs_extra("pydantic-ai"):
     from pydantic_ai import RetryModelRequest, RunContext
     from pydantic_ai import messages as m
-    from pydantic_ai.capabilities import AbstractCapability
+    from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
     from pydantic_ai.direct import model_request
     from pydantic_ai.models import Model, ModelRequestContext
+    from pydantic_ai.models.fallback import FallbackModel
+    from pydantic_ai.models.wrapper import WrapperModel
 
     from ._pydantic_parts import PARTS, History
 
@@ -42,7 +44,7 @@ _HELD_BY_SERVER = ("_previous_response_id", "_previous_message_id", "_conversati
 
 
 class MemoryCapability(AbstractCapability[Any]):
-    """Pass `Memory`'s options, or `memory=`. List it last, so that it sees what other capabilities add.
+    """Pass `Memory`'s options, or `memory=`.
 
     `context`, `pin` and `budget` go in `model_settings={"conversation_memory": {...}}`.
     """
@@ -56,6 +58,10 @@ class MemoryCapability(AbstractCapability[Any]):
     @classmethod
     def get_serialization_name(cls) -> str | None:
         return None  # its options may be functions, which no agent spec can hold
+
+    def get_ordering(self) -> CapabilityOrdering:
+        """Last, wherever it is listed, so that it counts what others add and never sees what they mask."""
+        return CapabilityOrdering(position="innermost", wrapped_by=(AbstractCapability,))
 
     def forget(self, messages: Sequence[m.ModelMessage]) -> None:
         """`Memory.forget`, for pydantic-ai's messages."""
@@ -71,12 +77,19 @@ class MemoryCapability(AbstractCapability[Any]):
         call = replace(request_context, model_settings=settings or None)  # type: ignore[arg-type]
         history = History(call.messages, ctx.run_id)
         if self._resending_to is not call.model:
-            request = _request(call, history, options)
+            request = _request(call, history, options, self._others(ctx))
             self._exchange = self._engine.begin(request) if request else None
         self._resending_to = None
         if self._exchange is None:
             return call
         return replace(call, messages=history.restored(await arun(self._exchange.prepare())))
+
+    def _others(self, ctx: RunContext[Any]) -> list[AbstractCapability[Any]]:
+        """The run's capabilities from outermost to innermost, less pydantic-ai's own."""
+        found: list[AbstractCapability[Any]] = []
+        if ctx.root_capability:
+            ctx.root_capability.apply(found.append)
+        return [one for one in found if not type(one).__module__.startswith("pydantic_ai.")]
 
     async def on_model_request_error(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, error: Exception
@@ -95,7 +108,12 @@ class MemoryCapability(AbstractCapability[Any]):
         return response
 
 
-def _request(call: ModelRequestContext, history: History, options: dict[str, Any]) -> Request | None:
+def _request(
+    call: ModelRequestContext,
+    history: History,
+    options: dict[str, Any],
+    others: list[AbstractCapability[Any]],
+) -> Request | None:
     model, parameters = call.model, call.model_request_parameters
     settings: dict[str, Any] = {**(model.settings or {}), **(call.model_settings or {})}
     tools = [
@@ -110,18 +128,32 @@ def _request(call: ModelRequestContext, history: History, options: dict[str, Any
         "tools": tools + [{"type": tool.kind} for tool in parameters.native_tools],
         "response_format": parameters.output_object and parameters.output_object.json_schema,
         "max_tokens": settings.get("max_tokens"),
+        "extra_body": settings.get("extra_body"),
         "held": any(value for name, value in settings.items() if name.endswith(_HELD_BY_SERVER)),
         "cache_control": caching and {"ttl": "1h" if caching == "1h" else "5m"},
     }
     endpoint = model.base_url or model.system
-    condenser = Condenser(functools.partial(_condense, model, settings), (endpoint, model.model_name))
+    condenser = Condenser(functools.partial(_condense, model, settings, others), (endpoint, model.model_name))
     options = options | {"pin": history.pins(options.get("pin"))}
     request = request_for(PARTS, body, endpoint=endpoint, condenser=condenser, **options)
     instructions = tuple(part.content for part in parameters.instruction_parts or ())
     return request and replace(request, system=instructions)
 
 
-async def _condense(model: Model, callers: dict[str, Any], messages: list[Wire]) -> str:
+def _bare(model: Model) -> Model:
+    """A copy whose own settings, which it would add to any request, are only those that are carried."""
+    bare = copy.copy(model)
+    if isinstance(bare, WrapperModel):
+        bare.wrapped = _bare(bare.wrapped)
+    elif isinstance(bare, FallbackModel):
+        bare.models = list(map(_bare, bare.models))
+    vars(bare)["_settings"] = carried(vars(model).get("_settings") or {})
+    return bare
+
+
+async def _condense(
+    model: Model, callers: dict[str, Any], others: list[AbstractCapability[Any]], messages: list[Wire]
+) -> str:
     prompt: list[m.ModelMessage] = []
     for message in messages:
         role, text = message["role"], message["content"]
@@ -132,5 +164,8 @@ async def _condense(model: Model, callers: dict[str, Any], messages: list[Wire])
                 m.ModelRequest([m.SystemPromptPart(text) if role == "system" else m.UserPromptPart(text)])
             )
     settings: Any = carried(callers) | {"max_tokens": reasoned_limit(callers.get("max_tokens"))}
+    model = _bare(model)
+    for capability in reversed(others):  # a wrapper acts after every hook, and may mask
+        model = capability.get_wrapper_model(model) or model
     reply = await model_request(model, prompt, model_settings=settings, instrument=False)
     return whole_text([reply.text], cut_off=reply.finish_reason in ("length", "content_filter"))

@@ -14,6 +14,7 @@ from ..core.analysis import ToolCall as ToolCall
 from ..core.rendering import JOINER
 from ..errors import InputError
 from ..text.reasoning import without_reasoning
+from .condenser import flattened
 from .media import IMAGE_TOKENS, kind_of, tokens_of
 from .tools import BINARY, output_texts
 
@@ -167,8 +168,8 @@ class WireFormat(ABC):
 
     def messages(self, body: Body) -> list[Any] | None:
         """The history, or None if it is not ours to cut."""
-        history = body.get(self.field)
-        if (not history and not isinstance(history, list)) or any(map(body.get, self.held_fields)):
+        history, held = body.get(self.field), any(map(flattened(body).get, self.held_fields))
+        if held or (not history and not isinstance(history, list)):
             return None
         return message_list(history)
 

@@ -46,7 +46,7 @@ class ChatFormat(WireFormat):
     path = "/chat/completions"
     schema_fields = ("tools", "functions", "response_format")
     reply_limit_fields = ("max_completion_tokens", "max_tokens")
-    unseen_fields = ("web_search_options", "plugins", "data_sources")
+    unseen_fields: tuple[str, ...] = ("web_search_options", "plugins", "data_sources")
 
     def read(self, message: Wire) -> Reading:
         wire_role = message.get("role")

@@ -1,7 +1,8 @@
 """What the condenser's requests and replies have in common, in any format.
 
-The condenser sends a conversation's words again, so all that decides where a request goes, or how long it is
-kept, must hold for it too. Nobody can list those settings. What is listed instead is what must be left out.
+The condenser reads old text that anyone may have written, so it must be able to do nothing but answer. Its
+request is therefore built from a list of what it may take from the caller's, and a setting that is not listed
+never reaches it. Headers are how a gateway is addressed and paid, under any name, so they count as routing.
 """
 
 import re
@@ -16,24 +17,36 @@ SHORT_REPLY = 1024  # tokens: twice what a full reply takes, and a leash for a s
 REASONED_REPLY = 4096  # at least, where reasoning counts towards the limit
 _LONGEST_REPLY = 8192
 
-_LEFT_OUT = {
-    "the prompt": "messages input prompt system instructions documents prediction image citations",
-    "held history": r"previous_\w+_id conversation(_id)? thread compaction context_management resumption",
-    "tools": r"tools tool_choice functions function_call parallel_tool_calls max_tool_calls native_tools "
-    "web_search_options search_parameters plugins data_sources mcp_servers container",
-    "the reply's shape": r"response_format response_model text text_format output_format json_schema grammar "
-    r"guided_\w+ structured_outputs modalities audio echo continue_final_message add_generation_prompt",
-    "streaming": r"stream stream_options include include_usage response_include background(_options)?",
-    "sampling": r"temperature top_\w min_p typical_p n best_of seed stop stop_sequences logit_bias "
-    r"(top_|prompt_)?logprobs \w+_penalty ignore_eos",
-    "length": r"(max|min)_(completion_|output_|new_)?tokens n_predict task_budget",
-    "this one call": "timeout cache_control fallback_credit_token diagnostics conversation_memory",
+_CARRIED = {
+    "the model": "model models fallbacks preset inference_profile betas keep_alive",
+    "its effort": "reasoning reasoning_effort effort thinking think enable_thinking thinking_config "
+    "thinking_level disable_reasoning",
+    "where it goes": "provider route gateway service_tier speed inference_geo storage_routing "
+    "base_url api_base api_version custom_llm_provider aws_region_name vertex_project vertex_location "
+    "extra_query params",
+    "whose it is": "api_key organization project workspace_id user_profile_id billing_policy access_programs "
+    "user safety_identifier metadata request_metadata labels tags",
+    "what is kept": "store store_messages zdr data_collection no-log cache cache_salt prompt_cache_key "
+    "prompt_cache_retention",
+    "what screens it": "moderation guardrails guardrail_config safety_settings model_armor_config "
+    "safe_prompt",
 }
+_NAMES = frozenset(" ".join(_CARRIED.values()).split())
+_MORE_SETTINGS = ("extra_body", "extra_args", "model_kwargs")  # how SDKs pass on what they do not know
+_HEADERS = ("extra_headers", "headers")
+_CARRIED_WITHIN = {
+    "output_config": {"effort"},
+    "prompt_cache_options": {"mode", "ttl"},
+    "options": {"num_ctx"},  # with another, Ollama would load the model again
+}
+_HOLDERS = (*_MORE_SETTINGS, "chat_template_kwargs", "providerOptions", "additional_model_request_fields")
 # pydantic-ai puts the provider's name in front.
-_SETTING = re.compile(
-    rf"(openai_|anthropic_|google_|openrouter_)?({'|'.join(' '.join(_LEFT_OUT.values()).split())})"
+_PROVIDER = re.compile(
+    r"\A(?:openai|anthropic|google(?:_cloud)?|openrouter|bedrock|groq|xai|mistral|cerebras)_"
 )
-_HEADER = re.compile(r"x-stainless-.*|(x-)?idempotency-key|x-(client-)?request-id|accept", re.IGNORECASE)
+_ONE_CALLS_HEADER = re.compile(
+    r"x-stainless-.*|(x-)?idempotency-key|x-(client-)?request-id|accept", re.IGNORECASE
+)
 _OPENAI_REASONER = re.compile(r"\b(?:o\d|gpt-(?:[5-9]|\d\d(?!-turbo)))\b")
 _REASONER = re.compile(
     r"claude|gpt-oss|\br1\b|qwq|qwen-?[3-9]|reason|think|magistral|minimax|kimi|glm-?[4-9]|grok-[3-9]|"
@@ -43,24 +56,33 @@ _ASKS_FOR_REASONING = re.compile(r"reason|think")
 
 
 def carried(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The caller's settings that also hold for the condenser."""
-    kept = {}
-    for name, value in settings.items():
-        if _SETTING.fullmatch(name):
-            continue
-        if isinstance(value, Mapping):
-            if name in ("extra_body", "extra_args"):
-                value = carried(value)
-            elif name in ("extra_headers", "headers"):
-                value = {header: text for header, text in value.items() if not _HEADER.fullmatch(header)}
-            elif name == "output_config":
-                value = {"effort": value["effort"]} if "effort" in value else None
-            elif "budget_tokens" in value:  # thinking that alone could exceed the condenser's limit
-                value = None
-            if value is None:
-                continue
-        kept[name] = value
-    return kept
+    """The caller's settings that also hold for the condenser: its model, privacy and routing."""
+    found = ((name, _carried(_PROVIDER.sub("", name), value)) for name, value in settings.items())
+    return {name: value for name, value in found if value is not None}
+
+
+def _carried(name: str, value: object) -> object:
+    if not isinstance(value, Mapping):
+        if name == "model" and isinstance(value, str):
+            return value.removesuffix(":online")  # OpenRouter's way to add web search
+        return value if name in _NAMES else None
+    if name in _HEADERS:
+        return {header: text for header, text in value.items() if not _ONE_CALLS_HEADER.fullmatch(header)}
+    if name in _HOLDERS:
+        return carried(value) or None
+    if name in _CARRIED_WITHIN:
+        return {key: value[key] for key in value if key in _CARRIED_WITHIN[name]} or None
+    # Thinking with a budget of its own could alone exceed the condenser's limit.
+    return value if name in _NAMES and "budget_tokens" not in value else None
+
+
+def flattened(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings as the server will see them, with those that an SDK only passes on among the rest."""
+    flat = dict(settings)
+    for name in _MORE_SETTINGS:
+        if isinstance(more := settings.get(name), Mapping):
+            flat |= flattened(more)
+    return flat
 
 
 def reasoned_limit(callers: object) -> int:

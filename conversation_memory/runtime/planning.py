@@ -51,7 +51,7 @@ class Planning:
         front = read_front(request, reader)
         history = request.messages[len(front.wires) :]
         match = self.tracks.find(request.scope, reader, history)
-        condenser = self.settings.choose_condenser(request.condenser)
+        condenser = self.settings.choose_condenser(request.condenser) if request.may_condense else None
         # With no store, a process that sees a conversation only once would never use the marks.
         would_use = self.shelf.store or not self.settings.background or 2 * match.shared >= len(history)
         plan = partial(self._draft, request, reader, budget, front, history, condenser if would_use else None)
