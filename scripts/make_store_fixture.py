@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from conversation_memory import Memory
+from conversation_memory.store import participants
 from conversation_memory.store.migrations import MIGRATIONS
 
 SECRET = "the fixture's secret"
@@ -50,6 +51,14 @@ def main():
     journal.add("We opened the shop.", at="2025-02-01T09:00")
     journal.add_sticky("Call me Bea.", "manners", at="2025-02-01")
     journal.rollup("2025-02-03")
+
+    database = memory._stored().store.database
+    with database.writing() as connection:
+        for code in ("p2", "Ines"):
+            participants.add(
+                connection, f"roofs-{code}", "roofs", participants.link_hash(database.salt, code)
+            )
+    memory.conversation("roofs-Ines").erase(withdrawn=True)
     memory.close()
 
 

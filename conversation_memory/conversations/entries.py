@@ -13,6 +13,8 @@ from ..formats.chat import CHAT
 from ..runtime.reader import MOST_CHARACTERS
 from ..store.records import Draft, Head, Part, Row, now, opens_turn
 
+SKIPPED = "[skipped]"  # stands for the answer when a button or a command skips a question
+
 _CHAT_FIELDS = frozenset(
     {"role", "content", "name", "tool_calls", "tool_call_id", "function_call", "refusal", "audio"}
     # Some providers need their own reasoning back during a tool round.
@@ -33,6 +35,12 @@ class Entry:
     time: str | None
     follow_up: bool
     redacted: bool
+    cut_off: bool = False  # the model was stopped at its limit of tokens, so the reply is not whole
+
+    @property
+    def skipped(self) -> bool:
+        """Whether it is the marker of a question that was passed over, and nobody's words."""
+        return self.message["role"] == "assistant" and self.message.get("content") == SKIPPED
 
     @property
     def text(self) -> str:
@@ -60,6 +68,7 @@ def draft_of(message: object, part: Part = "main", key: object = None) -> Draft:
     if not isinstance(given, dict):
         raise InputError(f"A message must be a dict with a role and content, not {type(message).__name__}.")
     time = [given.pop(name) for name in _TIME_FIELDS if name in given] or [now()]
+    remarks = {"cut_off": True} if given.pop("cut_off", None) else {}
     try:
         reading = CHAT.read(given)
         # No request could be prepared from a history that held it.
@@ -69,7 +78,7 @@ def draft_of(message: object, part: Part = "main", key: object = None) -> Draft:
         raise InputError(f"The message cannot be stored: {error}.") from None
     if given.get("content") is None and not (given.keys() - {"name"}) & _CHAT_FIELDS - {"role", "content"}:
         raise InputError("The message cannot be stored: it has no content.")
-    return Draft(given, {"time": _time_text(time[0])}, part, key)
+    return Draft(given, {"time": _time_text(time[0]), **remarks}, part, key)
 
 
 def decode(head: Head, row: Row) -> Stored:
@@ -111,7 +120,8 @@ def entries_of(stored: Iterable[Stored]) -> list[Entry]:
     for item in sorted(stored, key=lambda item: item.part != "main"):
         turn += opens_turn(item.message["role"], turn)
         time, follow_up = item.details.get("time"), item.part != "main"
-        entries.append(Entry(item.position, turn, plain(item.message), time, follow_up, item.redacted))
+        message, cut_off = plain(item.message), bool(item.details.get("cut_off"))
+        entries.append(Entry(item.position, turn, message, time, follow_up, item.redacted, cut_off))
     return entries
 
 

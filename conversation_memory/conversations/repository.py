@@ -1,7 +1,7 @@
 """What one Memory's conversations share: the store, the engine, and a copy of each recent transcript."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +30,12 @@ class ConversationInfo:
     updated: str
     ended: str | None
     metadata: dict[str, Any] = field(repr=False)
+
+    @property
+    def held_back(self) -> bool:
+        """Its participant asked for deletion and has not confirmed, so it must not be used."""
+        progress = self.metadata.get("progress")
+        return isinstance(progress, dict) and "delete" in (progress.get("confirming"), progress.get("late"))
 
 
 @dataclass(frozen=True)
@@ -87,10 +93,10 @@ class Repository:
                 copy.snapshot = copy.snapshot.grown(of_kind(head, kind), rows)
             return copy.snapshot
 
-    def infos(self) -> list[ConversationInfo]:
+    def infos(self, metadata: Mapping[str, Any] | None = None) -> list[ConversationInfo]:
         return [
             ConversationInfo(h.id, h.kind, h.turns, h.follow_ups, h.created, h.updated, h.ended, h.data)
-            for h in self.store.transcripts.heads()
+            for h in self.store.transcripts.heads(metadata)
         ]
 
     def erase(self, names: Iterable[str], *, withdrawn: bool = False) -> list[str]:

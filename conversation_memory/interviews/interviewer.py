@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from ..conversations.conversation import Conversation
+from ..conversations.entries import SKIPPED
 from ..errors import InputError, StoreError
 from ..runtime.flow import Model
 from ..store.records import REDACTED
@@ -23,8 +24,6 @@ from .yes_no import agreement, choice_in
 Status = Literal[
     "consent", "question", "confirm_stop", "confirm_delete", "finished", "stopped", "declined", "withdrawn"
 ]
-
-SKIPPED = "[skipped]"  # stands for the answer when a button or a command skips a question
 
 _WORDING: dict[Status, str] = {
     "confirm_stop": "Of course. Say “stop” to end here and keep your answers, “delete” to end and delete "

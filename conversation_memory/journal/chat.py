@@ -59,7 +59,8 @@ class JournalFlows(Flows):
         field = self.repository.engine.settings.speech_field
         details = {name: value for name, value in {**self.details, "speech_field": field}.items() if value}
         timed = isinstance(message, Mapping) and (message.get("time") or message.get("timestamp"))
-        return replace(draft, details={**details, "time": draft.details["time"] if timed else None})
+        time = draft.details["time"] if timed else None
+        return replace(draft, details={**draft.details, **details, "time": time})
 
     def _append(self, edit: Edit, drafts: Sequence[Draft]) -> None:
         """A question and its answer get one time, so that no other entry can sort between them."""

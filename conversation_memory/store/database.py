@@ -63,14 +63,23 @@ class Database:
     def upsert(self, table: Table) -> postgresql.Insert | sqlite.Insert:
         return postgresql.insert(table) if self.address.server else sqlite.insert(table)
 
-    def scrub(self) -> None:
-        """Rewrite a SQLite file. Deleted rows are zeroed, but pages that were split keep stale copies."""
+    def scrub(self) -> bool:
+        """Rewrite the files. False if that must be done again.
+
+        SQLite zeroes deleted rows, but pages that were split keep stale copies.
+        """
+        if self.address.server:
+            from .postgres import rewrite_tables
+
+            with self._connection() as connection:
+                return rewrite_tables(connection, self.address)
         if self.address.path:
             with self._connection() as connection:
                 connection.exec_driver_sql("VACUUM")
                 # Only a file that its owner switched to a write-ahead log has one to empty.
                 if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
                     raise StoreError(f"{self.address} has a write-ahead log that another process is reading.")
+        return True
 
     def is_sound(self) -> bool:
         """Whether SQLite finds its own pages and indexes in order."""

@@ -1,5 +1,6 @@
 """Removes words for good: a whole conversation, or some of its messages."""
 
+import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,12 +10,14 @@ from sqlalchemy import bindparam, select
 
 from ..errors import InputError, StoreError
 from ..formats.chat import CHAT
-from . import schema, withdrawals
+from . import participants, schema, withdrawals
 from .chain import Chain, mac
 from .database import Database
 from .marks import delete_sources, parse_judgement, sources_in, text_hash, written
 from .records import REDACTED, Head, Row, encoded
 from .transcripts import Edit, head_of, rows_of
+
+log = logging.getLogger("conversation_memory")
 
 _SAVE_ROW = schema.messages.update().where(
     schema.messages.c.conversation == bindparam("uid"), schema.messages.c.position == bindparam("at")
@@ -23,16 +26,21 @@ _UNSCRUBBED = schema.settings.c.name.startswith("unscrubbed ")
 
 
 def erase(database: Database, names: Iterable[str], *, withdrawn: bool = False) -> list[Head]:
-    """Delete these conversations, and return those that there were. Follow it with `scrub`."""
+    """Delete these conversations and their participants' names. Follow it with `scrub`.
+
+    Returns the conversations that there were.
+    """
     with database.writing() as connection:
-        heads = [head for name in sorted(set(names)) if (head := head_of(connection, name, hold=True))]
+        found = {name: head_of(connection, name, hold=True) for name in sorted(set(names))}
+        for name, head in found.items():
+            participants.leave(connection, name, head and _study(head), "withdrawn" if withdrawn else None)
+        heads = list(filter(None, found.values()))
         for head in heads:
             if withdrawn:
                 withdrawals.record(connection, database.salt, _speech(head, rows_of(connection, head)))
-            if database.address.path:  # noted until the file is rewritten, so that this can be run again
-                marks = f"{_mark(database, 'id', head.id)} {_mark(database, 'study', _study(head))}"
-                note = {"name": f"unscrubbed {head.uid}", "value": marks}
-                connection.execute(schema.settings.insert(), note)
+            # Noted until the file is rewritten, so that this can be run again.
+            marks = f"{_mark(database, 'id', head.id)} {_mark(database, 'study', _study(head))}"
+            connection.execute(schema.settings.insert(), {"name": f"unscrubbed {head.uid}", "value": marks})
             # Messages, marks and tiers go with it.
             connection.execute(schema.conversations.delete().where(schema.conversations.c.uid == head.uid))
     return heads
@@ -50,13 +58,19 @@ def scrub(database: Database) -> None:
     with suppress(StoreError), database.reading() as connection:  # a note that stays does no harm
         due += connection.scalars(select(name).where(_UNSCRUBBED))
     try:
-        database.scrub()
+        thorough = database.scrub()
     except StoreError as error:
         raise StoreError(
             "The rows are deleted, but the file could not be rewritten, so traces may remain until you "
             f"erase again, or redact again, in the same way. The rewrite failed because {error}"
         ) from None
-    if due:  # and no others: those were erased too late for this rewrite
+    if not thorough:
+        log.warning(
+            "The rows are deleted, but an older transaction is open in %s, so they stay in its files until "
+            "the next erasure or redaction. Repeat this one when that transaction has ended.",
+            database.address,
+        )
+    elif due:  # and no others: those were erased too late for this rewrite
         with suppress(StoreError), database.writing() as connection:
             done = schema.settings.delete().where(name == bindparam("note"))
             connection.execute(done, [{"note": each} for each in due])

@@ -39,6 +39,7 @@ def _lines_to_marks(connection: Connection) -> None:
 MIGRATIONS = [
     Migration("conversations, lines and journals"),
     Migration("marks in place of lines", _lines_to_marks),
+    Migration("participants", schema.participants.create),
 ]
 
 

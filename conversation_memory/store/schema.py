@@ -88,3 +88,16 @@ tiers = Table(
     Column("lines", Text, nullable=False),
     Column("seal", Text, nullable=False),
 )
+
+# It outlives the interview, and so has no foreign key.
+participants = Table(
+    "cm_participants",
+    TABLES,
+    Column("interview", Text, primary_key=True),  # the id that their conversation has, or will have
+    Column("study", Text, nullable=False),
+    Column("link", Text),  # the salted hash of the link's token
+    Column("outcome", Text),  # "declined" or "withdrawn"
+    Column("updated", Text, nullable=False),
+    Index("cm_participants_study", "study"),
+    Index("cm_participants_link", "link", unique=True),
+)

@@ -1,5 +1,6 @@
 """Conversations and their messages. A writer holds the conversation's row, so writers take turns."""
 
+import json
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -29,9 +30,16 @@ class Transcripts:
     def __init__(self, database: Database, secret: bytes) -> None:
         self.database, self.secret = database, secret
 
-    def heads(self) -> list[Head]:
+    def heads(self, metadata: Mapping[str, Any] | None = None) -> list[Head]:
+        """Those whose metadata has each of these values. None stands for a key that is absent."""
+        wanted = json.loads(encoded(_checked({} if metadata is None else metadata), "metadata"))
+        # Only a string is always written in one way. This narrows the search, and the comparison decides.
+        texts = [encoded(value, "metadata") for value in wanted.values() if isinstance(value, str)]
+        holding = (conversations.c.metadata.contains(text[:200], autoescape=True) for text in texts[:20])
         with self.database.reading() as connection:
-            heads = [Head(**row) for row in connection.execute(select(conversations)).mappings()]
+            rows = connection.execute(select(conversations).where(*holding)).mappings()
+            heads = [Head(**row) for row in rows]
+        heads = [head for head in heads if all(_same(head.data.get(key), wanted[key]) for key in wanted)]
         return sorted(heads, key=lambda head: str(head.id))  # here, because collations differ
 
     def head(self, name: str) -> Head | None:
@@ -92,9 +100,8 @@ class Edit:
 
     def update_metadata(self, changes: Mapping[str, Any]) -> None:
         """A value of None removes its key."""
-        if not isinstance(changes, Mapping) or not all(isinstance(name, str) for name in changes):
-            raise InputError("metadata must be a dict whose keys are strings.")
-        merged = {name: value for name, value in {**self.head.data, **changes}.items() if value is not None}
+        merged = {**self.head.data, **_checked(changes)}
+        merged = {name: value for name, value in merged.items() if value is not None}
         if len(text := encoded(merged, "metadata")) > LARGEST_METADATA:
             raise InputError(f"metadata may take {LARGEST_METADATA:,} characters as JSON, not {len(text):,}.")
         self.head = replace(self.head, metadata=text)
@@ -121,6 +128,16 @@ class Edit:
             self.connection.execute(messages.insert(), rows)
         length = head.length + len(rows)
         self.head = replace(head, length=length, turns=turns, follow_ups=follow_ups, last_hash=last)
+
+
+def _checked(metadata: object) -> dict[str, Any]:
+    if not isinstance(metadata, Mapping) or not all(isinstance(name, str) for name in metadata):
+        raise InputError("metadata must be a dict whose keys are strings.")
+    return dict(metadata)
+
+
+def _same(stored: object, wanted: object) -> bool:
+    return stored == wanted and isinstance(stored, bool) == isinstance(wanted, bool)
 
 
 def head_of(connection: Connection, name: str, *, hold: bool = False) -> Head | None:

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from conversation_memory import Memory, StoreError
 from conversation_memory.cli import build_app
+from conversation_memory.conversations.participants import participants_of
 from conversation_memory.store import Store, integrity, migrations, schema
 from conversation_memory.store.marks import scope_of
 from conversation_memory.store.migrations import MIGRATIONS, Migration
@@ -104,6 +105,34 @@ def test_an_old_file_passes_check(old_file):
     result = CliRunner().invoke(build_app(), words, env={"CONVERSATION_MEMORY_SECRET": SECRET})
     assert result.exit_code == 0, result.output
     assert "2 conversations, 48 messages" in result.output
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_old_postgresql_database_is_migrated_whole(postgres_url, version, tmp_path):
+    """Formats 1 and 2 have the same tables, so the fixture's rows are put into those."""
+    tables = [table for table in schema.TABLES.sorted_tables if table is not schema.participants]
+    file = shutil.copy(FIXTURES / f"format-{version}.db", tmp_path / "old.db")
+    with (
+        Store(file).database._transaction(write=False) as source,
+        Store(postgres_url).database._transaction(write=True) as target,
+    ):
+        for table in tables:
+            table.create(target)
+            target.execute(table.insert(), source.execute(select(table)).mappings().all())
+    test_an_old_file_passes_check(postgres_url)
+    test_an_old_interview_is_whole_and_goes_on(postgres_url)
+    test_an_old_interview_is_a_participant_who_can_withdraw(postgres_url)
+
+
+def test_an_old_interview_is_a_participant_who_can_withdraw(old_file):
+    memory = Memory(budget=600, store=old_file, secret=SECRET)
+
+    def states():
+        return {each.code: each.state for each in participants_of(memory._stored(), "roofs")}
+
+    assert states()["p1"] == "finished"
+    memory.conversation("p1").erase(withdrawn=True)
+    assert states()["p1"] == "withdrawn"
 
 
 def add_column(connection):

@@ -78,9 +78,7 @@ def test_a_withdrawal_from_a_released_store_keeps_no_word_or_name(tmp_path):
     memory = Memory(budget=600, store=path)
     said = [(entry.message["role"], entry.text) for entry in memory.conversation("p1").entries[:40]]
     memory.conversation("p1").erase(withdrawn=True)
-    assert not any(
-        word in path.read_bytes() for word in ("Zoë".encode(), b"gutters", b"roofs", b"unscrubbed")
-    )
+    assert not any(word in path.read_bytes() for word in ("Zoë".encode(), b"gutters", b"unscrubbed"))
     database = Store(path).database
     with database.reading() as connection:
         assert withdrawals.was_withdrawn(connection, database.salt, said)
@@ -102,7 +100,6 @@ def test_import_after_a_redaction_neither_restores_the_words_nor_says_how_to(cli
     assert "Rent" not in cli("export")
 
 
-@pytest.mark.parametrize("store_url", ["sqlite"], indirect=True)
 @pytest.mark.parametrize("what", [["ines"], ["--study", "s"]])
 def test_erasing_again_finishes_a_failed_rewrite(cli, monkeypatch, what):
     def full(_):
