@@ -24,6 +24,7 @@ MARKS: dict[Kind, str] = {
 _PARTS_READ = 6  # at each end of a very long text
 _UNBROKEN = 200, 0.7  # of the room past so many tokens, the share for the text's start and end
 _LINES_SHARE = 0.5, 0.2  # of the rest, ahead of names: in text, and in JSON, whose lines are mostly keys
+_ODD_SHARE = 0.3  # for the rows of JSON that differ from the others
 _MISFITS = 6
 _SMALLEST = 3  # tokens
 _NOT_SPACE, _INDENT, _LINE_END = re.compile(r"\S"), re.compile(r"[ \t]*\Z"), re.compile(r"[ \t\r]*\n")
@@ -75,6 +76,9 @@ class Gist:
             return not self._seen.issuperset((*line.terms, *names_in(line.text))) and allowed(line.text)
 
         return self._add_each((self.line(*place) for place in self._best_lines() if is_new(*place)), room)
+
+    def add_odd(self, room: float) -> int:
+        return self._add_each((self.line(at, line) for at in self._read for line in self.parts[at].odd), room)
 
     def add_names(self, room: float, worths: Mapping[str, float] | None = None) -> int:
         """By their `worths` in the conversation, or else by their mentions here."""
@@ -160,6 +164,7 @@ def cleared(text: str, kind: Kind, cap: int, count: Count, as_sent: Count) -> st
     room = cap - count(MARKS[kind].format(len(source))) - 1
     unbroken = max(0, room - _UNBROKEN[0] * (kind != "newest")) * _UNBROKEN[1]
     room -= gist.add_run(unbroken * 0.75) + gist.add_run(unbroken * 0.25, backwards=True)
+    room -= gist.add_odd(room * _ODD_SHARE) if parts[0].structured else 0
     room -= gist.add_lines(room * _LINES_SHARE[parts[0].structured])
     room -= gist.add_names(room)
     room -= gist.add_lines(room)

@@ -34,6 +34,7 @@ _ROLES: dict[str, Role] = {
     "function": "tool",
 }
 _UNSPOKEN_FIELDS = ("tool_calls", "function_call", "tool_call_id")
+_PARSED = "parsed_arguments"  # a copy that the openai SDK's helpers send along, and no model reads
 _REASONING_BLOCKS = ("thinking_blocks", "reasoning_details")  # LiteLLM's and OpenRouter's
 _REASONING_TEXTS = ("reasoning_content", "reasoning")  # which repeat those blocks, where there are any
 # Gemini's, beside a call or, through LiteLLM, within its id. Arguments are escaped, and so never match.
@@ -105,7 +106,8 @@ class ChatFormat(WireFormat):
             )
 
         if calls := listed(message.get("tool_calls")):
-            calls = [within(within(call, "function", "arguments"), "custom", "input") for call in calls]
+            calls = [within(_unparsed(call), "function", "arguments") for call in calls]
+            calls = [within(call, "custom", "input") for call in calls]
             message = {**message, "tool_calls": calls}
         return within(message, "function_call", "arguments")  # type: ignore[no-any-return]
 
@@ -143,6 +145,11 @@ def _read_content(content: Any, reading: Reading) -> list[str]:
     return said
 
 
+def _unparsed(call: Any) -> Any:
+    function = call.get("function") if isinstance(call, dict) else None
+    return {**call, "function": _less(function, _PARSED)} if isinstance(function, dict) else call
+
+
 def _read_other_fields(message: Wire, reading: Reading) -> list[str]:
     """Count what stands beside the content, and return any of it that was spoken."""
     if (name := message.get("name")) is not None:
@@ -155,6 +162,8 @@ def _read_other_fields(message: Wire, reading: Reading) -> list[str]:
         reading.time = time
     for value in filter(None, map(message.get, _UNSPOKEN_FIELDS)):
         text = value if isinstance(value, str) else as_json(value)
+        if _PARSED in text and isinstance(value, list):
+            text = as_json(list(map(_unparsed, value)))
         if "thought" in text:
             for signature in set(_THOUGHT_SIGNATURE.findall(text)) if reading.role == "assistant" else ():
                 reading.add_reasoning("", signature)

@@ -185,9 +185,14 @@ def test_earlier_rounds_leave_whole_and_an_oversized_result_is_cut(start, strict
 
 
 @every_route
-@pytest.mark.parametrize("thinks", [False, True])
-def test_a_finished_call_with_a_huge_argument_goes_out_as_a_valid_call(start, strict, thinks):
-    strict.window, strict.thinks = BUDGET, thinks
+def test_a_finished_call_with_a_huge_argument_stays_valid_beside_thinking(start, strict):
+    strict.thinks = True
+    test_a_finished_call_with_a_huge_argument_goes_out_as_a_valid_call(start, strict)
+
+
+@every_route
+def test_a_finished_call_with_a_huge_argument_goes_out_as_a_valid_call(start, strict):
+    strict.window = BUDGET
     route, notes = start(), "".join(f'Line {n} of the "notes".\n' for n in range(900))
     strict.script = [Say(tool="look", arguments=json.dumps({"notes": notes, "path": "docs/kept.md"}))]
     assert route.ask("Save the notes.") == "Noted."

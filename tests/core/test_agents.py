@@ -90,7 +90,7 @@ def test_outputs_give_way_first_then_long_arguments_then_the_agents_words():
         history += called(
             "edit", arguments, source(n), f"e{n}", f"Step {n} is the one that {'needs ' * 20}care."
         )
-    for budget in range(52_000, 2000, -5000):
+    for budget in range(52_000, 1000, -5000):
         sent = checked(history, budget).messages
         gone = {
             "output": history[2] not in sent,
