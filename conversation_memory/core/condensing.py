@@ -13,10 +13,9 @@ from ..verifier import Verifier
 from ..verifier.spans import read
 from .analysis import Passage
 from .assignment import Job
-from .marks import ESSENTIAL, IMPORTANT, USEFUL, Line, Mark, Tie
+from .marks import ESSENTIAL, GRADES, Line, Mark, Tie
 from .pointing import Answer, Shown, UnusableReplyError, numbered
 
-_WEIGHTS = {"essential": ESSENTIAL, "important": IMPORTANT, "useful": USEFUL}
 _MOST_WORDS = 16  # search words of one passage
 _MOST_SHORTENED = 8  # sentences of one reply
 
@@ -64,7 +63,7 @@ class RejectedLine:
 
 
 def prompt_for(job: Job) -> list[dict[str, str]]:
-    held = numbered([one for one, _ in job.held], remarks=[_remark(mark) for _, mark in job.held])
+    held = numbered([one for one, _ in job.held], remarks=[mark.grade for _, mark in job.held])
     lines = [*([_HELD, held, *[_FULL] * job.full, ""] if held else []), "# Turns to judge"]
     lines += [_TOOLS] * any(one.by_tool for one in job.unread)
     lines.append(numbered(job.unread, len(job.held) + 1))
@@ -75,7 +74,7 @@ def judge(job: Job, reply: str) -> tuple[list[tuple[Shown, Mark]], list[Rejected
     """The new or changed marks, and the lines that were thrown out. All of a reply counts, or none."""
     passages = [*(one for one, _ in job.held), *job.unread]
     answer, before = Answer(reply, passages), {one.passage: mark for one, mark in job.held}
-    if answer.fields.keys().isdisjoint(["lasting", *_WEIGHTS]):
+    if answer.fields.keys().isdisjoint(["lasting", *GRADES]):
         raise UnusableReplyError("Its reply had none of the lists that were asked for.")
     marks = {one.passage: Mark(one.span) for one in job.unread} | before
     _weigh(job, answer, marks)
@@ -97,7 +96,7 @@ def _weigh(job: Job, answer: Answer, marks: dict[Passage, Mark]) -> None:
     for one in answer.passages("drop") if job.full else ():
         if not marks[one.passage].lasting:  # which only its giver can lift
             marks[one.passage] = marks[one.passage]._replace(weight=0.0)
-    for name, weight in reversed(_WEIGHTS.items()):
+    for name, weight in reversed(GRADES.items()):
         chosen = answer.passages(name)
         for place, one in enumerate(chosen):
             marks[one.passage] = marks[one.passage]._replace(
@@ -134,11 +133,3 @@ def _verified(one: Shown, wording: str) -> Iterator[Line | RejectedLine]:
             sentence = said.sentences[at]
             if line[-1][1] <= sentence.span[1] and len(read(said.text, line)) < len(sentence.text):
                 yield line
-
-
-def _remark(mark: Mark) -> str:
-    return (
-        "lasting"
-        if mark.lasting
-        else next((name for name, one in _WEIGHTS.items() if mark.weight >= one), "")
-    )

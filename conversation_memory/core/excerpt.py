@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from ..text.dates import day_of
 from ..verifier.spans import read
-from .analysis import Count, Ref
+from .allotments import Refusal
+from .analysis import Count, Passage, Ref
 from .log import Log
 from .marks import Line
 from .rendering import GAP, Quote, call_label, framed, label, quotes_of, render
@@ -34,8 +35,9 @@ class Excerpt:
         self.lines: dict[Ref, Line] = {}
         self.as_written: set[int] = set()  # entries whose line breaks stay
         self.left = room - count(framed([], frame))
+        self.groups: list[frozenset[Ref]] = []  # what each addition brought that was new
+        self.refused: dict[Passage, Refusal] = {}
         self._frame, self._room = frame, room
-        self._groups: list[frozenset[Ref]] = []
         self._remarks: list[str] = []
         self._entries: set[int] = set()
         self._days: set[str | None] = {None}
@@ -83,9 +85,9 @@ class Excerpt:
             quotes = [replace(quote, time=day_of(quote.time)) if quote.time else quote for quote in quotes]
             text = render(quotes, self._frame, self._remarks)
             tokens = self.count(text) if text else 0
-            if tokens > self._room and self._remarks and not self._groups:
+            if tokens > self._room and self._remarks and not self.groups:
                 self._remarks.clear()
-            elif tokens <= self._room or not self._groups:
+            elif tokens <= self._room or not self.groups:
                 in_part = (ref for ref in self.lines if ref.entry in self.log.steps)
                 return Block(
                     text,
@@ -94,17 +96,17 @@ class Excerpt:
                     frozenset(self.refs.difference(in_part)),
                     tuple(self._remarks),
                 )
-            while tokens > self._room and self._groups:
-                group = self._groups.pop()
+            while tokens > self._room and self.groups:
+                group = self.groups.pop()
                 self.refs -= group
                 self._entries = set(map(self._source, self.refs))
                 tokens -= self.cost(group)
 
     def _add(self, group: frozenset[Ref], cost: int) -> None:
         self.left -= cost
-        self._groups.append(group - self.refs)
+        self.groups.append(group - self.refs)
         self.refs |= group
-        for ref in self._groups[-1]:
+        for ref in self.groups[-1]:
             self._entries.add(self._source(ref))
             if time := self.log.message_of(ref.entry).time:
                 self._days.add(day_of(time))

@@ -15,6 +15,7 @@ Line = tuple[Span, ...]  # a shortening of one sentence, as offsets into its mes
 # A mark weighs one of these, and up to one more for its place among its equals. A fixed scale lets marks from
 # different calls be compared.
 ESSENTIAL, IMPORTANT, USEFUL = 4.0, 3.0, 2.0
+GRADES = {"essential": ESSENTIAL, "important": IMPORTANT, "useful": USEFUL}
 
 
 class Tie(NamedTuple):
@@ -34,6 +35,15 @@ class Mark(NamedTuple):
     needs: tuple[Tie, ...] = ()
     shorter: tuple[Line, ...] = ()
     words: tuple[str, ...] = ()  # terms by which it may be asked for; they go into no prompt
+
+    @property
+    def grade(self) -> str:
+        """The list that the condenser put it in, if any."""
+        return (
+            "lasting"
+            if self.lasting
+            else next((name for name, one in GRADES.items() if self.weight >= one), "")
+        )
 
 
 class Judgement(NamedTuple):

@@ -57,6 +57,8 @@ class Plan:
     caps: dict[int, int] = field(default_factory=dict)  # for the results or long arguments of these messages
     latest: int = 0  # where the latest round starts
     rounds_dropped: int = 0
+    lent: range = range(0)  # the messages that would be in the window, had recall not borrowed their room
+    pushed: range = range(0)  # and those that were in it until the newest turn's tool rounds came
 
     @property
     def memory(self) -> int:
@@ -201,7 +203,8 @@ class _Planner:
         room = max(left(start) - wanted, min(max(fewest, digest.firm), most))
         room = min(room, left(start) - 2 * _JOIN, size + log.tokens(later[0], start) // 4)
         evicted = Evicted(start, room, _pinned_before(turn, start), task=turn.task(start))
-        return Plan([], start, start, self.quoting.lent(digest, evicted) if size else digest)
+        digest = self.quoting.lent(digest, evicted) if size else digest
+        return Plan([], start, start, digest, lent=range(plan.start, start))
 
     def _with_rounds(self, turn: Turn, opening: Plan) -> Plan:
         """Evict more turns and rounds, then give up recall and memory, then cut the latest results."""
@@ -221,6 +224,10 @@ class _Planner:
             shared = turn.spare(start) + turn.squeezable
             spare = min(turn.owed(start) + int(turn.free * _BESIDE_RESULTS), shared * 3 // 4)
         plan = self._remembering(turn, start, min(room, max(0, spare)))
+        if turn.asked < turn.end:
+            plan = replace(plan, lent=opening.lent, pushed=range(opening.start, start))
+        else:  # with no round yet, only recall can have moved the start
+            plan = replace(plan, lent=range(opening.start, start))
         fits = turn.spare(start) - turn.results >= plan.memory + _size(recall)
         return replace(plan, recall=recall) if fits else plan
 

@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterable
+from typing import Literal
 
 from ..text.sentences import is_question
 from ..text.terms import has_digit, terms_in
@@ -10,6 +11,8 @@ from .analysis import SHORT, Passage, size_of
 from .context import reply_to
 from .log import Log
 from .marks import IMPORTANT
+
+Judge = Literal["chosen", "passed over", "unread"]  # by the condenser
 
 _ROUTINE = 8  # entries, and one in a hundred more, that hold each of a routine message's words
 _OPENING = 6  # entries
@@ -51,6 +54,19 @@ def ranks(log: Log, entry: int, end: int) -> list[tuple[float, Passage]]:
             was_read = sentences[passage.first].span[0] < judgement.read
             found.append((guess * (_PASSED_OVER if was_read else 1), passage))
     return found
+
+
+def judge_of(log: Log, passage: Passage) -> Judge:
+    """Whose rank `ranks` gives it."""
+    if (mark := log.marks.of.get(passage)) and mark.weight:
+        return "chosen"
+    return "passed over" if log.span(passage)[0] < log.marks.read(log.owners[passage.entry]) else "unread"
+
+
+def by_promise(log: Log, end: int) -> list[int]:
+    """The entries in the order from which `promising` took the first so many, without those of no promise."""
+    promise = log.memo.promise[:end]
+    return sorted(filter(promise.__getitem__, range(len(promise))), key=promise.__getitem__, reverse=True)
 
 
 def promising(log: Log, end: int, most: int, first: int = 0) -> set[int]:

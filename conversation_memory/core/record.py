@@ -7,8 +7,9 @@ before the notes is the record, and only there are sentences shortened. It is al
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from .allotments import Allotment
 from .analysis import LONGEST_PART, SHORT, Count, Passage
 from .excerpt import Block
 from .filling import Evicted, Filling
@@ -34,6 +35,10 @@ class Digest:
     first_noted: int = 0  # turn
     chosen: tuple[Passage, ...] = ()  # worthiest first
     firm: int = 0  # the tokens, about, of those that last or that the condenser found important
+    allotments: tuple[Allotment, ...] = ()
+    room: int = 0
+    shortlist: int = 0  # how many entries were weighed, at most, beside those with marks
+    lender: "Digest | None" = None  # the digest that this one stands in for while recall borrows
 
 
 def build_digest(log: Log, evicted: Evicted, count: Count) -> Digest:
@@ -43,15 +48,15 @@ def build_digest(log: Log, evicted: Evicted, count: Count) -> Digest:
     filling = _filling(log, evicted, count, first_noted)
     end, chosen = filling.end, filling.add_what_binds()
     filling.keep_room_for_calls()
-    notes = filling.add(list(_notes(log, range(first_noted, last + 1), end)), _NOTES_SHARE)
-    best = filling.add_last(best_first(log, promising(log, end, _most_read(evicted)), end))
+    notes = filling.add(list(_notes(log, range(first_noted, last + 1), end)), _NOTES_SHARE, "note")
+    best = filling.add_last(best_first(log, promising(log, end, _most_read(evicted)), end), "rank")
     worth = {
         one: rank for entry in {one.entry for one in [*notes, *best]} for rank, one in ranks(log, entry, end)
     }
     rest = sorted({*notes, *best}, key=lambda one: (worth.get(one, 0), one), reverse=True)
     marked = [one for one in rest if (mark := log.marks.of.get(one)) and mark.weight >= IMPORTANT]
     firm = sum(count(log.text(one)) * 3 // 2 for one in [*chosen, *marked])
-    return _digest(filling.finish(), start, first_noted, [*chosen, *rest], firm)
+    return _digest(filling, evicted, first_noted, [*chosen, *rest], firm)
 
 
 def lend(log: Log, digest: Digest, evicted: Evicted, count: Count) -> Digest:
@@ -66,9 +71,9 @@ def lend(log: Log, digest: Digest, evicted: Evicted, count: Count) -> Digest:
     chosen = filling.add_what_binds()
     filling.keep_room_for_calls()
     share = max(_LENT_SHARE * (evicted.room < digest.block.tokens), 1 - digest.block.tokens / evicted.room)
-    chosen += filling.add(best_first(log, lent, filling.end), share)
-    chosen += filling.add_last(list(digest.chosen))
-    return _digest(filling.finish(), evicted.start, digest.first_noted, chosen, digest.firm)
+    chosen += filling.add(best_first(log, lent, filling.end), share, "lent")
+    chosen += filling.add_last(list(digest.chosen), "held")
+    return replace(_digest(filling, evicted, digest.first_noted, chosen, digest.firm), lender=digest)
 
 
 def build_traces(log: Log, evicted: Evicted, digest: Digest, count: Count) -> Digest:
@@ -80,10 +85,12 @@ def build_traces(log: Log, evicted: Evicted, digest: Digest, count: Count) -> Di
     filling = Filling(log, evicted, count, TRACE_FRAME, entries.start)
     filling.keep_room_for_calls()
     newest = filter(log.is_own_speech, reversed(entries[-most:]))
-    filling.add([passage for entry in newest for passage in _note(log, entry, entries.stop)], _NOTES_SHARE)
+    filling.add(
+        [passage for entry in newest for passage in _note(log, entry, entries.stop)], _NOTES_SHARE, "note"
+    )
     best = best_first(log, promising(log, entries.stop, most, entries.start), entries.stop)
-    filling.add_last(best, f"{digest.block.text} {log.messages[opener].speech.text[:LONGEST_PART]}")
-    return _digest(filling.finish(), evicted.start, 0, [], 0)
+    filling.add_last(best, "rank", f"{digest.block.text} {log.messages[opener].speech.text[:LONGEST_PART]}")
+    return _digest(filling, evicted, 0, [], 0)
 
 
 def _filling(log: Log, evicted: Evicted, count: Count, first_noted: int) -> Filling:
@@ -91,11 +98,15 @@ def _filling(log: Log, evicted: Evicted, count: Count, first_noted: int) -> Fill
     return Filling(log, evicted, count, MEMORY_FRAME, record_end=log.first_entries[notes])
 
 
-def _digest(block: Block, start: int, first_noted: int, chosen: list[Passage], firm: int) -> Digest:
+def _digest(filling: Filling, evicted: Evicted, first_noted: int, chosen: list[Passage], firm: int) -> Digest:
+    block, allotments = filling.finish()
     record = tuple(quote for quote in block.quotes if quote.turn <= first_noted)
     share = sum(len(one.text) for one in record) / max(1, sum(len(one.text) for one in block.quotes))
     notes = block.quotes[len(record) :]
-    return Digest(block, start, record, notes, int(block.tokens * share), first_noted, tuple(chosen), firm)
+    digest = Digest(
+        block, evicted.start, record, notes, int(block.tokens * share), first_noted, tuple(chosen), firm
+    )
+    return replace(digest, allotments=allotments, room=evicted.room, shortlist=_most_read(evicted))
 
 
 def _most_read(evicted: Evicted) -> int:

@@ -29,10 +29,11 @@ def fill(
             break
         group = in_context(excerpt.log, passage, max(end, calls_end * (passage.entry in excerpt.log.steps)))
         if group is None or (group := vet(group)) is None:
-            continue
-        if excerpt.add_if_room(group, keeping):
+            excerpt.refused[passage] = "tied"
+        elif excerpt.add_if_room(group, keeping):
             taken.append(passage)
         else:
+            excerpt.refused[passage] = "long"
             # One huge passage says nothing about how full the room is.
             patience -= excerpt.left - keeping < 25 * _SMALLEST
     return taken

@@ -65,10 +65,10 @@ def named(worths: Mapping[str, float], seen: set[str], room: int, count: Count) 
 
 def add_traces(
     excerpt: Excerpt, steps: list[Step], room: int, seen: set[str], worths: Mapping[str, float]
-) -> None:
-    """The names in `seen` stand elsewhere in the request."""
+) -> list[Step]:
+    """Returns the calls that found room, worthiest first. The names in `seen` stand elsewhere."""
     if not steps:
-        return
+        return []
     traces, ordered = _Traces(excerpt, steps, room, seen), _by_worth(steps)
     all(traces.open(step, room * (1 - _CALLS_SHARE)) for step in ordered)
     for step in ordered:
@@ -84,6 +84,7 @@ def add_traces(
         for part, line, span in gist.picks:
             lines[Ref(step.first + part, line)].append(span)
         excerpt.add_lines({ref: merged(spans) for ref, spans in lines.items()} or {Ref(step.first, 0): ()})
+    return list(traces.gists)
 
 
 def _by_worth(steps: list[Step]) -> list[Step]:

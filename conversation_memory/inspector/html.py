@@ -14,8 +14,8 @@ from ..errors import InputError
 
 _STYLES = ("theme.css", "layout.css", "panels.css")
 _SCRIPTS = (
-    *("data.js", "search.js", "dom.js", "timeline.js", "charts.js", "request.js", "story.js", "lookup.js"),
-    *("lines.js", "findings.js", "main.js", "controls.js"),
+    *("data.js", "search.js", "dom.js", "timeline.js", "charts.js", "request.js", "reasons.js"),
+    *("story.js", "lookup.js", "lines.js", "findings.js", "main.js", "controls.js"),
 )
 
 

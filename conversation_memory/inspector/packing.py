@@ -6,7 +6,9 @@ message   {turn, wire, text, speech, time}: `text` stands for the wire's content
 form      [part, shortened, from a tool, *pieces], of many lines; a piece is a string or a span's number
 line      a string, or a quote, which may hold line breaks: [form, turn, original text, start, end, ...]
 block     the lines that memory puts ahead of a message's content
-request   a list of [first, end) runs of unchanged messages, {message, blocks} and {message, wire}
+request   a list of [first, end) runs of unchanged messages, {message, blocks} and {message, cut}
+cut       {wire, tokens before, cap, old}: a message as it was sent with results or arguments cleared
+passage   [turn, text, start, end]
 saying    [turn, text]: words that the page cites apart from any request
 
 page/data.js reads this. Spans count UTF-16 units, as JavaScript does.
@@ -16,6 +18,9 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from ..core.analysis import Passage
+from ..core.log import Log
+from ..core.plan import Plan
 from ..core.rendering import JOINER, MEMORY_FRAME, RECALL_FRAME, TRACE_FRAME, Quote, line_of
 from ..core.report import Part, Report
 from ..formats.base import Wire
@@ -46,7 +51,7 @@ class Packer:
     def __init__(self, script: Script, outgoing: Callable[[Wire], Wire]) -> None:
         self._script, self._outgoing = script, outgoing
         self._texts, self._forms, self._lines, self._blocks = Table(), Table(), Table(), Table()
-        self._instructions = Table()
+        self._instructions, self._passages, self._cuts = Table(), Table(), Table()
         self._messages = [self._message(index) for index in range(len(script.wires))]
 
     def tables(self) -> dict[str, Any]:
@@ -57,13 +62,15 @@ class Packer:
             "lines": self._lines.values,
             "blocks": self._blocks.values,
             "instructions": self._instructions.values,
+            "passages": self._passages.values,
+            "cuts": self._cuts.values,
         }
 
-    def request(self, prepared: Prepared) -> list[Any]:
+    def request(self, prepared: Prepared, plan: Plan) -> list[Any]:
         items: list[Any] = []
         for wire, index in zip(prepared.messages, prepared._layout.origins, strict=True):
             if wire != self._script.wires[index]:
-                items.append(self._changed(wire, index, prepared.report))
+                items.append(self._changed(wire, index, prepared.report, plan))
             elif items and isinstance(items[-1], list) and items[-1][1] == index:
                 items[-1][1] += 1
             else:
@@ -77,6 +84,18 @@ class Packer:
     def saying(self, quote: Quote) -> tuple[int, int]:
         return quote.turn, self._texts.position(quote.text)
 
+    def source(self, log: Log, entry: int) -> tuple[int, int]:
+        """The turn and the text that a quote of this entry is taken from."""
+        said = step.parts[-1] if (step := log.steps.get(entry)) else log.entries[entry]
+        return log.turn_of(log.owners[entry]) + 1, self._texts.position(said.text)
+
+    def passage(self, log: Log, passage: Passage) -> int:
+        def make() -> list[int]:
+            text, turn = log.entries[passage.entry].text, log.turn_of(log.owners[passage.entry]) + 1
+            return [turn, self._texts.position(text), *(_units(text[:edge]) for edge in log.span(passage))]
+
+        return self._passages.position(passage, make)
+
     def _message(self, index: int) -> dict[str, Any]:
         wire, said = self._outgoing(self._script.wires[index]), self._script.log.messages[index]
         source = said.results[0][1][0] if said.results else said.speech
@@ -84,13 +103,20 @@ class Packer:
         time = {"time": said.time} if said.time else {}
         if isinstance(content := wire.get("content"), str):
             text = self._texts.position(content)
-            return {**message, **time, "wire": {**wire, "content": None}, "text": text}
-        return {**message, **time, "wire": wire}
+            return {**message, **time, "wire": exact({**wire, "content": None}), "text": text}
+        return {**message, **time, "wire": exact(wire)}
 
-    def _changed(self, wire: Wire, index: int, report: Report) -> dict[str, Any]:
+    def _changed(self, wire: Wire, index: int, report: Report, plan: Plan) -> dict[str, Any]:
         if blocks := _blocks_ahead(wire, self._script.wires[index]):
             return {"message": index, "blocks": [self._block(text, report) for text in blocks]}
-        return {"message": index, "wire": self._outgoing(wire)}
+        at = index - self._script.offset
+        cut = {
+            "wire": exact(self._outgoing(wire)),
+            "tokens": self._script.log.messages[index].tokens,
+            "cap": plan.caps.get(at),
+            "old": at < plan.latest,
+        }
+        return {"message": index, "cut": self._cuts.position(repr(cut), lambda: cut)}
 
     def _block(self, text: str, report: Report) -> int:
         carried = tuple(_carried(text, report))
@@ -121,6 +147,16 @@ class Packer:
             self._texts.position(original),
             *(_units(original[:edge]) for span in quote.spans for edge in span),
         ]
+
+
+def exact(value: Any) -> Any:
+    """Guards the numbers and keys that JavaScript would round or reorder. `exactJson` undoes it."""
+    if isinstance(value, dict):
+        return {f"\0{key}" if str(key).isdigit() else key: exact(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(exact, value))
+    is_altered = (type(value) is int and abs(value) >= 2**53) or (type(value) is float and value.is_integer())
+    return {"\0": repr(value)} if is_altered else value
 
 
 def _carried(text: str, report: Report) -> Iterator[Carried]:

@@ -6,6 +6,8 @@ from typing import Any
 
 from ..claims.drift import conflicts
 from ..core.log import Log
+from ..core.record import Digest
+from ..core.rendering import ALSO_NAMED
 from ..errors import BudgetError
 from ..formats.base import Wire, plain
 from ..formats.chat import CHAT
@@ -15,9 +17,12 @@ from ..runtime.flow import run
 from ..runtime.reader import Reader
 from ..runtime.request import Prepared, chat_request
 from ..runtime.settings import Settings
+from .accounts import Account
+from .amounts import spellings
 from .fidelity import KINDS, Fidelity
+from .judgements import Judgements
 from .moves import Moves
-from .packing import Packer
+from .packing import Packer, Table, exact
 from .script import Script
 from .sources import Source
 
@@ -47,6 +52,10 @@ class Replay:
         self._packer = Packer(self._script, source.outgoing)
         self._fidelity = Fidelity(self._script.log)
         self._moves = Moves()
+        self._judgements = Judgements(self._packer)
+        self._log = Log()  # the engine's own
+        self._accounts: dict[int, tuple[Digest, Account]] = {}  # by the digest's id, so it is held
+        self._shown = Table()  # the accounts of the requests that stand for their turns
         self._history: list[Wire] = []
         self._rejected: list[dict[str, Any]] = []
         self._usage = {"calls": 0, "failures": 0}
@@ -56,15 +65,22 @@ class Replay:
         steps = [self._step(turn) for turn in progress(range(1, self._script.turns + 1))]
         if len(self._refusals) == len(steps):
             raise min(self._refusals, key=lambda refusal: refusal.needed)
-        # The engine's own log has been read closely already.
-        spoken = self._script.wires[self._script.log.turn_starts[0] :]
-        findings = run(
-            self._engine.read(chat_request(spoken, self._params, scope=self._scope), self._findings)
-        )
+        self._history = self._script.wires
+        saying = self._packer.saying
+        found = [
+            {"kind": one.kind, "announced": one.announced, "pair": [saying(one.earlier), saying(one.later)]}
+            for one in conflicts(self._engines_log())
+        ]
+        tables = self._packer.tables()
         return {
-            **findings,
-            **self._packer.tables(),
-            "tools": plain(self._params["tools"]),
+            **tables,
+            **self._moves.tables(),
+            "accounts": self._shown.values,
+            "marks": self._judgements.rows,
+            "conflicts": found,
+            "amounts": spellings(tables["texts"]),
+            "alsoNamed": ALSO_NAMED.partition("{")[0],
+            "tools": exact(plain(self._params["tools"])),
             "budget": self._engine.settings.budget,
             "parts": PARTS,
             "kinds": KINDS,
@@ -73,26 +89,13 @@ class Replay:
             "condenser": self._usage,
         }
 
-    def _findings(self, log: Log) -> dict[str, Any]:
-        saying = self._packer.saying
-        return {
-            **self._moves.tables(),
-            "conflicts": [
-                {
-                    "kind": one.kind,
-                    "announced": one.announced,
-                    "pair": [saying(one.earlier), saying(one.later)],
-                }
-                for one in conflicts(log)
-            ],
-        }
-
     def _step(self, turn: int) -> dict[str, Any]:
         """Every request of the turn is made, as it was then. The last one stands for the turn."""
         for end in self._script.requests(turn):
             outcome = self._prepare(end, turn)
         if isinstance(outcome, BudgetError):
             self._refusals.append(outcome)
+            self._moves.refuse(turn)
             return {
                 "end": end,
                 "refused": str(outcome),
@@ -102,19 +105,36 @@ class Replay:
                 "request": [],
                 "fidelity": self._fidelity.measure(end, (), None),
             }
-        report = outcome.report
-        kept = outcome._layout.origins
-        self._moves.follow(report, filter(None, map(self._script.turn_of, kept)))
+        report, kept, plan, log = outcome.report, outcome._layout.origins, outcome._layout.plan, self._log
+        account = self._account(plan.digest)
+        self._moves.follow(report, filter(None, map(self._script.turn_of, kept)), plan, log, account)
         tokens: dict[str, int] = dict(report.tokens.items())
         return {
             "end": end,
             "limit": report.budget,
+            "history": report.history_tokens,
             "counts": [report.in_window, report.noted, report.condensed, report.dropped],
             "tokens": [tokens[part] for part in PARTS],
-            "request": self._packer.request(outcome),
+            "request": self._packer.request(outcome, plan),
+            "account": self._shown.position(account, account.data),
+            **(
+                {"rounds": [log.turn_of(plan.opener) + 1, plan.rounds_dropped]} if plan.rounds_dropped else {}
+            ),
             "instructions": self._packer.instructions(report),
             "fidelity": self._fidelity.measure(end, kept, report),
         }
+
+    def _account(self, digest: Digest) -> Account:
+        key = id(digest) if digest.room else 0
+        if key not in self._accounts:
+            self._accounts[key] = digest, Account(self._log, digest, self._packer, self._account)
+        return self._accounts[key][1]
+
+    def _engines_log(self) -> Log:
+        if len(self._log.messages) != len(self._history) - self._script.offset:
+            request = chat_request(self._history, self._params, scope=self._scope)
+            self._log = run(self._engine.read(request, lambda log: log))
+        return self._log
 
     def _prepare(self, end: int, turn: int) -> Prepared | BudgetError:
         self._history += self._script.wires[len(self._history) : end]
@@ -122,7 +142,9 @@ class Replay:
             prepared = run(self._engine.prepare(chat_request(self._history, self._params, scope=self._scope)))
         except BudgetError as refusal:
             return refusal
-        report = prepared.report
+        report, log = prepared.report, self._engines_log()
+        self._account(prepared._layout.plan.digest)
+        self._judgements.follow(log, turn)
         self._usage["calls"] += report.condenser.calls
         self._usage["failures"] += report.condenser.failures
         self._rejected += [

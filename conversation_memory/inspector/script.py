@@ -26,6 +26,7 @@ class Script:
             self.log.append(reader.message(wire, reading))
         if not self.log.turn_starts:
             raise InputError("There is nothing to inspect: the conversation has no turns.")
+        self.offset = self.log.turn_starts[0]  # leading instructions, which the engine's log lacks
         self.turns = len(self.log.turn_starts)
 
     def turn_of(self, index: int) -> int:

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 from ..core.marks import Judgement
 from ..formats.base import Wire
 from ..runtime.shelf import MarkStore
+from ..transcripts.transcript import LEFT_OUT_MEDIA, Transcript
+from .bodies import body_in
 
 if TYPE_CHECKING:
     from ..conversations.repository import Repository
-    from ..transcripts import Transcript
 
 
 class ReadOnlyMarks:
@@ -43,6 +44,7 @@ class Source:
     scope: str = ""
     tools: list[Any] | None = field(default=None, repr=False)
     follow_ups: bool = False
+    remarks: tuple[str, ...] = ()  # on how a file was read
     outgoing: Callable[[Wire], Wire] = dict  # what is done to a message between the engine and the model
 
 
@@ -56,18 +58,18 @@ def names_a_file(name: str | os.PathLike[str]) -> bool:
 
 def from_file(
     path: str | os.PathLike[str],
-    transcript: "Transcript",
+    transcript: Transcript,
     encoding: str | None = None,
     *,
     recast: bool = False,
 ) -> Source:
     """`recast` says that the user chose the interviewer, so that the file's own roles do not hold."""
-    from .bodies import body_in
-
     body = body_in(path, encoding, transcript) or {}
     messages = transcript.messages if recast else body.get("messages", transcript.messages)
     tools = body["tools"] if isinstance(body.get("tools"), list) else None
-    return Source(transcript.title or Path(path).name, messages, Path(path), tools=tools)
+    is_whole = messages is not transcript.messages
+    remarks = tuple(one for one in transcript.remarks if not (is_whole and one.startswith(LEFT_OUT_MEDIA)))
+    return Source(transcript.title or Path(path).name, messages, Path(path), tools=tools, remarks=remarks)
 
 
 def from_store(repository: "Repository", name: str) -> Source:

@@ -96,6 +96,7 @@ def assemble(
         [*range(offset), *(offset + at for at in plan.kept)],
         frozenset(offset + at for at in written.changed),
         offset + max(log.turn_starts[-1:], default=0),
+        plan,
     )
     report = _report(plan, log, front, reader, written, context, budget, total)
     return Prepared([*map(given, range(offset)), *written.sent.values()], report, layout)

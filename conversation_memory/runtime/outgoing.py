@@ -45,7 +45,7 @@ def conform(
     if shortened and request.pin:
         changed |= _alternate(format, messages, origins)
 
-    prepared = Prepared(messages, report, Layout(origins, frozenset(changed), head))
+    prepared = Prepared(messages, report, Layout(origins, frozenset(changed), head, prepared._layout.plan))
     if thinking is None:
         return prepared
     # Recall will open some later turn, and all thinking before it must then go. It goes now, so that the

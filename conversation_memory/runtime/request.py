@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from ..core.plan import Plan
 from ..core.report import Report
 from ..errors import InputError
 from ..formats.base import Body, Wire, WireFormat, dig, holds_parts, message_list
@@ -78,6 +79,7 @@ class Layout:
     origins: list[int] = field(default_factory=list)  # of each outgoing message
     changed: frozenset[int] = frozenset()
     head: int = 0  # the newest user message
+    plan: Plan = field(default_factory=Plan)  # for the inspector, which explains it
 
     def restored(self, originals: Sequence[T], sent: list[Wire], change: Callable[[T, Wire], T]) -> list[T]:
         """The outgoing list in a framework's own objects, which `change` copies where memory changed them."""

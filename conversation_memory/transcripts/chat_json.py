@@ -9,7 +9,7 @@ from ..errors import InputError
 from . import amazon, branches, fields
 from .chatgpt import visible_messages
 from .roles import fill_gaps
-from .transcript import Draft, Utterance
+from .transcript import LEFT_OUT_MEDIA, Draft, Utterance
 
 _LISTS = fields.words(
     "messages conversations conversation chatmessages utterances segments turns transcript dialogue dialog "
@@ -136,7 +136,7 @@ def _draft(title: str, group: list[tuple[int, dict[str, Any], dict[str, Any]]], 
     fields.settle_offsets(starts)
     _pair_tool_results(draft.utterances)
     if unspoken:
-        draft.remarks.append(f"Left out images and other parts that are not text (messages: {unspoken:,}).")
+        draft.remarks.append(f"{LEFT_OUT_MEDIA} (messages: {unspoken:,}).")
     if notices:
         draft.remarks.append(f"Set aside the app's own notices ({notices:,}).")
     return draft

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 UNKNOWN_SPEAKER = "Unknown speaker"
+LEFT_OUT_MEDIA = "Left out images and other parts that are not text"
 
 
 @dataclass(frozen=True)

@@ -73,9 +73,9 @@ def test_a_turn_tells_when_it_left_each_part_as_the_engine_did(visit, tmp_path):
     everything = " ".join(text for story in stories for _, text in story)
     for reason in (
         "leave in batches",
-        "A note lasts while it is among the newest",
-        "passages that rank higher",
-        "borrow room",
+        "Notes are now for turn",
+        "The fallback ranked it",
+        "Recall borrowed the room",
     ):
         assert reason in everything
     assert "undefined" not in everything and "condensed" not in page.inner_text("body").lower()
@@ -101,9 +101,10 @@ def test_a_search_finds_what_was_sent_however_it_is_written(visit, agent):
     assert page.inner_text("#verdict").startswith("Sent as a heading or label in the record")
     assert page.locator("#request .frame mark").count() and page.locator("#turn-1.found").count()
     page.fill("#turn-box", "36")
-    for phrase in ("2026-04-02", 'Zoë said "late" arrival'):
-        page.fill("#search", phrase)
-        assert page.inner_text("#verdict") == "Carried by the window", phrase
+    page.fill("#search", "2026-04-02")
+    assert page.inner_text("#verdict") == "Sent as a heading or label in the window"
+    page.fill("#search", 'Zoë said "late" arrival')
+    assert page.inner_text("#verdict") == "Carried by the window"
     page.click("#as-json")
     assert page.locator("#request pre mark").count() == 1
     page.fill("#search", "$100")

@@ -1,6 +1,7 @@
 """`inspect`: a page that shows what the model saw at every turn."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -12,7 +13,9 @@ from ...memory import Memory
 from ..options import DEFAULT_BUDGET, BaseUrl, Budget, ModelName, optional_client
 from ..output import console, printable
 from ..storage import DEFAULT_STORE, StoreUrl, open_memory
-from ..transcripts import Encoding, Interviewer, Which, tell_remarks
+from ..transcripts import Encoding, Interviewer, Which, tell
+
+_PATIENCE = 3  # seconds between two lines of progress, where no bar can be drawn
 
 
 def register(app: typer.Typer) -> None:
@@ -43,9 +46,10 @@ def inspect(
         transcript = read_transcript(
             file_or_id, interviewer=interviewer, conversation=conversation, encoding=encoding
         )
-        tell_remarks([transcript])
         memory = Memory(budget=budget, condenser=condenser or "rules")
         source = from_file(file_or_id, transcript, encoding, recast=bool(interviewer))
+        for remark in source.remarks:
+            tell(remark)
     else:
         try:
             memory = open_memory(store, create=False, budget=budget, condenser=condenser or "rules")
@@ -62,8 +66,12 @@ def inspect(
     print(printable(f"Wrote {output}: {turns:,} turn{'' if turns == 1 else 's'}."))
 
 
-def _progress(turns: range) -> Iterable[int]:
+def _progress(turns: range) -> Iterator[int]:
     from rich.progress import track
 
-    terminal = console(stderr=True)
-    return track(turns, "Replaying", console=terminal, transient=True, disable=not terminal.is_terminal)
+    terminal, told = console(stderr=True), time.monotonic()
+    for turn in track(turns, "Replaying", console=terminal, transient=True, disable=not terminal.is_terminal):
+        if not terminal.is_terminal and time.monotonic() - told >= _PATIENCE:
+            tell(f"Replaying turn {turn:,} of {len(turns):,}.")
+            told = time.monotonic()
+        yield turn

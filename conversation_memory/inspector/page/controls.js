@@ -87,9 +87,9 @@ document.addEventListener("keydown", (event) => {
 });
 document.addEventListener("click", ({ target }) => {
   const link = target.closest("[data-turn], [data-seek]");
-  if (link?.dataset.turn) openPanel(Number(link.dataset.turn), link.closest("#cells") ?? link);
+  if (link?.dataset.turn) jump(() => openPanel(Number(link.dataset.turn), link.closest("#cells") ?? link));
   if (!link?.dataset.seek) return;
-  seek(Number(link.dataset.seek));
+  jump(() => seek(Number(link.dataset.seek)));
   byId("detail").focus({ preventScroll: true });
 });
 document.querySelectorAll(".plot").forEach(seekByPointer);
@@ -100,9 +100,9 @@ byId("pick").addEventListener("input", ({ target }) => select(target.value ? wit
 byId("search").addEventListener("input", search);
 byId("play").addEventListener("click", togglePlay);
 byId("theme").addEventListener("click", toggleTheme);
-byId("as-json").addEventListener("click", () => update({ asJson: !state.asJson }));
+byId("as-json").addEventListener("click", () => (update({ asJson: !state.asJson }), writeAddress()));
 byId("copy").addEventListener("click", () => copyRequest(state));
-addEventListener("hashchange", followAddress);
+addEventListener("popstate", followAddress);
 
 const theme = withStorage((storage) => storage.getItem(THEME_KEY));
 if (theme) document.documentElement.dataset.theme = theme;

@@ -75,9 +75,9 @@ function keptOf(original, sent) {
 }
 
 /** The texts of a message as they stood before it was cleared. Old JSON is sent as lines of values. */
-function uncutTexts({ index, own }) {
+function uncutTexts({ index, own, cut }) {
   const [texts, read] = [textsOf(wireOf(index)), data.texts[data.messages[index].speech]];
-  const isOld = own.role !== "assistant" && texts.length === 1 && textsOf(own)[0].startsWith("[Output cleared");
+  const isOld = cut.old && own.role !== "assistant" && texts.length === 1;
   return isOld && read ? [read] : texts;
 }
 
@@ -92,7 +92,19 @@ function brief(value) {
   if (typeof value === "string") return value;
   const isMedia = (key, item) => typeof item === "string" && (key === "data" || item.startsWith("data:"));
   const shorten = (key, item) => (isMedia(key, item) && item.length > 200 ? `${item.slice(0, 40)}…` : item);
-  return JSON.stringify(value, shorten);
+  return exactJson(value, shorten);
+}
+
+/** Undoes `exact` in packing.py. Within a string a quotation mark is escaped, so no text can match. */
+function exactJson(value, replacer, indent) {
+  const guarded = /\{\s*"\\u0000":\s*"([\d.e+-]+)"\s*\}|(?<=[{,]\s*")\\u0000(?=\d+":)/g;
+  return JSON.stringify(value, replacer, indent).replace(guarded, (_, digits) => digits ?? "");
+}
+
+/** Embedded pictures, which the page can show without the network. */
+function picturesOf(wire) {
+  const urls = Array.isArray(wire.content) ? wire.content.map((part) => part?.image_url?.url) : [];
+  return urls.filter((url) => /^data:image\/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/]+={0,2}$/.test(url));
 }
 
 /** The request of one turn, and what it does with every earlier turn. */
@@ -114,12 +126,12 @@ function viewAt(turn) {
   return { turn, step, entries, quotes, recalled, fateOf };
 }
 
-function entryOf({ message: index, blocks = [], wire }) {
-  const own = wire ?? wireOf(index);
+function entryOf({ message: index, blocks = [], cut }) {
+  const own = data.cuts[cut]?.wire ?? wireOf(index);
   return {
     index,
     own,
-    cut: Boolean(wire),
+    cut: data.cuts[cut],
     turn: data.messages[index].turn,
     part: ["system", "developer"].includes(own.role) ? "system" : "window",
     blocks: blocks.map((block) => data.blocks[block].map((line) => lines[line])),

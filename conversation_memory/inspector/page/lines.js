@@ -1,33 +1,31 @@
 // The record's lines over their originals, and what the verifier threw out.
 
-const shown = { view: null, selected: 0, record: null, rejected: null };
+const shown = { view: null, selected: 0, account: null, rejected: null };
 
 function drawLines({ view }) {
   const record = view.quotes.filter((quote) => quote.part === "record" && !quote.fromTool);
   // The record changes only at an eviction, and a reader keeps their place in it until then.
-  if (record.length !== shown.record?.length || record.some((quote, at) => quote !== shown.record[at])) {
-    drawCondensed((shown.record = record));
-  }
+  if (shown.account !== view.step.account) drawCondensed(record, data.accounts[(shown.account = view.step.account)]);
   const rejected = data.rejected.filter((line) => line.at <= view.turn);
   if (rejected.length !== shown.rejected?.length) drawRejected((shown.rejected = rejected));
 }
 
-function drawCondensed(record) {
+function drawCondensed(record, account) {
   const shortened = record.filter((quote) => quote.shortened);
   const whole = record.filter((quote) => !quote.shortened);
   byId("condensed-count").textContent = record.length
     ? `${number(shortened.length)} of ${number(record.length)} shortened`
     : "";
   const none = element("p", "empty", "This request has no record.");
-  fill(byId("condensed"), record.length ? [...shortened, ...whole].map(condensedPair) : [none]);
+  fill(byId("condensed"), record.length ? [...shortened, ...whole].map((quote) => condensedPair(quote, account)) : [none]);
 }
 
-function condensedPair(quote) {
+function condensedPair(quote, account) {
   const struck = (text) => {
     const [, before, words, after] = text.match(/^(\s*)(.*\S)?(\s*)$/s);
     return element("span", "", before, words ? element("del", "", words) : "", after);
   };
-  const how = quote.shortened ? "shortened by deleting words" : "whole sentences";
+  const how = captionOf(reasonFor(account, quote.turn, quote.original)) + (quote.shortened ? " · shortened" : "");
   const original = divided(data.texts[quote.original], quote.spans, (text) => text, struck);
   return pairOf("record", quote.turn, how, quotedWords(quote), original);
 }

@@ -17,8 +17,10 @@ function drawLookup(state) {
   if (verdict.textContent !== byId("verdict").textContent) fill(byId("verdict"), [verdict]);
   const hint = "Click a turn, or search for a phrase, to see which part of this request carries it, and why.";
   const story = selected ? storyOf(selected, state.view) : [];
+  const marks = marksAt(state.view.turn).filter((mark) => data.passages[mark.passage][0] === selected);
+  const judged = marks.length ? [element("div", "", element("h3", "label", "The condenser’s marks"), ...marks.map(markOf))] : [];
   const said = selected ? messagesByTurn[selected].map((index) => asSaid(index, state)) : [];
-  fill(byId("detail"), pattern || selected ? [...mentionsOf(state), ...story, ...said] : [element("p", "empty", hint)]);
+  fill(byId("detail"), pattern || selected ? [...mentionsOf(state), ...story, ...said, ...judged] : [element("p", "empty", hint)]);
   if (selected !== shown.selected) byId("detail").scrollTop = 0;
   shown.selected = selected;
   reveal(byId("detail"), byId("detail").querySelector("mark"));
@@ -36,20 +38,27 @@ const notSent = () => element("span", "tag missing", "not sent");
 function turnVerdict({ view, selected }) {
   const name = `Turn ${number(selected)}`;
   if (selected > view.turn) return [`${name} has not happened yet`];
+  if (view.step.refused) return [`${name} was `, notSent(), `: the request at turn ${number(view.turn)} was refused`];
   const quoted = view.quotes.filter((quote) => quote.turn === selected).map((quote) => quote.part);
   const parts = data.parts.filter((part) => part === view.fateOf(selected) || quoted.includes(part));
   return parts.length ? [`${name} is carried by `, ...tags(parts)] : [`${name} was `, notSent()];
 }
 
-function phraseVerdict({ view, pattern, mentions }) {
-  const parts = partsCarrying(view, pattern);
+function phraseVerdict({ view, exact, near, said, nearly }) {
+  const parts = partsCarrying(view, exact);
   if (parts.length) return ["Carried by ", ...tags(parts)];
-  const labelled = partsLabelledWith(view, pattern);
-  if (labelled.length) return ["Sent as a heading or label in ", ...tags(labelled)];
-  if (!mentions.size) return ["Never said, and ", notSent()];
-  const [first] = mentions;
-  const said = messagesByTurn[first].some((index) => index < view.step.end && wasSaidIn(index, pattern));
-  return [said ? "Said, but " : "Not said yet, so ", notSent()];
+  const fate = ([first], lead) => [first < view.step.end ? `${lead}, but ` : "Not said yet, so ", notSent()];
+  const firstIn = (texts) => `“\u2068${texts.find((text) => holds(text, near)).match(near)[0]}\u2069”`;
+  const [nearParts, labelled] = [partsCarrying(view, near), partsLabelledWith(view, exact)];
+  const nearSent = nearParts.length && [`A near match, ${firstIn(wordsSent(view).map(([, text]) => text))}, is carried by `, ...tags(nearParts)];
+  const asLabel = labelled.length && ["Sent as a heading or label in ", ...tags(labelled)];
+  const [verdict, ...others] = [
+    said.length && fate(said, "Said"),
+    nearSent || (nearly.length && [`A near match, ${firstIn(spokenIn(nearly[0]))}. `, ...fate(nearly, "Said")]),
+    asLabel,
+  ].filter(Boolean);
+  if (!verdict) return ["Never said, and ", notSent()];
+  return [...verdict, ...others.map((remark) => element("small", "", ...remark))];
 }
 
 function mentionsOf({ mentions, selected }) {
@@ -59,7 +68,7 @@ function mentionsOf({ mentions, selected }) {
   const buttons = turns
     .slice(first, first + MOST_MENTIONS)
     .map((turn) => withAttributes(turnButton(turn, number(turn), ""), { "aria-pressed": turn === selected }));
-  const lead = turns.length > 1 ? `Said in ${number(turns.length)} turns:` : "Said in turn";
+  const lead = turns.length > 1 ? `Found in ${number(turns.length)} turns:` : "Found in turn";
   return [element("p", "mentions", lead, ...buttons)];
 }
 
@@ -75,7 +84,7 @@ function asSaid(index, { view, pattern }) {
   let fate;
   if (sent?.cut) {
     texts = uncutTexts(sent).map((text, at) => divided(text, keptOf(text, textsOf(sent.own)[at] ?? ""), kept, left));
-    fate = "cut to fit, underlined words sent";
+    fate = `${sent.cut.old ? "cleared" : "cut to fit"}, underlined words sent`;
   } else if (sent) {
     texts = textsOf(sent.own).map((text) => kept(text, "window"));
     fate = "sent whole";

@@ -3,7 +3,7 @@
 const PLAY_SECONDS = 30; // the longest that a whole conversation takes to play
 const TICK = 160; // ms
 
-const state = { view: null, selected: 0, pattern: null, mentions: new Set(), asJson: false };
+const state = { view: null, selected: 0, asJson: false, ...searchFor("") };
 let timer = null;
 let addressTimer = null;
 
@@ -11,7 +11,10 @@ const within = (turn) => Math.min(TURNS, Math.max(1, Math.round(turn)));
 
 function update(changes) {
   Object.assign(state, changes);
-  for (const draw of [drawTimeline, drawCharts, drawRequest, drawLookup, drawLines, drawFindings, writeAddress]) draw(state);
+  for (const draw of [drawTimeline, drawCharts, drawRequest, drawLookup, drawLines, drawFindings]) draw(state);
+  // Only once the page rests, since browsers limit how often an address may change.
+  clearTimeout(addressTimer);
+  addressTimer = setTimeout(writeAddress, TICK + 40);
 }
 
 function goTo(turn) {
@@ -29,14 +32,13 @@ function select(turn) {
   // A turn that holds the phrase keeps the search going. Any other asks a new question.
   if (state.mentions.has(turn)) return update({ selected: turn });
   byId("search").value = "";
-  update({ selected: turn, pattern: null, mentions: new Set() });
+  update({ selected: turn, ...searchFor("") });
 }
 
 function search() {
-  const pattern = patternFor(byId("search").value);
-  const mentions = pattern ? turnsSaying(pattern) : new Set();
-  const [first = 0] = mentions;
-  update({ pattern, mentions, selected: first });
+  const found = searchFor(byId("search").value);
+  const [first = 0] = found.mentions;
+  update({ ...found, selected: first });
 }
 
 function selectNextMention(backwards) {
@@ -64,13 +66,26 @@ function togglePlay() {
 function followAddress() {
   const wanted = new URLSearchParams(location.hash.slice(1));
   const turnIn = (name) => (/^\d+$/.test(wanted.get(name)) ? within(wanted.get(name)) : 0);
-  seek(turnIn("turn") || TURNS);
-  select(turnIn("why"));
+  const found = searchFor(wanted.get("find") ?? "");
+  const [first = 0] = found.mentions;
+  byId("search").value = found.phrase;
+  pause();
+  update({ view: viewAt(turnIn("turn") || TURNS), selected: turnIn("why") || first, asJson: wanted.has("json"), ...found });
+  reveal(byId("cells"), cells[state.view.turn - 1]);
 }
 
-/** Once the page rests, since browsers limit how often an address may change. */
-function writeAddress({ view, selected }) {
-  clearTimeout(addressTimer);
-  const hash = `#turn=${view.turn}${selected ? `&why=${selected}` : ""}`;
-  addressTimer = setTimeout(() => history.replaceState(null, "", hash), TICK + 40);
+function address({ view, selected, phrase, asJson }) {
+  const fields = Object.entries({ turn: view.turn, why: selected, find: phrase, json: Number(asJson) });
+  return `#${new URLSearchParams(fields.filter(([, value]) => value))}`;
+}
+
+function writeAddress() {
+  if (location.hash !== address(state)) history.replaceState(null, "", address(state));
+}
+
+/** Follows a link within the page, so that Back returns to the view that it was in. */
+function jump(move) {
+  writeAddress();
+  move();
+  if (location.hash !== address(state)) history.pushState(null, "", address(state));
 }

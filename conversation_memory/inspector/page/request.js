@@ -18,7 +18,7 @@ function drawRequest(state) {
   }
 }
 
-const jsonOf = (view) => JSON.stringify(bodyOf(view), null, 2);
+const jsonOf = (view) => exactJson(bodyOf(view), null, 2);
 
 async function copyRequest({ view }) {
   try {
@@ -31,7 +31,7 @@ async function copyRequest({ view }) {
 
 function toolsIn(state) {
   if (!data.tools) return [];
-  return [element("div", "message", element("h3", "label", "tools"), rowOf(brief(data.tools), "tools", 0, state))];
+  return [element("div", "message", element("h3", "label", "tools"), rowOf(marked(brief(data.tools), state.pattern), "tools", 0, state))];
 }
 
 function messageIn(entry, state) {
@@ -39,14 +39,23 @@ function messageIn(entry, state) {
   const message = element("div", "message", element("h3", "label", marked(label, state.pattern)));
   for (const line of entry.blocks.flat()) {
     const frame = () => element("div", "row frame", element("p", "said", marked(line, state.pattern)));
-    message.append(line.part ? rowOf(lineText(line), line.part, line.turn, state) : frame());
+    message.append(line.part ? rowOf(quoteIn(line, state), line.part, line.turn, state) : frame());
   }
   const originals = entry.cut ? uncutTexts(entry) : [];
   textsOf(entry.own).forEach((text, at) => {
-    message.append(rowOf(text, entry.part, entry.turn, state));
+    message.append(rowOf(marked(text, state.pattern), entry.part, entry.turn, state));
     if (originals[at] && originals[at] !== text) message.append(cutFrom(originals[at], text));
   });
+  for (const src of picturesOf(entry.own)) message.append(withAttributes(element("img"), { src, alt: "The picture above" }));
   return message;
+}
+
+/** The speaker and the words each run in their own direction. */
+function quoteIn(line, { pattern }) {
+  const text = lineText(line);
+  const words = quotedWords(line);
+  const label = text.slice(0, -words.length - 1);
+  return element("span", "", isolated(marked(label.slice(0, -3), pattern)), label.slice(-3), isolated(marked(words, pattern)), "”");
 }
 
 function cutFrom(original, sent) {
@@ -54,8 +63,8 @@ function cutFrom(original, sent) {
   return element("details", "cut", element("summary", "", "What was cut, and not sent"), element("p", "said", cut));
 }
 
-function rowOf(text, part, turn, { pattern, selected }) {
-  const row = element("div", `row ${part}`, element("p", "said", marked(text, pattern)));
+function rowOf(content, part, turn, { selected }) {
+  const row = element("div", `row ${part}`, element("p", "said", content));
   if (turn) {
     // The cells reach every turn by keyboard, so these hundreds of buttons stay out of the tab order.
     row.append(withAttributes(turnButton(turn, `${part} · ${turn}`), { tabindex: -1, title: `Turn ${turn}` }));

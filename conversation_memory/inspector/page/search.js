@@ -1,14 +1,34 @@
 // Finds a phrase in what was said and in what was sent. Nothing here touches the page.
 
-/** As Report.probe: any case, spacing, apostrophe and thousands commas, but "$49" is not in "$490". */
-function patternFor(phrase) {
+const SCALES = [1e3, 1e6, 1e9, 1e12].flatMap((scale) =>
+  ["short", "long"].map((compactDisplay) => [new Intl.NumberFormat("en", { notation: "compact", compactDisplay }).format(scale).slice(1), scale]),
+);
+const DIGITS = String.raw`\d+(?:,\d{3}(?!\d))*`;
+const AMOUNT = String.raw`${DIGITS}(?:\.\d+)?(?:(?:${SCALES.map(([name]) => name).join("|")})\b)?`;
+
+/**
+ * As Report.probe: any case, spacing, apostrophe and thousands commas, but "$49" is not in "$490".
+ * A `near` match may go on with letters, as "13th" does, or spell an amount another way.
+ */
+function patternFor(phrase, near = false) {
   const text = phrase.trim();
   if (!text) return null;
-  const pieces = text.match(/\d+(?:,\d{3}(?!\d))*|\s+|./gsu);
+  const pieces = text.match(new RegExp(String.raw`${near ? AMOUNT : DIGITS}|\s+|.`, "gisu"));
   const before = /^[\p{L}\p{N}]/u.test(text) ? String.raw`(?:(?<![A-Za-z0-9])|(?<=\\[nt]))(?<!\d[.,](?=\d))` : "";
   // A date is whole ahead of the T that opens its clock.
   const after = /[\p{L}\p{N}]$/u.test(text) ? String.raw`(?:(?![A-Za-z0-9])|(?=T\d\d:))(?!(?<=\d)[.,]\d)` : "";
-  return new RegExp(before + pieces.map(spellingsOf).join("") + after, "giu");
+  const spelt = pieces.map((piece) => (near && /^\d/.test(piece) ? amountLike(piece) : spellingsOf(piece)));
+  return new RegExp(before + spelt.join("") + (near && after ? "[A-Za-z]*" : "") + after, "giu");
+}
+
+const literally = (text) => text.match(new RegExp(String.raw`${DIGITS}|\s+|.`, "gsu")).map(spellingsOf).join("");
+
+/** The piece itself, its amount in digits, and the conversation's own spellings of that amount. */
+function amountLike(piece) {
+  const [, scale = 1] = SCALES.find(([name]) => piece.toLowerCase().endsWith(name.toLowerCase())) ?? [];
+  const amount = String(Number((parseFloat(piece.replaceAll(",", "")) * scale).toPrecision(15)));
+  const others = piece.length > 15 ? [] : [amount, ...(data.amounts[amount] ?? [])];
+  return `(?:${[piece, ...others].map(literally).join("|")})`;
 }
 
 /** These include JSON's escapes, as in tool calls, their results and the JSON view. */
@@ -25,30 +45,45 @@ function spellingsOf(piece) {
 
 const holds = (text, pattern) => text.search(pattern) >= 0;
 
-function messageHolds(wire, pattern, time = wire.time ?? wire.timestamp) {
-  return [wire.name ?? "", String(time ?? ""), ...textsOf(wire)].some((text) => holds(text, pattern));
+const spokenIn = (index) => textsOf(wireOf(index));
+const labelsIn = (index) => [wireOf(index).name ?? "", data.messages[index].time ?? ""];
+
+/** The messages, but for instructions, in which `read` finds the phrase. */
+function messagesWith(pattern, read) {
+  return data.messages.flatMap(({ turn }, index) => (turn && read(index).some((text) => holds(text, pattern)) ? [index] : []));
 }
 
-const wasSaidIn = (index, pattern) => messageHolds(wireOf(index), pattern, data.messages[index].time);
+/** A phrase stands for itself if it was ever said, and else for what comes near it, or else for a label. */
+function searchFor(phrase) {
+  const [exact, near] = [patternFor(phrase), patternFor(phrase, true)];
+  if (!exact) return { phrase: "", exact, near, pattern: null, said: [], mentions: new Set() };
+  const said = messagesWith(exact, spokenIn);
+  const nearly = said.length ? [] : messagesWith(near, spokenIn);
+  const found = [said, nearly].find((indexes) => indexes.length) ?? messagesWith(exact, labelsIn);
+  const mentions = new Set(found.map((index) => data.messages[index].turn));
+  return { phrase, exact, near, pattern: nearly.length ? near : exact, said, nearly, mentions };
+}
 
-function turnsSaying(pattern) {
-  const saying = data.messages.filter((message, index) => message.turn && wasSaidIn(index, pattern));
-  return new Set(saying.map((message) => message.turn));
+/** What a request says in words, as [part, text]. Memory's list of names counts, and its headings do not. */
+function wordsSent(view) {
+  const named = view.entries.flatMap((entry) => entry.blocks.flat()).filter((line) => line.startsWith?.(data.alsoNamed));
+  return [
+    ...view.entries.flatMap((entry) => textsOf(entry.own).map((text) => [entry.part, text])),
+    ...view.quotes.map((quote) => [quote.part, quote.fromTool ? lineText(quote) : quotedWords(quote)]),
+    ...named.map((line) => ["notes", line.slice(data.alsoNamed.length)]),
+    ...(data.tools && !view.step.refused ? [["tools", brief(data.tools)]] : []),
+  ];
 }
 
 function partsCarrying(view, pattern) {
-  const sentText = (quote) => (quote.fromTool ? lineText(quote) : quotedWords(quote));
-  const parts = new Set([
-    ...view.entries.filter((entry) => messageHolds(entry.own, pattern)).map((entry) => entry.part),
-    ...view.quotes.filter((quote) => holds(sentText(quote), pattern)).map((quote) => quote.part),
-  ]);
-  if (data.tools && !view.step.refused && holds(brief(data.tools), pattern)) parts.add("tools");
+  const parts = new Set(wordsSent(view).flatMap(([part, text]) => (holds(text, pattern) ? [part] : [])));
   return data.parts.filter((part) => parts.has(part));
 }
 
 /** The parts whose headings, labels or remarks hold the phrase. Each goes with the quote below it. */
 function partsLabelledWith(view, pattern) {
-  const parts = new Set();
+  const labelled = ({ own }) => [own.name, own.time, own.timestamp].some((label) => label && holds(brief(label), pattern));
+  const parts = new Set(view.entries.filter(labelled).map((entry) => entry.part));
   for (const block of view.entries.flatMap((entry) => entry.blocks)) {
     let part = block.findLast((line) => line.part)?.part ?? "recall";
     for (const line of block.toReversed()) {
