@@ -27,12 +27,13 @@ from .runtime.condenser import REPLY_TIMEOUT
 from .runtime.engine import Engine
 from .runtime.exchange import Exchange, Observe
 from .runtime.flow import Call, Flow, arun, run
+from .runtime.options import OPTIONS_KEY, split_options
 from .runtime.request import PER_CALL_OPTIONS, Condenser, Prepared, Request, check_pins, request_for
 
 __all__ = [
-    "ANTHROPIC", "CHAT", "MEASURES", "PER_CALL_OPTIONS", "REPLY_TIMEOUT", "RESPONSES", "Call", "ChatFormat",
-    "Condenser", "Engine", "Exchange", "Flow", "Observe", "Prepared", "Reading", "Request",
+    "ANTHROPIC", "CHAT", "MEASURES", "OPTIONS_KEY", "PER_CALL_OPTIONS", "REPLY_TIMEOUT", "RESPONSES", "Call",
+    "ChatFormat", "Condenser", "Engine", "Exchange", "Flow", "Observe", "Prepared", "Reading", "Request",
     "ResponsesFormat", "ToolCall", "ToolOutput", "Wire", "WireFormat", "arun", "as_json", "carried",
-    "check_pins", "cut_field", "dig", "engine_for", "flattened", "needs_extra", "parts_of",
-    "reasoned_limit", "request_for", "run", "tool_call", "whole_text",
+    "check_pins", "cut_field", "dig", "engine_for", "flattened", "needs_extra", "parts_of", "reasoned_limit",
+    "request_for", "run", "split_options", "tool_call", "whole_text",
 ]  # fmt: skip

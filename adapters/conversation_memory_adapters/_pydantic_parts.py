@@ -74,6 +74,9 @@ class _Parts(ChatFormat):
         ]
         return {**message, "tool_calls": calls}
 
+    def hides_earlier(self, message: Wire) -> bool:
+        return bool(message.get("summarises"))
+
     def can_join(self, message: Wire) -> bool:
         """Not if it holds objects of the caller's, which only its own part can give back."""
         return not any("item" in block for block in parts_of(message["content"]))
@@ -111,7 +114,7 @@ class History:
         """The wires of the pinned messages, and of the provider's newest summary."""
         pinned = {*check_pins(pin, len(self._messages))}
         for index in reversed(range(len(self._messages))):
-            if any(isinstance(part, m.CompactionPart) for part in self._messages[index].parts):
+            if any(map(_is_summary, self._messages[index].parts)):
                 pinned.add(index)
                 break
         return [at for at, (index, _) in enumerate(self._places) if index in pinned]
@@ -206,7 +209,7 @@ def _response_wire(response: m.ModelResponse) -> Wire:
                 returns.append([part.tool_call_id, _text_of(part), _status(part) == "error"])
     wire = {"role": "assistant", "content": content, "tool_calls": calls, "unspoken": unspoken}
     own = [part.tool_call_id for part in response.tool_calls if part.tool_kind is None]
-    return wire | {"returns": returns, "may_cut": own}
+    return wire | {"returns": returns, "may_cut": own, "summarises": any(map(_is_summary, response.parts))}
 
 
 def _response_parts(response: m.ModelResponse, wire: Wire | None) -> list[Any]:
@@ -221,6 +224,11 @@ def _response_parts(response: m.ModelResponse, wire: Wire | None) -> list[Any]:
         elif thinks or not _is_bound(part):
             parts.append(part)
     return parts
+
+
+def _is_summary(part: object) -> bool:
+    """A compaction that failed holds nothing."""
+    return isinstance(part, m.CompactionPart) and bool(part.content or part.encrypted_content)
 
 
 def _status(part: m.BaseToolReturnPart) -> str:
@@ -254,7 +262,10 @@ def _blocks(content: str | Sequence[Any]) -> Any:
             kind = getattr(item, "media_type", "") if isinstance(item, m.BinaryContent) else item.kind
             kind = next((name for name in ("image", "audio") if name in kind), "file")
             size = MEASURES.of(item.data, kind) if isinstance(item, m.BinaryContent) else None
-            blocks.append({"type": kind, "item": at, "measured": size})
+            detail = (getattr(item, "vendor_metadata", None) or {}).get("detail")
+            blocks.append({"type": kind, "item": at, "measured": size, "detail": detail})
+            if kind == "file" and size == [] and not item.is_video:
+                blocks[-1]["data"] = item.data  # it may be text
     return blocks
 
 

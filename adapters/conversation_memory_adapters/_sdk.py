@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from conversation_memory import InputError
 from conversation_memory.seams import (
+    OPTIONS_KEY,
     PER_CALL_OPTIONS,
     Call,
     Condenser,
@@ -20,9 +21,8 @@ from conversation_memory.seams import (
     arun,
     request_for,
     run,
+    split_options,
 )
-
-from ._options import KEY, split_options
 
 Client = TypeVar("Client")
 Params = dict[str, Any]
@@ -77,7 +77,7 @@ def taking_options(method: Callable[..., Any]) -> Callable[..., Any]:
     def with_options(**params: Any) -> Any:
         if options := {name: params.pop(name) for name in PER_CALL_OPTIONS if name in params}:
             given, extra = split_options(params.get("extra_body"))
-            params["extra_body"] = {**extra, KEY: given | options}
+            params["extra_body"] = {**extra, OPTIONS_KEY: given | options}
         return method(**params)
 
     return with_options

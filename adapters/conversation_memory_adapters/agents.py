@@ -26,9 +26,8 @@ from conversation_memory.seams import (
     needs_extra,
     reasoned_limit,
     request_for,
+    split_options,
 )
-
-from ._options import split_options
 
 with needs_extra("agents"):
     from agents import FunctionTool, ModelSettings, ModelTracing, MultiProvider, OpenAIResponsesModel

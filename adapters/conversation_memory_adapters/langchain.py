@@ -6,6 +6,7 @@ The hook wraps the model call, so the graph's state and its checkpoints never ho
 import logging
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from conversation_memory import Memory
@@ -31,10 +32,9 @@ from conversation_memory.seams import (
     parts_of,
     request_for,
     run,
+    split_options,
     tool_call,
 )
-
-from ._options import split_options
 
 with needs_extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
@@ -166,6 +166,13 @@ class _Messages(ChatFormat):
     def _calls(self, message: Wire) -> list[ToolCall]:
         return [tool_call(*call) for call in message["tool_calls"]]
 
+    def needed(self, messages: list[Any]) -> set[int]:
+        summaries = (at for at in reversed(range(len(messages))) if _holds_summary(messages[at]))
+        return set(islice(summaries, 1))
+
+    def hides_earlier(self, message: Wire) -> bool:
+        return ANTHROPIC.hides_earlier({"content": _blocks_as_sent(message)})
+
     def cut_results(self, message: Wire, cut: Callable[[str], str]) -> Wire:
         return (ANTHROPIC if _holds_results(message) else CHAT).cut_results(message, cut)
 
@@ -192,6 +199,18 @@ _MESSAGES = _Messages()
 def _signature(block: Wire) -> object:
     places = [("signature",), ("data",), ("extras", "signature"), ("reasoning_content", "signature")]
     return next(filter(None, (dig(block, *place) for place in places)), None)
+
+
+def _blocks_as_sent(message: Wire) -> list[Any]:
+    """LangChain's standard form wraps the blocks that it does not know."""
+    blocks = () if isinstance(message["content"], str) else message["content"]
+    return [block.get("value") if block.get("type") == "non_standard" else block for block in blocks]
+
+
+def _holds_summary(message: Wire) -> bool:
+    """Anthropic's or OpenAI's. One that failed holds nothing."""
+    summaries = (block for block in _blocks_as_sent(message) if dig(block, "type") == "compaction")
+    return any(block.get("content") or block.get("encrypted_content") for block in summaries)
 
 
 def _holds_results(message: Wire) -> bool:

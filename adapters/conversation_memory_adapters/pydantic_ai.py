@@ -22,10 +22,9 @@ from conversation_memory.seams import (
     needs_extra,
     reasoned_limit,
     request_for,
+    split_options,
     whole_text,
 )
-
-from ._options import split_options
 
 with needs_extra("pydantic-ai"):
     from pydantic_ai import RetryModelRequest, RunContext

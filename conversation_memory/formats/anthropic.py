@@ -24,7 +24,7 @@ from .base import (
     tool_call,
 )
 from .condenser import SHORT_REPLY, carried, reasoned_limit, reasons, whole_text
-from .media import LARGE_IMAGE_TOKENS
+from .media import LARGE_IMAGE_TOKENS, ImagePrice
 from .tools import LOADED_TOOL_TOKENS
 
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "system": "system"}
@@ -41,7 +41,7 @@ class AnthropicFormat(WireFormat):
     held_fields = ("thread", "compaction")
     unseen_fields = ("mcp_servers", "container", "context_management")
     binds_thinking = True
-    most_per_image = LARGE_IMAGE_TOKENS
+    image_price = ImagePrice(LARGE_IMAGE_TOKENS)
 
     def read(self, message: Wire) -> Reading:
         role = message.get("role")
@@ -94,14 +94,19 @@ class AnthropicFormat(WireFormat):
             if not (newest_turn or compacted):
                 break
             message = messages[index]
-            blocks = listed(message.get("content") if type(message) is dict else None)
-            if blocks and dig(blocks[0], "type") == "compaction":
+            blocks = listed(dig(message, "content"))
+            if compacted and self.hides_earlier(message):
                 return needed | {index}
             if newest_turn and any(map(by_program, blocks)):
                 needed.update(range(index, min(index + 3, len(messages))))  # call, result, and how it went on
             if newest_turn and dig(message, "role") == "user":
                 newest_turn = dig(blocks, 0, "type") == "tool_result"
         return needed
+
+    def hides_earlier(self, message: Wire) -> bool:
+        """A compaction that failed has no content, and the server passes over it."""
+        blocks = listed(dig(message, "content"))
+        return any(dig(block, "type") == "compaction" and dig(block, "content") for block in blocks)
 
     def open_with(self, message: Wire, text: str) -> Wire:
         """Always as a block of its own, so that a cache breakpoint can stand at its end."""

@@ -15,7 +15,7 @@ from ..core.rendering import JOINER
 from ..errors import InputError
 from ..text.reasoning import without_reasoning
 from .condenser import flattened
-from .media import IMAGE_TOKENS, kind_of, tokens_of
+from .media import IMAGE_TOKENS, ImagePrice, kind_of, text_of_file, tokens_of
 from .tools import BINARY, output_texts
 
 Wire = dict[str, Any]
@@ -24,6 +24,7 @@ Body = Mapping[str, Any]
 FRAMING = 4  # per message: three tokens of markup, and the role
 MARKERS = ("cache_control", "prompt_cache_breakpoint")  # Anthropic's cache breakpoints, and OpenAI's
 
+_USUAL_PRICE = ImagePrice()
 _ONLY_STRINGS = frozenset({str})
 _SEALED_FIELD = re.compile(r"encrypted|signature|fingerprint")
 _SEALED_CHARACTERS_PER_TOKEN = 5  # base64 of ordinary text
@@ -76,14 +77,18 @@ class Reading:
     calls_tools: bool = False
     leads_on: bool = False
     guessed: bool = False  # part of its size is a guess, so reported usage says nothing about our counter
-    most_per_image: int = IMAGE_TOKENS
+    image_price: ImagePrice = _USUAL_PRICE
 
     def add_media(self, part: Wire) -> bool:
         """Price the part, if it is media."""
-        if kind := kind_of(part):
-            self.extra_tokens += tokens_of(part, kind, self.most_per_image)
-            self.guessed = True
-        return bool(kind)
+        if (text := text_of_file(part)) is not None:
+            self.texts.append(text)
+        elif kind := kind_of(part):
+            self.extra_tokens += tokens_of(part, kind, self.image_price)
+        else:
+            return False
+        self.guessed = True
+        return True
 
     def set_speech(self, blocks: list[str]) -> None:
         """A model's text blocks are one text, which Anthropic splits in mid-sentence at each citation."""
@@ -141,7 +146,7 @@ class WireFormat(ABC):
     text_part_type = "text"
     binds_thinking = False  # whether to expect such reasoning, whatever the messages hold
     demands_thinking = True  # whether the model may refuse a running turn that has lost its own
-    most_per_image = IMAGE_TOKENS
+    image_price = _USUAL_PRICE
 
     @abstractmethod
     def read(self, message: Wire) -> Reading:
@@ -164,7 +169,7 @@ class WireFormat(ABC):
         """The text of its reply, as JSON or an SDK's object. Raises ProviderError if it was cut off."""
 
     def reading(self, role: Role) -> Reading:
-        return Reading(role, extra_tokens=FRAMING, most_per_image=self.most_per_image)
+        return Reading(role, extra_tokens=FRAMING, image_price=self.image_price)
 
     def messages(self, body: Body) -> list[Any] | None:
         """The history, or None if it is not ours to cut."""
@@ -193,6 +198,10 @@ class WireFormat(ABC):
         newest turn's calls by a program that the model wrote: a program cannot read around a cut.
         """
         return set()
+
+    def hides_earlier(self, message: Wire) -> bool:
+        """Whether it holds a summary of the provider's, ahead of which the server reads nothing."""
+        return False
 
     def open_with(self, message: Wire, text: str) -> Wire:
         """The message with `text` ahead of its own content."""

@@ -4,7 +4,7 @@ import base64
 import io
 import math
 import threading
-from typing import Any
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 
@@ -22,7 +22,38 @@ _KINDS = {"image": "image", "screenshot": "image", "audio": "audio"} | dict.from
     ("file", "document", "video"), "file"
 )
 _PATCH, _TILE, _TILE_TOKENS = 28, 512, 170  # pixels a side, as Claude and OpenAI divide an image
+_OPENAI_PATCH, _LOW_DETAIL_PATCHES = 32, 256
+_INLINE_FIELDS = ("file_data", "base64", "data")
 _IMAGE_HEADER = 400_000  # characters of base64; a JPEG's size follows its thumbnail and colour profile
+
+
+class ImagePrice(NamedTuple):
+    """How a model counts an image. Without `per_patch`, by the dearer of Claude's way and OpenAI's tiles."""
+
+    most: int = IMAGE_TOKENS  # tokens; with `per_patch`, patches at high detail
+    per_patch: float | None = None
+    most_original: int = 10_000  # patches, at the image's own size
+    original_by_default: bool = False
+
+    def of(self, size: list[int], detail: object) -> int:
+        """An image of unknown size counts as the largest at high detail."""
+        known = len(size) == 2 and min(size) > 0
+        is_original = detail == "original" or (self.original_by_default and detail not in ("low", "high"))
+        if self.per_patch or (is_original and known):
+            most = _LOW_DETAIL_PATCHES if detail == "low" else self.most
+            if known:
+                most = min(self.most_original if is_original else most, _squares(size, _OPENAI_PATCH))
+            return math.ceil(most * (self.per_patch or 1))
+        if detail == "low":
+            return SMALL_IMAGE_TOKENS
+        if not known:
+            return self.most
+        tiles = SMALL_IMAGE_TOKENS + _TILE_TOKENS * _squares(size, _TILE)
+        return min(self.most, max(_squares(size, _PATCH), tiles))
+
+
+def _squares(size: list[int], side: int) -> int:
+    return math.prod(math.ceil(pixels / side) for pixels in size)
 
 
 def kind_of(part: dict[str, Any]) -> str | None:
@@ -42,21 +73,31 @@ def payload_of(part: dict[str, Any]) -> str:
     return max((value for value in values if isinstance(value, str)), key=len, default="")
 
 
-def tokens_of(part: dict[str, Any], kind: str, most_per_image: int) -> int:
+def tokens_of(part: dict[str, Any], kind: str, image_price: ImagePrice) -> int:
     if kind == "audio":
         return AUDIO_TOKENS
-    image = part.get("image_url")
-    if kind == "image" and (image if isinstance(image, dict) else part).get("detail") == "low":
-        return SMALL_IMAGE_TOKENS
     size = part.get("measured") or MEASURES.of(payload_of(part), kind)
-    match size:
-        case [int(pages)] if pages > 0:
-            return pages * PAGE_TOKENS
-        case [int(width), int(height)] if min(width, height) > 0:
-            patches = math.ceil(width / _PATCH) * math.ceil(height / _PATCH)
-            tiles = SMALL_IMAGE_TOKENS + _TILE_TOKENS * math.ceil(width / _TILE) * math.ceil(height / _TILE)
-            return min(most_per_image, max(patches, tiles))
-    return most_per_image if kind == "image" else FILE_TOKENS
+    if kind == "image":
+        image = part.get("image_url")
+        return image_price.of(size, (image if isinstance(image, dict) else part).get("detail"))
+    return size[0] * PAGE_TOKENS if size and size[0] > 0 else FILE_TOKENS
+
+
+def text_of_file(part: dict[str, Any]) -> str | None:
+    """What a file holds, if it is sent inline and is text, which the model reads as it reads any other."""
+    if kind_of(part) != "file" and part.get("type") != "text-plain":  # LangChain's name
+        return None
+    holders = (part, *filter(dict.__instancecheck__, part.values()))
+    data = next((holder[name] for holder in holders for name in _INLINE_FIELDS if holder.get(name)), None)
+    try:
+        if not isinstance(data, str | bytes) or (head := _decoded(data, _IMAGE_HEADER)).startswith(b"%PDF"):
+            return None
+        import chardet
+
+        encoding = chardet.detect(head)["encoding"]
+        return _decoded(data).decode(encoding, "replace") if encoding else None
+    except (ValueError, LookupError):  # whether the data is usable is for the provider to say
+        return None
 
 
 class _Measures:
@@ -106,4 +147,7 @@ def _decoded(data: str | bytes, most: int | None = None) -> bytes:
     if isinstance(data, bytes):
         return data
     start = data.find(",", 0, 200) + 1  # after a data URL's header
-    return base64.b64decode(data[start : start + most if most else None])
+    if not most:
+        return base64.b64decode(data[start:])
+    head = "".join(data[start : start + most].split())  # some encoders break lines
+    return base64.b64decode(head[: len(head) // 4 * 4])

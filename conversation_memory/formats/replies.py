@@ -11,6 +11,7 @@ _CACHED = (
     ("cache_read_tokens",),
     ("cached_tokens",),
 )
+_LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete", "response.failed")
 _ANTHROPIC_CACHE = ("cache_read_input_tokens", "cache_creation_input_tokens")
 
 
@@ -30,6 +31,12 @@ def failure(event: object) -> str | None:
         dig(event, "error") or dig(event, "response", "error") or (dig(event, "type") == "error" and event)
     )
     return f"{dig(error, 'code')} {dig(error, 'type')} {dig(error, 'message')}" if error else None
+
+
+def ends_stream(event: object) -> bool:
+    """Whether the event says how the reply ended, well or badly."""
+    finished = dig(event, "choices", 0, "finish_reason") or dig(event, "type") in _LAST_EVENTS
+    return bool(finished or failure(event))
 
 
 def cached_tokens(reply: object) -> int:

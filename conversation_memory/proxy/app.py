@@ -16,14 +16,16 @@ from starlette.routing import Route as Endpoint
 from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
 
+from ..errors import BudgetError, InputError, StoreError
 from ..memory import Memory, engine_for
 from .collecting import collect_now_and_then
 from .exchange import CallerLeft, Exchange
-from .headers import for_upstream, scope_of, token_holders, value_of
+from .headers import check_host, for_upstream, scope_of, token_holders, value_of
+from .lookups import Lookups
 from .metrics import Metrics
 from .refusals import Refusal
 from .remembering import Caller, Remembering
-from .routes import Route, route_of, target
+from .routes import OWN_ROUTES, Route, route_of, target
 from .settings import ProxySettings
 from .upstream import Upstream
 from .windows import FALLBACK_BUDGET
@@ -64,6 +66,7 @@ class Proxy:
         )
         self.engine = engine_for(self._memory, {})
         self._remembering = Remembering(settings, self.engine, self._upstream, self._metrics)
+        self._lookups = Lookups(self._memory, settings.max_body, salt)
         endpoints = [Endpoint("/health", self._health), Endpoint("/metrics", self._scrape)]
         self.app = Router(endpoints, redirect_slashes=False, default=self._handle, lifespan=self._lifespan)
 
@@ -71,7 +74,8 @@ class Proxy:
     async def _lifespan(self, app: object) -> AsyncIterator[None]:
         await self._remembering.warm_up()
         collecting = asyncio.create_task(collect_now_and_then(lambda: bool(self._open)))
-        yield
+        with self._lookups.siblings.listening():
+            yield
         collecting.cancel()
         deadline = time.monotonic() + _CONDENSER_GRACE
         while self._settings.store and self.engine.condensing.busy and time.monotonic() < deadline:
@@ -84,6 +88,7 @@ class Proxy:
 
     async def _scrape(self, request: Request) -> Response:
         try:
+            check_host(request.scope["headers"], self._settings)
             if self._settings.token:
                 token_holders(request.scope["headers"], self._settings.token)
         except Refusal as refusal:
@@ -103,11 +108,21 @@ class Proxy:
             except asyncio.CancelledError:
                 await self._fail(exchange, Refusal(503, "shutting_down", "The proxy has stopped."), anthropic)
             except Exception as error:
-                await self._fail(exchange, error if isinstance(error, Refusal) else _bug(error), anthropic)
+                await self._fail(exchange, _refusal_for(error), anthropic)
             metrics.requests.labels(route, exchange.status or _CALLER_LEFT).inc()
         self._open.discard(exchange)
+        if route != "other":
+            facts = "".join(f" {name}={value}" for name, value in exchange.facts.items())
+            log.info(
+                "request-id=%s route=%s status=%d%s",
+                exchange.id,
+                route,
+                exchange.status or _CALLER_LEFT,
+                facts,
+            )
 
     async def _forward(self, exchange: Exchange, route: Route, anthropic: bool) -> None:
+        check_host(exchange.headers, self._settings)
         headers = for_upstream(exchange.headers, self._settings)
         if exchange.method not in _METHODS:
             raise Refusal(405, "method_not_allowed", "This method is not passed on.")
@@ -115,8 +130,10 @@ class Proxy:
             raise Refusal(426, "websocket_unsupported", "WebSockets are not passed on. Use HTTP.")
         url = target(self._upstream.base, exchange.path, exchange.query, anthropic=anthropic)
         if route != "other":
-            caller = Caller(url, headers, scope_of(exchange.headers, exchange.query, self._salt))
-            return await self._remembering.serve(exchange, route, caller)
+            scope = scope_of(exchange.headers, exchange.query, self._salt)
+            if route in OWN_ROUTES:
+                return await self._lookups.serve(exchange, route, scope)
+            return await self._remembering.serve(exchange, route, Caller(url, headers, scope))
         reply = await self._upstream.open(exchange.method, url, headers, await exchange.unread_body())
         try:
             await exchange.relay(reply)
@@ -130,6 +147,16 @@ class Proxy:
             await exchange.refuse(refusal, anthropic=anthropic)
         else:
             self._metrics.broken.inc()  # left unfinished, so that it cannot pass for a whole reply
+
+
+def _refusal_for(error: Exception) -> Refusal:
+    if isinstance(error, BudgetError):
+        return Refusal(400, "context_length_exceeded", str(error))
+    if isinstance(error, InputError):
+        return Refusal(400, "invalid_request", str(error))
+    if isinstance(error, StoreError):  # whose message may name the store's address
+        return Refusal(503, "not_forgotten", "The store failed, and may still hold marks. Try again.")
+    return error if isinstance(error, Refusal) else _bug(error)
 
 
 def _bug(error: Exception) -> Refusal:

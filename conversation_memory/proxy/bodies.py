@@ -5,6 +5,7 @@ import zlib
 from contextlib import suppress
 from typing import Any
 
+import zstandard
 from pydantic_core import from_json, to_json
 
 from ..llm.client import json_bytes
@@ -79,19 +80,28 @@ def _loaded(data: bytes) -> object:
 
 
 def _inflated(raw: bytes, encoding: bytes, limit: int) -> bytes:
-    inflater = Inflater(encoding)
-    if not inflater.supported:
-        raise Refusal(415, "unsupported_encoding", "Content-Encoding must be gzip, deflate or absent.")
+    inflater, is_zstd = Inflater(encoding), encoding.strip().lower() == b"zstd"
+    if not (inflater.supported or is_zstd):
+        raise Refusal(415, "unsupported_encoding", "Content-Encoding must be gzip, deflate, zstd or absent.")
     broken = Refusal(400, "invalid_encoding", "The body is not compressed as its Content-Encoding says.")
     try:
-        data = inflater.feed(raw, limit)
-    except ValueError:
+        data = _from_zstd(raw, limit) if is_zstd else inflater.feed(raw, limit)
+    except (ValueError, zstandard.ZstdError):
         raise broken from None
     if len(data) > limit:
         raise too_large(limit)
     if not inflater.complete:
         raise broken
     return data
+
+
+def _from_zstd(raw: bytes, limit: int) -> bytes:
+    """Stops just past the limit. A frame that breaks off leaves JSON that does."""
+    data = bytearray()
+    with zstandard.ZstdDecompressor().stream_reader(raw, read_across_frames=True) as reader:
+        while len(data) <= limit and (more := reader.read(MEGABYTE)):
+            data += more
+    return bytes(data)
 
 
 def _check_depth(body: dict[str, Any]) -> None:

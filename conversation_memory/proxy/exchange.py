@@ -1,16 +1,19 @@
 """The caller's side of one request: its body, its leaving, and the bytes that go back to it."""
 
 import asyncio
+import secrets
 from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Any
 
-from starlette.types import Receive, Scope, Send
+from starlette.responses import Response
+from starlette.types import Message, Receive, Scope, Send
 
 from .bodies import too_large
-from .headers import Headers, value_of
+from .headers import Headers, value_of, without
 from .refusals import Refusal
 from .upstream import Reply
 
+OWN_HEADER = "x-conversation-memory-"
 BODY_PATIENCE = 60.0  # seconds between two parts of a request's body
 
 
@@ -27,7 +30,9 @@ class Exchange:
         self.query: bytes = scope["query_string"]
         self.headers: Headers = scope["headers"]
         self.status: int | None = None  # once the answer has begun
-        self._scope, self._receive, self._send = scope, receive, send
+        self.id = secrets.token_hex(8)
+        self.facts: dict[str, object] = {}  # for the response's headers and the log; never any text
+        self._scope, self._receive, self._send_as_is = scope, receive, send
         self._body_read = asyncio.Event()
 
     async def attend(self, work: Coroutine[Any, Any, None]) -> None:
@@ -75,7 +80,6 @@ class Exchange:
 
     async def relay(self, reply: Reply, watch: Callable[[bytes], None] | None = None) -> None:
         """Leaves the answer open: `finish` ends it, and without that the caller sees it break off."""
-        self.status = reply.status
         await self._send({"type": "http.response.start", "status": reply.status, "headers": reply.headers})
         async for fragment in reply.fragments():
             await self._send({"type": "http.response.body", "body": fragment, "more_body": True})
@@ -86,8 +90,21 @@ class Exchange:
         await self._send({"type": "http.response.body"})
 
     async def refuse(self, refusal: Refusal, *, anthropic: bool) -> None:
-        self.status = refusal.status
-        await refusal.response(anthropic=anthropic)(self._scope, self._receive, self._send)
+        await self.answer(refusal.response(anthropic=anthropic))
+        await self.finish()
+
+    async def answer(self, response: Response) -> None:
+        """An answer of the proxy's own, which `finish` ends too."""
+        start = {"status": response.status_code, "headers": response.raw_headers}
+        await self._send({"type": "http.response.start", **start})
+        await self._send({"type": "http.response.body", "body": response.body, "more_body": True})
+
+    async def _send(self, message: Message) -> None:
+        if message["type"] == "http.response.start":
+            self.status, facts = message["status"], {"request-id": self.id, **self.facts}
+            own = {f"{OWN_HEADER}{name}".encode(): str(value).encode() for name, value in facts.items()}
+            message["headers"] = [*without(message["headers"], own), *own.items()]
+        await self._send_as_is(message)
 
     async def _hang_up(self) -> None:
         await self._body_read.wait()

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterable
 from urllib.parse import parse_qsl
 
+from ..hosts import is_own_host
 from .refusals import Refusal
 from .settings import ProxySettings
 
@@ -53,6 +54,14 @@ def end_to_end(headers: Iterable[tuple[bytes, bytes]]) -> Headers:
     if value_of(lowered, b"transfer-encoding"):
         named.add(b"content-length")  # it did not frame this message, so it must not frame the next
     return without(lowered, _HOP_BY_HOP | named)
+
+
+def check_host(headers: Headers, settings: ProxySettings) -> None:
+    """Without a token, all that protects the upstream is that callers are programs on this machine."""
+    if settings.token or settings.open_to_anyone:
+        return
+    if not is_own_host(value_of(headers, b"host").decode("latin-1"), settings.allowed_hosts):
+        raise Refusal(403, "host_not_allowed", "This Host is not the proxy's. If it is, give --allow-host.")
 
 
 def for_upstream(headers: Headers, settings: ProxySettings) -> Headers:

@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 _ANTHROPIC_TYPES = {
     401: "authentication_error",
+    403: "permission_error",
     413: "request_too_large",
     500: "api_error",
     502: "api_error",
@@ -15,7 +16,7 @@ _HEADERS = {
     401: {"www-authenticate": "Bearer"},
     405: {"allow": "GET, HEAD, POST, PUT, PATCH, DELETE, OPTIONS"},
     408: {"connection": "close"},
-    415: {"accept-encoding": "gzip, deflate"},
+    415: {"accept-encoding": "gzip, deflate, zstd"},
 }
 
 

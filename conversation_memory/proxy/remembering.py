@@ -1,6 +1,7 @@
 """A request in one of the three formats: through the engine, to the upstream, and its reply back."""
 
 import asyncio
+import math
 import time
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -8,6 +9,7 @@ from typing import Any, TypeVar
 
 import httpx
 
+from ..core.report import Report
 from ..errors import BudgetError, InputError, ProviderError
 from ..formats.anthropic import ANTHROPIC
 from ..formats.base import Wire, WireFormat
@@ -16,7 +18,8 @@ from ..formats.responses import RESPONSES
 from ..llm.counting import DEFAULT_ENCODING, VOCABULARIES
 from ..runtime.engine import Engine, Observe
 from ..runtime.flow import Flow, Step, Wait, arun
-from ..runtime.request import Condenser, Prepared, Request, request_for
+from ..runtime.options import take_options
+from ..runtime.request import Condenser, Prepared, Request, check_budget, request_for
 from .bodies import parse, serialise
 from .exchange import Exchange
 from .headers import Headers, for_new_body, for_own_call, value_of, with_readable_reply
@@ -25,7 +28,7 @@ from .refusals import Refusal
 from .routes import Route
 from .settings import ProxySettings
 from .upstream import Reply, Upstream
-from .usage import UsageWatch
+from .watching import ReplyWatch
 from .windows import Windows
 
 T = TypeVar("T")
@@ -37,7 +40,7 @@ _FORMATS: dict[Route, WireFormat] = {
 }
 _LONGEST_MODEL_NAME = 2048  # names are kept as keys of caches; Bedrock's may be this long
 _ERROR_PEEK = 64 * 1024
-_LARGE_BODY = 256 * 1024  # counting the tokens of more would hold up every other stream
+LARGE_BODY = 256 * 1024  # counting the tokens of more would hold up every other stream
 
 
 @dataclass(frozen=True)
@@ -61,40 +64,52 @@ class Remembering:
 
     async def serve(self, exchange: Exchange, route: Route, caller: Caller) -> None:
         raw = await exchange.read(self._settings.max_body)
-        sender = _Sender(self._upstream, self._metrics, route, caller, raw)
+        sender = _Sender(self._upstream, self._metrics, route, caller, raw, exchange.facts)
         body, size = parse(raw, value_of(exchange.headers, b"content-encoding"), self._settings.max_body)
         try:
-            observe = await self._send(sender, _FORMATS[route], caller, body, large=size > _LARGE_BODY)
-            with UsageWatch(sender.reply, observe) as watch:
+            observe = await self._send(sender, _FORMATS[route], caller, body, large=size > LARGE_BODY)
+            with ReplyWatch(sender.reply, observe) as watch:
                 await exchange.relay(sender.reply, watch.feed)
-        except BudgetError as error:
-            raise Refusal(400, "context_length_exceeded", str(error)) from None
-        except InputError as error:
-            raise Refusal(400, "invalid_request", str(error)) from None
+                if watch.broke_off():
+                    raise Refusal(
+                        502, "upstream_failed", "The upstream closed a stream before its last event."
+                    )
         finally:
             await sender.close()
 
     async def _send(
-        self, sender: "_Sender", format: WireFormat, caller: Caller, body: dict[str, Any], *, large: bool
+        self, sender: "_Sender", format: WireFormat, caller: Caller, given: dict[str, Any], *, large: bool
     ) -> Observe | None:
         """Leaves the upstream's last word in `sender.reply`, be it an answer or an error."""
-        request = await self._request(format, caller, body)
+        options, body = take_options(given)
+        request, guessed = await self._request(format, caller, body, options)
 
         async def send(prepared: Prepared) -> None:
+            sender.facts.update(_facts(prepared.report))
             outgoing = format.body(body, prepared.messages)
-            await sender.send(None if outgoing == body else serialise(outgoing))
+            await sender.send(None if outgoing == given else serialise(outgoing))
+
+        async def exchange(request: Request) -> Observe:
+            flow = self._engine.exchange(request, send)
+            return (await arun(_off_the_loop(flow) if large else flow))[1]
 
         try:
             if request is None:
-                await sender.send(None)
+                await sender.send(None if len(body) == len(given) else serialise(body))
                 return None
-            flow = self._engine.exchange(request, send)
-            _, observe = await arun(_off_the_loop(flow) if large else flow)
+            try:
+                return await exchange(request)
+            except BudgetError as error:
+                if not guessed:
+                    raise
+                return await exchange(_with_room(request, error))  # whether it fits is the upstream's to say
         except ProviderError:
             return None
-        return observe
 
-    async def _request(self, format: WireFormat, caller: Caller, body: dict[str, Any]) -> Request | None:
+    async def _request(
+        self, format: WireFormat, caller: Caller, body: dict[str, Any], options: dict[str, Any]
+    ) -> tuple[Request | None, bool]:
+        """And whether its budget is only a guess. A caller may lower a known budget, but not raise it."""
         model = body.get("model")
         if model is not None and (not isinstance(model, str) or len(model) > _LONGEST_MODEL_NAME):
             raise InputError("model must be a model's name.")
@@ -103,12 +118,20 @@ class Remembering:
             raise InputError("messages must be a list of at least one message.")
         endpoint = f"{caller.scope} {hash(caller.url.path)}"  # Azure names the model in the path
         condenser = Condenser(partial(self._condense, format, caller, body), (endpoint, model))
-        request = request_for(format, body, scope=caller.scope, endpoint=endpoint, condenser=condenser)
-        if request is None or self._settings.budget:
-            return request
-        headers = for_own_call(caller.headers)
-        window = await self._windows.of(caller.scope, model, headers, anthropic=format is ANTHROPIC)
-        return replace(request, budget=window.budget(request.reply_tokens))
+        request = request_for(
+            format, body, scope=caller.scope, endpoint=endpoint, condenser=condenser, **options
+        )
+        if request is None:
+            return None, False
+        budget, guessed = self._settings.budget, False
+        if not budget:
+            headers = for_own_call(caller.headers)
+            window = await self._windows.of(caller.scope, model, headers, anthropic=format is ANTHROPIC)
+            budget, guessed = window.budget(request.reply_tokens), window.is_guess
+        if request.budget is None:
+            return replace(request, budget=budget), guessed
+        asked = check_budget(request.budget)
+        return replace(request, budget=asked if guessed else min(asked, budget)), False
 
     async def _condense(
         self, format: WireFormat, caller: Caller, body: dict[str, Any], prompt: list[Wire]
@@ -129,10 +152,16 @@ class _Sender:
     reply: Reply
 
     def __init__(
-        self, upstream: Upstream, metrics: Metrics, route: Route, caller: Caller, raw: bytes
+        self,
+        upstream: Upstream,
+        metrics: Metrics,
+        route: Route,
+        caller: Caller,
+        raw: bytes,
+        facts: dict[str, object],
     ) -> None:
         self._upstream, self._metrics, self._route, self._caller = upstream, metrics, route, caller
-        self._raw = raw
+        self._raw, self.facts = raw, facts
         self._began = time.perf_counter()
         self._attempts, self._changed = 0, False
 
@@ -159,6 +188,29 @@ class _Sender:
         if changed and not self._changed:
             self._metrics.shortened.inc()
         self._attempts, self._changed = self._attempts + 1, self._changed or changed
+
+
+def _facts(report: Report) -> dict[str, object]:
+    return {
+        "budget": report.budget,
+        "tokens-before": report.history_tokens,
+        "tokens-after": report.total_tokens,
+        "turns-seen": report.seen,
+        "turns-window": report.in_window,
+        "turns-notes": report.noted,
+        "turns-record": report.condensed,
+        "turns-dropped": report.dropped,
+        "turns-recalled": len({quote.turn for quote in report.recall}),
+    }
+
+
+def _with_room(request: Request, error: BudgetError) -> Request:
+    """Raises a guessed budget past the smallest request, in whole steps so that the cut stays where it is.
+
+    At least half a step is left for the history, or a long system prompt would cost all of it.
+    """
+    step = request.budget or error.budget
+    return replace(request, budget=step * math.ceil(error.needed / max(1, error.budget) + 0.5))
 
 
 def _off_the_loop(flow: Flow[T]) -> Flow[T]:

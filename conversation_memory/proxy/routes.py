@@ -8,7 +8,8 @@ import httpx
 
 from .refusals import Refusal
 
-Route = Literal["chat", "responses", "messages", "other"]
+Route = Literal["chat", "responses", "messages", "search", "check", "forget", "other"]
+OWN_ROUTES: tuple[Route, ...] = ("search", "check", "forget")
 
 _VERSION = r"/v\d\w*"
 _OWN_VERSION = re.compile(r"\A(?:/v1)+(?=/|\Z)")
@@ -18,6 +19,7 @@ _ROUTES: dict[Route, re.Pattern[str]] = {
     "chat": re.compile(r".*/chat/completions"),
     "responses": re.compile(rf"(?:.*(?:{_VERSION}|/openai))?/responses"),
     "messages": re.compile(rf"(?:.*{_VERSION})?/messages"),
+    **{route: re.compile(f"/memory/{route}") for route in OWN_ROUTES},
 }
 # Servers differ in what ends a segment, and some decode more than once.
 _PARENT = re.compile(r"[/\\]\s*\.\.\s*(?:[/\\;?#\x00]|\Z)")

@@ -12,7 +12,6 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from ipaddress import ip_address
 from typing import Any
 
 import uvicorn
@@ -21,6 +20,7 @@ from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from ..errors import ConversationMemoryError, InputError
+from ..hosts import is_loopback
 from .app import Proxy, salt_for
 from .collecting import postpone_full_collections
 from .metrics import SHARED_DIRECTORY
@@ -41,6 +41,11 @@ def serve(settings: ProxySettings, host: str, port: int, workers: int, drain: in
     if settings.base.host in (host, "localhost", "127.0.0.1") and settings.base.port == port:
         raise InputError(
             "--upstream is the proxy's own address. Give it the model's, or choose another --port."
+        )
+    if not (is_loopback(host) or settings.token or settings.open_to_anyone):
+        raise InputError(
+            f"Anyone who reaches {host or 'this machine'} could use the upstream. Set {TOKEN_VARIABLE} to a "
+            "secret that callers must send as their API key, or give --open-to-anyone."
         )
     _set_up_logging()
     _allow_many_connections()
@@ -101,8 +106,6 @@ def _allow_many_connections() -> None:
 
 def _announce(settings: ProxySettings, listener: socket.socket) -> None:
     host, port = listener.getsockname()[:2]
-    if not ip_address(host).is_loopback and not settings.token:
-        log.warning("Anyone who reaches this port can use the upstream. Set %s.", TOKEN_VARIABLE)
     if settings.budget:
         log.info("Budget: %d tokens (--budget).", settings.budget)
     elif (window := asyncio.run(_server_window(settings))).tokens and window.settled:

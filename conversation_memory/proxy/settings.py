@@ -28,6 +28,8 @@ class ProxySettings:
     timeout: float = 600.0
     key: str | None = field(default=None, repr=False)  # sent upstream in place of the caller's token
     token: str | None = field(default=None, repr=False)
+    open_to_anyone: bool = False
+    allowed_hosts: tuple[str, ...] = ()  # beside this machine's own names
 
     def __post_init__(self) -> None:
         if self.base.userinfo or "key" in self.base.params:

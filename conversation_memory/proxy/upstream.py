@@ -34,6 +34,7 @@ class Reply:
     ) -> None:
         self.status = response.status_code
         self.headers = end_to_end(response.headers.raw)
+        self.ends_by_closing = not {"content-length", "transfer-encoding"} & response.headers.keys()
         self._response, self._upstream = response, upstream
         self._transport: httpx.AsyncHTTPTransport | None = transport
         self._rest = response.aiter_raw()

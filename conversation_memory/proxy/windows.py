@@ -47,6 +47,10 @@ class Window:
     source: str
     settled: bool = True  # False if the answer may be another in a moment
 
+    @property
+    def is_guess(self) -> bool:
+        return self.tokens is None or not self.settled
+
     def budget(self, reply_tokens: int = 0) -> int:
         """Leaves room for the reply. Small limits all leave the same, so that they do not move the cut."""
         if self.tokens is None:

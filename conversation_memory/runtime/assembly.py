@@ -86,7 +86,9 @@ def assemble(
     # A counter need not add up over joined texts, so the result is counted, and replanned if over.
     for _ in range(_MOST_REPLANS):
         plan = plan_request(log, demands, quoting)
-        written = _write(plan, {at: given(offset + at) for at in plan.kept}, log, reader, cutter, context)
+        written = _write(
+            plan, {at: given(offset + at) for at in plan.kept}, pins, log, reader, cutter, context
+        )
         if (total := fixed + written.tokens) <= budget:
             break
         demands = replace(demands, context=2 * demands.context - context_tokens + total - budget)
@@ -103,7 +105,13 @@ def assemble(
 
 
 def _write(
-    plan: Plan, sent: dict[int, Wire], log: Log, reader: Reader, cutter: Cutter, context: str
+    plan: Plan,
+    sent: dict[int, Wire],
+    pins: frozenset[int],
+    log: Log,
+    reader: Reader,
+    cutter: Cutter,
+    context: str,
 ) -> _Written:
     changed = set(plan.caps)
     for at, cap in plan.caps.items():
@@ -112,19 +120,30 @@ def _write(
         else:
             sent[at] = cutter.results(sent[at], cap, "newest" if at >= plan.latest else "old")
     window, results_cut = [wire.copy() for wire in sent.values()], len(changed)
-    head = max(log.turn_starts[-1:], default=0)
-    for at, text in (
+    head, seen_from = max(log.turn_starts[-1:], default=0), _after_summary(sent, pins, log, reader)
+    for place, text in (
         (head, context),
         (plan.opener, plan.traces.text),
         (head, plan.recall.text),
         (plan.opener, plan.digest.block.text),
     ):
         if text:
+            at = max(place, seen_from)
             sent[at] = reader.format.open_with(sent[at], text)
             changed.add(at)
     tokens = sum([log.messages[at].tokens for at in sent if at not in changed])
     tokens += sum(reader.size(reader.format.read(sent[at])) for at in changed)
     return _Written(sent, window, frozenset(changed), results_cut, tokens)
+
+
+def _after_summary(sent: dict[int, Wire], pins: frozenset[int], log: Log, reader: Reader) -> int:
+    """The first message that memory may open and the server will read. A provider's summary is pinned."""
+    summaries = [at for at in pins if at in sent and reader.format.hides_earlier(sent[at])]
+    if not summaries:
+        return 0
+    later = (at for at in sent if at >= max(summaries) and sent[at].get("role") == "user")
+    # The results that a running program waits for are pinned, and must stand alone.
+    return next((at for at in later if log.messages[at].role == "user" or at not in pins), 0)
 
 
 def _report(

@@ -1,21 +1,22 @@
 """The logic behind every way in, written once as flows."""
 
+import copy
 import logging
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from time import perf_counter
 from typing import Any, TypeVar
 
 from ..core.log import Log
-from ..core.rendering import JOINER, MEMORY_FRAME
+from ..core.rendering import JOINER
 from ..errors import BudgetError, InputError
-from ..formats.base import Wire, WireFormat, dig, listed
+from ..formats.base import Wire, WireFormat
 from ..llm.counting import VOCABULARIES, TokenCounter, encoding_for, estimate
 from ..llm.usage import LISTENER
 from ..text.terms import forget_words
 from .condenser import Condensing
+from .echoes import refuse_to_lose_a_record
 from .exchange import Exchange
 from .exchange import Observe as Observe
 from .flow import Call, Flow, Wait
@@ -24,6 +25,7 @@ from .outgoing import conform
 from .planning import Planning
 from .reader import Reader
 from .request import Prepared, Request, check_budget
+from .resuming import Resuming, with_reply
 from .settings import Settings
 from .shelf import MarkStore, Shelf
 from .thinking import ThinkingGuard
@@ -33,7 +35,6 @@ T = TypeVar("T")
 
 log = logging.getLogger("conversation_memory")
 
-_TURNS_SEARCHED = 16
 _DISTINCTIVE = 40  # characters; shorter messages, such as "Yes.", are in every conversation
 
 
@@ -48,30 +49,28 @@ class Engine:
         self._planning = Planning(settings, self.tracks, self.shelf, self.condensing)
         self._limits = Limits()
         self._thinking = ThinkingGuard()
-        self._warned_of_echo = False
+        self._resuming = Resuming()
+        self._scope = ""  # of reading and forgetting, where the caller names none
+
+    def within(self, scope: str) -> "Engine":
+        """The same engine and caches, for a Memory whose searches and forgetting are one caller's."""
+        scoped = copy.copy(self)
+        scoped._scope = scope
+        return scoped
 
     def prepare(self, request: Request, most: Allowance | None = None) -> Flow[Prepared]:
         started = perf_counter()
-        counter, margin = yield from self._counter(request)
-        allowance = self._allowance(request, margin)
+        planned, allowance = self._resuming.earlier(request) if request.continues else (request, None)
+        counter, margin = yield from self._counter(planned)
+        allowance = allowance or self._allowance(planned, margin)
         allowance = allowance.within(most) if most else allowance
-        reader = Reader(request.format, counter, self.settings.speech_field, self.settings.tool_results)
-        prepared = yield from self._prepare(request, reader, allowance.tokens)
-        if not self._warned_of_echo and _opens_with_memory(request):
-            self._warned_of_echo = True
-            log.warning(
-                "These messages already hold memory's own notes, so the turns that they stand for are lost. "
-                "Keep the whole history, and pass that; prepared.messages is only for sending."
-            )
-        thinking = self._thinking if request.format.holds_thinking(prepared.messages) else None
-        if (
-            thinking
-            or request.pin
-            or request.marks.markers
-            or request.marks.automatic
-            or allowance.limits_media
-        ):
-            prepared = conform(request, prepared, allowance, thinking, recall=bool(self.settings.recall))
+        reader = Reader(planned.format, counter, self.settings.speech_field, self.settings.tool_results)
+        prepared = yield from self._prepare(planned, reader, allowance.tokens)
+        refuse_to_lose_a_record(planned, prepared)
+        prepared = self._conformed(planned, prepared, allowance)
+        self._resuming.note(planned, allowance)
+        if request.continues:
+            prepared = with_reply(prepared, request, len(planned.messages), reader)
         report = replace(
             prepared.report,
             budget_source=allowance.source,
@@ -116,13 +115,14 @@ class Engine:
 
     def read(self, request: Request, use: Callable[[Log], T]) -> Flow[T]:
         """What `use` makes of the log of a request's messages, for searches and checks."""
+        request = replace(request, scope=request.scope or self._scope)
         counter, _ = yield from self._counter(request)
         reader = Reader(request.format, counter, self.settings.speech_field, self.settings.tool_results)
         found: T = yield Wait(partial(self._planning.read, request, reader, use))
         return found
 
     def forget(self, scope: str, format: WireFormat, messages: list[Any]) -> None:
-        reader = Reader(format, estimate, self.settings.speech_field)
+        scope, reader = scope or self._scope, Reader(format, estimate, self.settings.speech_field)
         readings = [reader.parse(message, position)[1] for position, message in enumerate(messages)]
         spoken = [speech for speech in map(reader.speech, readings) if speech.text]
         texts = {speech.text for speech in spoken}
@@ -162,6 +162,13 @@ class Engine:
         budget = self.settings.budget if request.budget is None else check_budget(request.budget)
         return self._limits.allowance(request, budget, margin)
 
+    def _conformed(self, request: Request, prepared: Prepared, allowance: Allowance) -> Prepared:
+        thinking = self._thinking if request.format.holds_thinking(prepared.messages) else None
+        marks = request.marks
+        if not (thinking or request.pin or marks.markers or marks.automatic or allowance.limits_media):
+            return prepared
+        return conform(request, prepared, allowance, thinking, recall=bool(self.settings.recall))
+
     def _prepare(self, request: Request, reader: Reader, budget: int) -> Flow[Prepared]:
         if not isinstance(request.context, str | None):
             raise InputError("context must be a string.")
@@ -181,13 +188,3 @@ class Engine:
                 most = min(most, reader.count(text)) - max(1, error.needed - error.budget)
             else:
                 return replace(prepared, report=account(prepared.report))
-
-
-def _opens_with_memory(request: Request) -> bool:
-    """Whether an earlier request has come back as the history. Only pinned turns stand ahead of the notes."""
-    contents = (dig(message, "content") for message in request.messages if dig(message, "role") == "user")
-    for content in islice(contents, _TURNS_SEARCHED if request.pin else 1):
-        texts = [content, *(dig(part, "text") for part in listed(content))]
-        if any(isinstance(text, str) and f"{MEMORY_FRAME[0]}\n" in text for text in texts):
-            return True
-    return False

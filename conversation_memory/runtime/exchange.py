@@ -49,7 +49,7 @@ class Exchange:
 
     def may_resend(self, error: Exception) -> bool:
         """Whether the provider found the request too large, or objected to its thinking blocks."""
-        if len(self._refusals) == MOST_RESENDS:
+        if len(self._refusals) == MOST_RESENDS or self._request.continues:
             return False
         if overflow := overflow_of(error):
             if not (smaller := self._smaller(overflow)):

@@ -10,8 +10,8 @@ from ..errors import InputError
 from ..formats.base import Body, Wire, WireFormat, dig, holds_parts, message_list
 from ..formats.breakpoints import Marks, unmarked
 from ..formats.chat import CHAT
-from ..formats.claude import for_model
 from ..formats.condenser import flattened
+from ..formats.models import for_model
 from ..formats.tools import as_shown
 from .flow import Model
 from .reader import Reader
@@ -64,6 +64,7 @@ class Request:
     marks: Marks = field(default_factory=Marks)  # cache breakpoints, which were taken out of `messages`
     source: MemorySource | None = None
     conversation_id: str | None = field(default=None, repr=False)  # of a named one, for its reports
+    continues: bool = False  # it redeems a token that needs an earlier request's messages unchanged
     may_condense: bool = True  # False if something that a condenser would bypass may yet mask the messages
     server_adds: bool = False  # such as search results, so that its count of the prompt is not ours
 
@@ -117,7 +118,8 @@ def request_of(format: WireFormat, messages: list[Any], params: Body, **fields: 
     model = params["model"] if isinstance(params.get("model"), str) else None
     limits = map(params.get, format.reply_limit_fields)
     schemas = {name: params.get(name) for name in (*format.schema_fields, "response_format")}
-    server_adds = any(map(flattened(params).get, format.unseen_fields))
+    settings = flattened(params)
+    server_adds = any(map(settings.get, format.unseen_fields))
     if isinstance(tools := schemas["tools"], list | tuple):
         server_adds |= any(dig(tool, "type") not in _OWN_TOOLS for tool in tools)
         schemas["tools"] = list(filter(None, map(as_shown, tools)))
@@ -129,6 +131,7 @@ def request_of(format: WireFormat, messages: list[Any], params: Body, **fields: 
         model=model,
         reply_tokens=next((limit for limit in limits if isinstance(limit, int)), 0),
         server_adds=server_adds,
+        continues=bool(settings.get("fallback_credit_token") or dig(settings, "resumption", "token")),
         **fields,
     )
 

@@ -50,7 +50,7 @@ class ThinkingGuard:
         pairs = zip(prepared.messages, prepared._layout.origins, strict=True)
         thinking = [index for wire, index in pairs if request.format.without_thinking(wire) is not wire]
         for index in thinking:
-            self._sent.put(_key(request, index + 1, _REFUSED), _REFUSED)
+            self._sent.put(key_of(request, index + 1, _REFUSED), _REFUSED)
         self._sent.put((request.endpoint, request.model), _REFUSED)
         return bool(thinking)
 
@@ -60,28 +60,30 @@ class ThinkingGuard:
         strict = not format.demands_thinking or bool(self._sent.get((request.endpoint, request.model)))
         prefixes = _prefixes(format, messages, layout) if strict or not outlived else []
         if messages:
-            self._sent.put(_key(request, len(request.messages)), _NEVER_AGAIN if outlived else prefixes[-1])
+            self._sent.put(key_of(request, len(request.messages)), _NEVER_AGAIN if outlived else prefixes[-1])
         if messages and prefixes:
-            self._sent.put(_key(request, len(request.messages), _WITHIN_TURN), prefixes[-1])
+            self._sent.put(key_of(request, len(request.messages), _WITHIN_TURN), prefixes[-1])
         for at in reversed(range(len(messages))):
             if format.without_thinking(messages[at]) is messages[at]:
                 continue
             index = layout.origins[at]
-            if self._sent.get(_key(request, index + 1, _REFUSED)):
+            if self._sent.get(key_of(request, index + 1, _REFUSED)):
                 return at + 1
             if index < layout.head and (
-                outlived or (self._sent.get(_key(request, index)) or _AS_IT_CAME) != prefixes[at]
+                outlived or (self._sent.get(key_of(request, index)) or _AS_IT_CAME) != prefixes[at]
             ):
                 return at + 1
             sent = (
-                self._sent.get(_key(request, index, _WITHIN_TURN)) if strict and index > layout.head else None
+                self._sent.get(key_of(request, index, _WITHIN_TURN))
+                if strict and index > layout.head
+                else None
             )
             if sent is not None and sent != prefixes[at]:
                 return at + 1
         return 0
 
 
-def _key(request: Request, length: int, kind: bytes = b"") -> Hashable:
+def key_of(request: Request, length: int, kind: bytes = b"") -> Hashable:
     """Names the caller's first `length` messages by their ends; a wrong match costs at most one resend."""
     sample = [request.messages[0], *request.messages[max(0, length - 2) : length]]
     return (

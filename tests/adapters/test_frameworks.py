@@ -74,6 +74,15 @@ def test_langchains_standard_reasoning_blocks_go_only_if_they_are_signed():
     assert (sent[-4].content, sent[-2].content) == ([said], [plain, said])
 
 
+@pytest.mark.parametrize("form", [dict, lambda block: {"type": "non_standard", "value": block}])
+def test_langchain_keeps_the_providers_summary_ahead_of_memory(form):
+    real, failed = (AIMessage([form({"type": "compaction", "content": said})]) for said in ("Boats.", None))
+    history = convert_to_messages(HISTORY)
+    sent = langchain_sends([HumanMessage("A?"), real, HumanMessage("B?"), failed, *history])
+    assert (sent[1], failed in sent) == (real, False)
+    assert "$49" in langchain_sends([*history, real, HumanMessage("Zzz?")])[-1].text
+
+
 def test_langchain_passes_a_server_held_history_through():
     assert len(langchain_sends(HISTORY, use_previous_response_id=True)) == len(HISTORY)
 
@@ -257,3 +266,17 @@ async def test_pydantic_ai_passes_a_server_held_history_through():
         "Go on.", message_history=history, model_settings={"openai_conversation_id": "conv_1"}
     )
     assert (len(scripted.sent), scripted.reports) == (len(HISTORY), [])
+
+
+async def test_pydantic_ai_keeps_the_providers_summary_ahead_of_memory():
+    scripted, history = Scripted(), pydantic_history(HISTORY)
+    summary = m.ModelResponse([m.CompactionPart("Boats.", provider_name="function"), m.TextPart("Yes.")])
+    await scripted.agent.run("Zzz?", message_history=[*history, summary])
+    assert "$49" in scripted.sent[-1].parts[-1].content
+
+
+async def test_pydantic_ais_text_file_counts_as_its_text():
+    file = m.BinaryContent(b"A line of the log. " * 150, media_type="text/plain")
+    scripted = Scripted()
+    await scripted.agent.run([file, "Zzz?"])
+    assert 900 < scripted.reports[0].total_tokens < 950

@@ -90,7 +90,7 @@ def test_a_running_program_keeps_its_rounds_whole():
     ("block", "extra", "counted"),
     [
         ({"type": "image", "source": {"type": "base64", "data": "QUJD" * 50_000}}, 4784, ""),
-        ({"type": "document", "source": {"type": "base64", "data": "QUJD" * 50_000}}, 3000, ""),
+        ({"type": "document", "source": {"type": "base64", "data": "JVBERi0x" * 25_000}}, 3000, ""),
         ({"type": "document", "source": {"type": "text", "data": "The lease."}}, 0, "The lease."),
         (
             {"type": "document", "source": {"type": "content", "content": [text("The lease.")]}},
@@ -137,6 +137,28 @@ def test_the_providers_summary_stays_first():
     messages = sent([summary, assistant("Yes."), *HISTORY])["messages"]
     assert messages[0] == summary
     assert "$49" in text_in({"messages": messages})
+
+
+def compaction(content):
+    return assistant([{"type": "compaction", "content": content}, text("Yes.")])
+
+
+def test_a_compaction_that_failed_does_not_displace_the_summary():
+    real = [user("Boats?"), compaction("They spoke of boats.")]
+    messages = sent([*real, *HISTORY[:10], user("Cars?"), compaction(None), *HISTORY[10:]])["messages"]
+    assert messages[:2] == real
+    assert compaction(None) not in messages
+
+
+@pytest.mark.parametrize("after", [[user("Zzz?")], tool_round(1)], ids=["a turn", "a tool round"])
+def test_memory_stands_after_a_compaction_where_the_server_reads_it(after):
+    summary = compaction("They spoke of boats.")
+    if len(after) > 1:
+        summary["content"] += after[0]["content"]
+    messages = sent([*HISTORY, summary, after[-1]], context="A page.")["messages"]
+    assert messages[-2] == summary
+    assert all(ours in text_in({"messages": messages[-1:]}) for ours in ("<earlier_in", "$49", "A page."))
+    assert "<earlier_in" not in str(messages[:-1])
 
 
 @pytest.mark.parametrize("held", [{"thread": {"type": "create"}}, {"compaction": {"type": "summarize"}}])

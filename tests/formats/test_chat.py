@@ -52,7 +52,7 @@ def test_only_what_was_said_aloud_is_speech(message, role, speech):
         ({"type": "image_url", "image_url": {"url": "u", "detail": "low"}}, SMALL_IMAGE_TOKENS),
         ({"type": "image_url", "image_url": "u"}, IMAGE_TOKENS),
         ({"type": "input_audio", "input_audio": {"data": BASE64, "format": "wav"}}, AUDIO_TOKENS),
-        ({"type": "file", "file": {"file_data": BASE64}}, FILE_TOKENS),
+        ({"type": "file", "file": {"file_data": "UEsDBAAA" * 500}}, FILE_TOKENS),
         ({"type": "video_url", "video_url": {"url": "u"}}, FILE_TOKENS),
         ({"type": "hologram", "payload": BASE64}, IMAGE_TOKENS),
     ],

@@ -32,6 +32,12 @@ def png(width, height):
         ("claude-sonnet-5-5", png(1400, 1400), 2500),
         ("gpt-4o", png(4000, 3000), 1600),
         ("gpt-4o", png(64, 64), 255),
+        ("gpt-5.5", png(3200, 2400), 7500),
+        ("openai/gpt-5.5", png(6000, 6000), 10_000),
+        ("gpt-6.3-astra", png(6400, 3200), 20_000),
+        ("gpt-5.4", png(3200, 2400), 2500),
+        ("gpt-5.5", "https://example.com/a.png", 2500),
+        ("gpt-5-nano", png(1024, 1024), 2520),
         ("gpt-4o", "data:image/png;base64,broken", 1600),
     ],
     ids=lambda value: str(value)[:26],
@@ -39,6 +45,39 @@ def png(width, height):
 def test_an_image_counts_by_its_size_and_its_reader(model, url, tokens):
     image = {"type": "image_url", "image_url": {"url": url}}
     assert size(user([image]), model=model) - size(user([]), model=model) == tokens
+
+
+@pytest.mark.parametrize(
+    ("model", "detail", "tokens"),
+    [
+        ("gpt-5.5", "high", 2500),
+        ("gpt-5.5", "low", 256),
+        ("gpt-5.4", "original", 7500),
+        ("alias", "original", 7500),
+    ],
+)
+def test_an_image_counts_by_its_detail(model, detail, tokens):
+    image = {"type": "input_image", "image_url": png(3200, 2400), "detail": detail}
+    assert size(user([image]), model=model) - size(user([]), model=model) == tokens
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.encodebytes])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda data: {
+            "type": "file",
+            "file": {"filename": "a.txt", "file_data": f"data:text/plain;base64,{data}"},
+        },
+        lambda data: {"type": "input_file", "filename": "a.csv", "file_data": data},
+        lambda data: {"type": "text-plain", "mime_type": "text/plain", "base64": data},
+    ],
+    ids=["chat", "responses", "langchain"],
+)
+def test_an_inline_text_file_counts_as_its_text(shape, encode, encoding):
+    text = "Le café a été payé à la livraison.\n" * 1000
+    assert size(user([shape(encode(text.encode(encoding)).decode())])) == size(user(text)) > 8000
 
 
 def test_a_pdf_counts_by_its_pages():

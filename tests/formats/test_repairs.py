@@ -4,7 +4,7 @@ import copy
 
 import pytest
 
-from conversation_memory import Memory
+from conversation_memory import InputError, Memory
 from conversation_memory.formats import ANTHROPIC, CHAT, format_of
 from conversation_memory.formats.repairs import joined
 from tests.support.conversations import assistant, filler, text_of, user
@@ -100,11 +100,19 @@ def test_joined_messages_keep_their_speakers():
 
 @pytest.mark.parametrize("pin", [[], [0]])
 @pytest.mark.parametrize("shape", [str, lambda words: [text(words)]], ids=["text", "parts"])
-def test_an_app_that_stores_what_was_prepared_is_warned_once(caplog, shape, pin):
-    memory = Memory(budget=1500)
+def test_an_app_that_stores_what_was_prepared_is_told_before_the_record_is_lost(shape, pin):
     history = [{**message, "content": shape(message["content"])} for message in filler(60)[:-1]]
-    history = memory.prepare(history, pin=pin).messages
-    assert not caplog.records
-    for _ in range(2):
-        history = memory.prepare([*history, assistant("No."), user("Sure?")], pin=pin).messages
-    assert caplog.text.count("Keep the whole history") == 1
+    kept = Memory(budget=1500).prepare(history, pin=pin).messages
+    assert Memory(budget=1500).prepare(kept, pin=pin).messages == kept
+    with pytest.raises(InputError, match="Keep the whole history"):
+        Memory(budget=1500).prepare([*kept, assistant("No."), *history], pin=pin)
+
+
+def test_typing_what_looks_like_a_record_does_not_end_a_conversation():
+    memory, history = Memory(budget=1500), filler(60)[:-1]
+    typed = memory.prepare(history).messages[0]
+    assert memory.prepare([*history[:2], typed, assistant("No."), *history]).report.noted
+    named = memory.conversation("a")
+    for message in [typed, assistant("No."), *history]:
+        named.append(message)
+    assert named.prepare().report.noted

@@ -97,7 +97,8 @@ def test_a_body_without_a_length_is_limited_too(start, upstream):
 def test_a_body_that_never_comes_is_not_waited_for(proxy, monkeypatch, length, status):
     monkeypatch.setattr(exchange, "BODY_PATIENCE", 0.05)
     with socket.create_connection(("127.0.0.1", proxy.port), PATIENCE) as caller:
-        caller.sendall(f"POST {PATHS[0]} HTTP/1.1\r\nHost: p\r\nContent-Length: {length}\r\n\r\n{{".encode())
+        head = f"POST {PATHS[0]} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
+        caller.sendall(head.encode() + b"{")
         assert caller.recv(1000).split()[1] == status
 
 

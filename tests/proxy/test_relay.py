@@ -163,7 +163,7 @@ def test_the_upstream_is_cancelled_when_the_caller_leaves(proxy, upstream, path,
     body = json.dumps(HELLO)
     with socket.create_connection(("127.0.0.1", proxy.port), PATIENCE) as caller:
         caller.sendall(
-            f"POST {path} HTTP/1.1\r\nHost: p\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+            f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
         )
         wait_until(lambda: caller.recv(1000) if begun else upstream.seen)
     assert cancelled.wait(PATIENCE)

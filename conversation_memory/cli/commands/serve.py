@@ -26,6 +26,12 @@ def serve(
     store: StoreUrl = "",
     workers: Annotated[int, typer.Option(min=1, help="Processes that share the port.")] = 1,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None, typer.Option(help="A name beside localhost by which callers reach it. Repeatable.")
+    ] = None,
+    open_to_anyone: Annotated[
+        bool, typer.Option("--open-to-anyone", help="Serve any address and any Host without a token.")
+    ] = False,
     condenser: Condenser = Condensing.auto,
     recall: Annotated[
         bool, typer.Option(help="Bring back old passages that bear on the newest message.")
@@ -58,5 +64,7 @@ def serve(
         timeout=timeout,
         key=os.environ.get(KEY_VARIABLE, "").strip() or None,
         token=os.environ.get(TOKEN_VARIABLE, "").strip() or None,
+        open_to_anyone=open_to_anyone,
+        allowed_hosts=tuple(allow_host or ()),
     )
     server.serve(settings, host, port, workers, drain)
