@@ -6,7 +6,7 @@ outcome   "taken", "along" (with the passage), "long", "tied", or "late" (the ro
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -36,7 +36,8 @@ class Account:
         self._taken: dict[Passage, Reason] = {}
         self._quoted: dict[int, Reason] = {}  # by entry
         # For each turn, the best of its passages in each pass that took none of them.
-        self._missed = defaultdict[int, dict[str, tuple[Passage, int, int]]](dict)
+        self._missed = defaultdict[int, dict[str, tuple[Passage, Reason]]](dict)
+        self._judged = frozenset(at for at, judgement in log.marks.judgements.items() if judgement.read)
         for allotment in digest.allotments:
             self._read(allotment)
 
@@ -58,13 +59,7 @@ class Account:
     def missed(self, turn: int) -> list[Reason]:
         """Why the passes that might have quoted this turn did not."""
         log, found = self._log, self._missed.get(turn, {})
-        refused: dict[str, Mapping[Passage, str]] = {
-            name: one.refused for name in found for one in self._digest.allotments if one.purpose == name
-        }
-        reasons = [
-            self._reason(name, passage, place, of, refused[name].get(passage, "late"))
-            for name, (passage, place, of) in found.items()
-        ]
+        reasons = [one._replace(passage=self._packer.passage(log, best)) for best, one in found.values()]
         span = log.turn(turn - 1)
         entries = log.entries_of(span.start, span.stop)
         if self._lender and not found and span.start < self._lender._digest.start:
@@ -85,7 +80,8 @@ class Account:
             elif self._lender and purpose == "held" and passage in self._lender._taken:
                 reason = self._lender._taken[passage]
             else:
-                reason = self._reason(purpose, passage, places[passage], len(offered), "taken")
+                reason = Reason(purpose, places[passage], len(offered), self._judge(passage), outcome="taken")
+                reason = reason._replace(passage=self._packer.passage(log, passage))
             self._taken.setdefault(passage, reason)
             for entry in entries:
                 self._quoted.setdefault(
@@ -96,13 +92,14 @@ class Account:
         turn_of = {entry: log.turn_of(log.owners[entry]) + 1 for entry in {one.entry for one in offered}}
         served = {turn_of.get(passage.entry) for passage, _ in allotment.quoted}
         for passage, place in places.items():
-            if (turn := turn_of[passage.entry]) not in served:
-                self._missed[turn].setdefault(purpose, (passage, place, len(offered)))
+            if (turn := turn_of[passage.entry]) not in served and purpose not in self._missed[turn]:
+                outcome = allotment.refused.get(passage, "late")
+                reason = Reason(purpose, place, len(offered), self._judge(passage), outcome=outcome)
+                self._missed[turn][purpose] = passage, reason
 
-    def _reason(self, purpose: str, passage: Passage, place: int, of: int, outcome: str) -> Reason:
-        judge: str = judge_of(self._log, passage)
-        judge = self._log.marks.of[passage].grade if judge == "chosen" else judge
-        return Reason(purpose, place, of, judge, self._packer.passage(self._log, passage), outcome)
+    def _judge(self, passage: Passage) -> str:
+        judge = judge_of(self._log, passage)
+        return self._log.marks.of[passage].grade if judge == "chosen" else judge
 
     def _not_shortlisted(self, entries: range) -> list[Reason]:
         """`of` is the length of the shortlist."""
@@ -110,7 +107,7 @@ class Account:
         if not known:
             return [Reason("wordless")]
         place, entry = min(known)
-        judge = "passed over" if self._log.marks.read(self._log.owners[entry]) else "unread"
+        judge = "passed over" if self._log.owners[entry] in self._judged else "unread"
         return [Reason("shortlist", place, self._digest.shortlist, judge)]
 
     @cached_property

@@ -72,7 +72,7 @@ def test_a_turn_tells_when_it_left_each_part_as_the_engine_did(visit, tmp_path):
         assert told == (moves or [(turn, "window")])
     everything = " ".join(text for story in stories for _, text in story)
     for reason in (
-        "leave in batches",
+        "turns left together",
         "Notes are now for turn",
         "The fallback ranked it",
         "Recall borrowed the room",

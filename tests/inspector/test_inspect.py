@@ -84,6 +84,22 @@ def test_a_file_of_requests_keeps_the_chosen_ones_times_and_tools(page):
     assert data["messages"][0]["wire"]["timestamp"] == "8 May, 1:56 pm"
 
 
+def test_an_image_is_said_to_be_left_out_only_where_it_is(page):
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    messages = [user([{"type": "text", "text": "Whose?"}, image], name="Ann"), assistant("Mine.", name="Bo")]
+    page.with_name("request.json").write_text(json.dumps({"messages": messages}))
+    assert "Left out" not in inspect("request.json", "-o", "page.html").stderr
+    assert "base64,AAAA" in page.read_text()
+    assert "Left out images" in inspect("request.json", "-o", "page.html", "--interviewer", "Bo").stderr
+    assert "base64,AAAA" not in page.read_text()
+
+
+def test_a_slow_replay_tells_its_progress_where_no_bar_can_be_drawn(talk, monkeypatch):
+    assert "Replaying" not in inspect(talk, "-o", "page.html").stderr
+    monkeypatch.setattr("conversation_memory.cli.commands.inspect._PATIENCE", 0)
+    assert "Replaying turn 40 of 41.\n" in inspect(talk, "-o", "page.html").stderr
+
+
 def test_a_model_condenses_during_the_replay(talk, page, server):
     server.reply = lambda body: dropping_fillers(body["messages"])
     inspect(talk, "--budget", "900", "--base-url", server.url, "--model", "tiny")

@@ -46,12 +46,15 @@ function marked(text, pattern) {
   return fragment;
 }
 
-/** In the direction of most of its letters, since a name or a figure at its start would mislead the browser. */
-function isolated(content) {
-  const count = (letters) => content.textContent.match(letters)?.length ?? 0;
+/** By most of its letters, since a name or a figure at its start would mislead the browser. */
+function directed(target) {
+  const count = (letters) => target.textContent.match(letters)?.length ?? 0;
   const leftward = count(/[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/g);
-  return withAttributes(element("bdi", "", content), { dir: leftward && 2 * leftward > count(/\p{L}/gu) ? "rtl" : "ltr" });
+  return leftward && 2 * leftward > count(/\p{L}/gu) ? withAttributes(target, { dir: "rtl" }) : target;
 }
+
+const isolated = (content) => directed(element("bdi", "", content));
+const speech = (className, content) => directed(element("p", className, content));
 
 /** The text cut at its spans, [start, end, part], and each piece passed to `inside` or `outside`. */
 function divided(text, spans, inside, outside) {

@@ -36,11 +36,11 @@ function citation(turn, part, caption, text) {
   return element("div", part, label, text);
 }
 
-const cited = ([turn, text], part, caption) => citation(turn, part, caption, element("p", "said", data.texts[text]));
+const cited = ([turn, text], part, caption) => citation(turn, part, caption, speech("said", data.texts[text]));
 
 function citedPassage(index, part, caption) {
   const { turn, text } = passageOf(index);
-  return citation(turn, part, caption, element("p", "said", text));
+  return citation(turn, part, caption, speech("said", text));
 }
 
 /** Each passage's latest mark, as of that turn's request. */

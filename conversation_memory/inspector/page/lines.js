@@ -63,8 +63,8 @@ function pairOf(part, turn, caption, line, original) {
     "div",
     `pair ${part}`,
     element("p", "label", button, caption),
-    element("p", `${font} line`, line),
-    element("p", `${font} original`, original),
+    speech(`${font} line`, line),
+    speech(`${font} original`, original),
   );
 }
 

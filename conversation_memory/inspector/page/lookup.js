@@ -75,9 +75,9 @@ function mentionsOf({ mentions, selected }) {
 /** One message, with the words that this request carries underlined in their part's colour. */
 function asSaid(index, { view, pattern }) {
   const wire = wireOf(index);
-  const { turn, speech, time } = data.messages[index];
+  const { turn, speech: source, time } = data.messages[index];
   const sent = view.entries.find((entry) => entry.index === index);
-  const quotes = view.quotes.filter((quote) => quote.turn === turn && quote.original === speech);
+  const quotes = view.quotes.filter((quote) => quote.turn === turn && quote.original === source);
   const kept = (text, part) => element("span", `kept ${part}`, marked(text, pattern));
   const left = (text) => marked(text, pattern);
   let texts;
@@ -90,7 +90,7 @@ function asSaid(index, { view, pattern }) {
     fate = "sent whole";
   } else if (quotes.length) {
     const spans = quotes.flatMap((quote) => quote.spans.map((span) => [...span, quote.part]));
-    texts = [divided(data.texts[speech], spans, kept, left)];
+    texts = [divided(data.texts[source], spans, kept, left)];
     fate = "underlined words sent";
   } else {
     texts = textsOf(wire).map(left);
@@ -99,6 +99,6 @@ function asSaid(index, { view, pattern }) {
     if (index >= view.step.end) fate = "comes after this request";
   }
   const label = element("h3", "label", marked([speakerOf(wire), time, fate].filter(Boolean).join(" · "), pattern));
-  return element("div", "", label, ...texts.map((text) => element("p", textClass(text.textContent), text)));
+  return element("div", "", label, ...texts.map((text) => speech(textClass(text.textContent), text)));
 }
 

@@ -81,7 +81,7 @@ function whyMissed(reason) {
     task: `${cited} is part of the agent’s task.`,
     instruction: `${cited} is a lasting instruction, number ${placeOf(reason)} from the newest.`,
     note: `As a note, ${cited} stood in place ${placeOf(reason)}, newest first.`,
-    held: `Of what was held before, ${cited} stood in place ${placeOf(reason)}.`,
+    held: `Of what was held before, ${cited} stood in place ${placeOf(reason)}. ${whoRanked(reason)}`,
   }[purpose];
   const ranked = `Its best passage, ${cited}, ranked ${placeOf(reason)}. ${whoRanked(reason)}`;
   return `${stood ?? ranked} ${OUTCOMES[outcome]}`;

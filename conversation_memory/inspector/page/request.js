@@ -31,7 +31,7 @@ async function copyRequest({ view }) {
 
 function toolsIn(state) {
   if (!data.tools) return [];
-  return [element("div", "message", element("h3", "label", "tools"), rowOf(marked(brief(data.tools), state.pattern), "tools", 0, state))];
+  return [element("div", "message", element("h3", "label", "tools"), rowOf(element("p", "said", marked(brief(data.tools), state.pattern)), "tools", 0, state))];
 }
 
 function messageIn(entry, state) {
@@ -43,7 +43,7 @@ function messageIn(entry, state) {
   }
   const originals = entry.cut ? uncutTexts(entry) : [];
   textsOf(entry.own).forEach((text, at) => {
-    message.append(rowOf(marked(text, state.pattern), entry.part, entry.turn, state));
+    message.append(rowOf(speech("said", marked(text, state.pattern)), entry.part, entry.turn, state));
     if (originals[at] && originals[at] !== text) message.append(cutFrom(originals[at], text));
   });
   for (const src of picturesOf(entry.own)) message.append(withAttributes(element("img"), { src, alt: "The picture above" }));
@@ -55,7 +55,7 @@ function quoteIn(line, { pattern }) {
   const text = lineText(line);
   const words = quotedWords(line);
   const label = text.slice(0, -words.length - 1);
-  return element("span", "", isolated(marked(label.slice(0, -3), pattern)), label.slice(-3), isolated(marked(words, pattern)), "”");
+  return element("p", "said", isolated(marked(label.slice(0, -3), pattern)), label.slice(-3), isolated(marked(words, pattern)), "”");
 }
 
 function cutFrom(original, sent) {
@@ -63,8 +63,8 @@ function cutFrom(original, sent) {
   return element("details", "cut", element("summary", "", "What was cut, and not sent"), element("p", "said", cut));
 }
 
-function rowOf(content, part, turn, { selected }) {
-  const row = element("div", `row ${part}`, element("p", "said", content));
+function rowOf(paragraph, part, turn, { selected }) {
+  const row = element("div", `row ${part}`, paragraph);
   if (turn) {
     // The cells reach every turn by keyboard, so these hundreds of buttons stay out of the tab order.
     row.append(withAttributes(turnButton(turn, `${part} · ${turn}`), { tabindex: -1, title: `Turn ${turn}` }));

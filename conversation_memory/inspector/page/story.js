@@ -38,7 +38,7 @@ function whyCut(at, cause, batch) {
   return {
     lent: `Recall borrowed the room of ${turns} for one message, and took ${counted(tokens[data.parts.indexOf("recall")], "token")}.`,
     pushed: `The tool rounds of turn ${number(at)} took the room of ${turns}.`,
-    outgrown: `The history had grown to ${number(history)} tokens, against a budget of ${number(limit)}. The oldest turns leave in batches, here ${turns}.`,
+    outgrown: `The history had grown to ${number(history)} tokens, against a budget of ${number(limit)}. ${batch > 1 ? `The oldest ${turns} left together` : "It was the oldest turn"}.`,
   }[cause];
 }
 
