@@ -18,7 +18,7 @@ SKIPPED = "[skipped]"  # stands for the answer when a button or a command skips 
 _CHAT_FIELDS = frozenset(
     {"role", "content", "name", "tool_calls", "tool_call_id", "function_call", "refusal", "audio"}
     # Some providers need their own reasoning back during a tool round.
-    | {"reasoning_content", "reasoning_details"}
+    | {"reasoning_content", "reasoning_details", "thinking_blocks"}
 )
 _TIME_FIELDS = ("time", "timestamp")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")

@@ -1,6 +1,6 @@
 """What a reply or a stream event says about its request, in any format, as JSON or as an SDK's object."""
 
-from .base import dig
+from .base import dig, listed
 
 _CACHED = (
     ("prompt_tokens_details", "cached_tokens"),
@@ -11,6 +11,7 @@ _CACHED = (
     ("cache_read_tokens",),
     ("cached_tokens",),
 )
+_FIRST_EVENTS = ("message_start", "response.created")
 _LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete", "response.failed")
 _ANTHROPIC_CACHE = ("cache_read_input_tokens", "cache_creation_input_tokens")
 
@@ -33,10 +34,26 @@ def failure(event: object) -> str | None:
     return f"{dig(error, 'code')} {dig(error, 'type')} {dig(error, 'message')}" if error else None
 
 
-def ends_stream(event: object) -> bool:
-    """Whether the event says how the reply ended, well or badly."""
-    finished = dig(event, "choices", 0, "finish_reason") or dig(event, "type") in _LAST_EVENTS
-    return bool(finished or failure(event))
+class StreamProgress:
+    """Follows a stream's events, to tell whether it has said how each of its replies ended, well or badly."""
+
+    def __init__(self, *, begun: bool) -> None:
+        """Unless `begun`, a stream in none of the formats that we know counts as whole."""
+        self._begun, self._finished, self._over = {"0"} if begun else set(), set[str](), False
+
+    @property
+    def is_whole(self) -> bool:
+        return self._over or self._begun <= self._finished
+
+    def note(self, event: object) -> None:
+        kind = dig(event, "type")
+        self._over |= event == "[DONE]" or kind in _LAST_EVENTS or bool(failure(event))
+        if kind in _FIRST_EVENTS:
+            self._begun.add("0")
+        for choice in listed(dig(event, "choices")):
+            self._begun.add(index := str(dig(choice, "index") or 0))
+            if dig(choice, "finish_reason"):
+                self._finished.add(index)
 
 
 def cached_tokens(reply: object) -> int:

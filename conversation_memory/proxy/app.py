@@ -16,7 +16,7 @@ from starlette.routing import Route as Endpoint
 from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
 
-from ..errors import BudgetError, InputError, StoreError
+from ..errors import BudgetError, InputError
 from ..memory import Memory, engine_for
 from .collecting import collect_now_and_then
 from .exchange import CallerLeft, Exchange
@@ -28,6 +28,7 @@ from .remembering import Caller, Remembering
 from .routes import OWN_ROUTES, Route, route_of, target
 from .settings import ProxySettings
 from .upstream import Upstream
+from .watching import relay_watched
 from .windows import FALLBACK_BUDGET
 
 log = logging.getLogger("conversation_memory.proxy")
@@ -66,7 +67,7 @@ class Proxy:
         )
         self.engine = engine_for(self._memory, {})
         self._remembering = Remembering(settings, self.engine, self._upstream, self._metrics)
-        self._lookups = Lookups(self._memory, settings.max_body, salt)
+        self._lookups = Lookups(self.engine, settings.max_body, salt)
         endpoints = [Endpoint("/health", self._health), Endpoint("/metrics", self._scrape)]
         self.app = Router(endpoints, redirect_slashes=False, default=self._handle, lifespan=self._lifespan)
 
@@ -109,17 +110,12 @@ class Proxy:
                 await self._fail(exchange, Refusal(503, "shutting_down", "The proxy has stopped."), anthropic)
             except Exception as error:
                 await self._fail(exchange, _refusal_for(error), anthropic)
-            metrics.requests.labels(route, exchange.status or _CALLER_LEFT).inc()
+            status = exchange.status or _CALLER_LEFT
+            metrics.requests.labels(route, status).inc()
         self._open.discard(exchange)
         if route != "other":
-            facts = "".join(f" {name}={value}" for name, value in exchange.facts.items())
-            log.info(
-                "request-id=%s route=%s status=%d%s",
-                exchange.id,
-                route,
-                exchange.status or _CALLER_LEFT,
-                facts,
-            )
+            line = {"request-id": exchange.id, "route": route, "status": status, **exchange.facts}
+            log.info("%s", " ".join(f"{name}={value}" for name, value in line.items()))
 
     async def _forward(self, exchange: Exchange, route: Route, anthropic: bool) -> None:
         check_host(exchange.headers, self._settings)
@@ -136,7 +132,7 @@ class Proxy:
             return await self._remembering.serve(exchange, route, Caller(url, headers, scope))
         reply = await self._upstream.open(exchange.method, url, headers, await exchange.unread_body())
         try:
-            await exchange.relay(reply)
+            await relay_watched(exchange, reply, None, known_format=False)
         finally:
             await reply.close()
 
@@ -154,8 +150,6 @@ def _refusal_for(error: Exception) -> Refusal:
         return Refusal(400, "context_length_exceeded", str(error))
     if isinstance(error, InputError):
         return Refusal(400, "invalid_request", str(error))
-    if isinstance(error, StoreError):  # whose message may name the store's address
-        return Refusal(503, "not_forgotten", "The store failed, and may still hold marks. Try again.")
     return error if isinstance(error, Refusal) else _bug(error)
 
 

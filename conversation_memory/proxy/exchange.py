@@ -78,13 +78,12 @@ class Exchange:
         await self.read(0)
         return None
 
-    async def relay(self, reply: Reply, watch: Callable[[bytes], None] | None = None) -> None:
+    async def relay(self, reply: Reply, watch: Callable[[bytes], None]) -> None:
         """Leaves the answer open: `finish` ends it, and without that the caller sees it break off."""
         await self._send({"type": "http.response.start", "status": reply.status, "headers": reply.headers})
         async for fragment in reply.fragments():
             await self._send({"type": "http.response.body", "body": fragment, "more_body": True})
-            if watch:
-                watch(fragment)
+            watch(fragment)
 
     async def finish(self) -> None:
         await self._send({"type": "http.response.body"})

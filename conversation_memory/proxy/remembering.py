@@ -24,11 +24,10 @@ from .bodies import parse, serialise
 from .exchange import Exchange
 from .headers import Headers, for_new_body, for_own_call, value_of, with_readable_reply
 from .metrics import Metrics
-from .refusals import Refusal
 from .routes import Route
 from .settings import ProxySettings
 from .upstream import Reply, Upstream
-from .watching import ReplyWatch
+from .watching import relay_watched
 from .windows import Windows
 
 T = TypeVar("T")
@@ -68,12 +67,7 @@ class Remembering:
         body, size = parse(raw, value_of(exchange.headers, b"content-encoding"), self._settings.max_body)
         try:
             observe = await self._send(sender, _FORMATS[route], caller, body, large=size > LARGE_BODY)
-            with ReplyWatch(sender.reply, observe) as watch:
-                await exchange.relay(sender.reply, watch.feed)
-                if watch.broke_off():
-                    raise Refusal(
-                        502, "upstream_failed", "The upstream closed a stream before its last event."
-                    )
+            await relay_watched(exchange, sender.reply, observe, known_format=True)
         finally:
             await sender.close()
 

@@ -6,9 +6,11 @@ from contextlib import suppress
 from typing import Self
 
 from ..errors import ProviderError
-from ..formats.replies import ends_stream
+from ..formats.replies import StreamProgress
 from ..llm.events import EventReader
 from ..runtime.engine import Observe
+from .exchange import Exchange
+from .refusals import Refusal
 from .settings import MEGABYTE
 from .upstream import Reply
 
@@ -16,15 +18,25 @@ _TELLING = re.compile(rb'"(?:usage|error)"\s*:\s*\{|"type"\s*:\s*"error"')
 _LONGEST = 4 * MEGABYTE
 
 
-class ReplyWatch:
+async def relay_watched(
+    exchange: Exchange, reply: Reply, observe: Observe | None, *, known_format: bool
+) -> None:
+    with _Watch(reply, observe, known_format) as watch:
+        await exchange.relay(reply, watch.feed)
+        if watch.broke_off():
+            raise Refusal(502, "upstream_failed", "The upstream closed a stream before its last event.")
+
+
+class _Watch:
     """Gives up, silently, on a reply that it cannot read: the caller still gets all of it."""
 
-    def __init__(self, reply: Reply, observe: Observe | None) -> None:
+    def __init__(self, reply: Reply, observe: Observe | None, known_format: bool) -> None:
         self._inflater = reply.inflater()
         self._observe = observe
         # Such a stream's end looks like a broken connection, and only its last event tells them apart.
-        self._awaits_end = reply.is_stream and reply.ends_by_closing and reply.status == 200
-        self._reading = self._inflater.supported and bool(observe or self._awaits_end)
+        in_doubt = reply.is_stream and reply.ends_by_closing and reply.status == 200
+        self._progress = StreamProgress(begun=known_format) if in_doubt else None
+        self._reading = self._inflater.supported and bool(observe or in_doubt)
         self._events = EventReader() if reply.is_stream else None
         self._whole = bytearray()
 
@@ -36,11 +48,11 @@ class ReplyWatch:
 
     def broke_off(self) -> bool:
         """Asked once the upstream has sent all that it will."""
-        if not (self._reading and self._awaits_end and self._events):
+        if not (self._reading and self._progress and self._events):
             return False
         for event in self._events.close():
             self._look_at(event)
-        return self._awaits_end
+        return not self._progress.is_whole
 
     def feed(self, fragment: bytes) -> None:
         if not self._reading:
@@ -59,7 +71,7 @@ class ReplyWatch:
 
     def _look_at(self, data: bytes) -> None:
         with suppress(ValueError, RecursionError):
-            if self._awaits_end and (data == b"[DONE]" or ends_stream(json.loads(data))):
-                self._awaits_end = False
+            if self._progress:
+                self._progress.note(data.decode() if data == b"[DONE]" else json.loads(data))
             if self._reading and self._observe and _TELLING.search(data):
                 self._observe(json.loads(data))

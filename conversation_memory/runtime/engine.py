@@ -1,6 +1,5 @@
 """The logic behind every way in, written once as flows."""
 
-import copy
 import logging
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -50,13 +49,6 @@ class Engine:
         self._limits = Limits()
         self._thinking = ThinkingGuard()
         self._resuming = Resuming()
-        self._scope = ""  # of reading and forgetting, where the caller names none
-
-    def within(self, scope: str) -> "Engine":
-        """The same engine and caches, for a Memory whose searches and forgetting are one caller's."""
-        scoped = copy.copy(self)
-        scoped._scope = scope
-        return scoped
 
     def prepare(self, request: Request, most: Allowance | None = None) -> Flow[Prepared]:
         started = perf_counter()
@@ -115,14 +107,13 @@ class Engine:
 
     def read(self, request: Request, use: Callable[[Log], T]) -> Flow[T]:
         """What `use` makes of the log of a request's messages, for searches and checks."""
-        request = replace(request, scope=request.scope or self._scope)
         counter, _ = yield from self._counter(request)
         reader = Reader(request.format, counter, self.settings.speech_field, self.settings.tool_results)
         found: T = yield Wait(partial(self._planning.read, request, reader, use))
         return found
 
     def forget(self, scope: str, format: WireFormat, messages: list[Any]) -> None:
-        scope, reader = scope or self._scope, Reader(format, estimate, self.settings.speech_field)
+        reader = Reader(format, estimate, self.settings.speech_field)
         readings = [reader.parse(message, position)[1] for position, message in enumerate(messages)]
         spoken = [speech for speech in map(reader.speech, readings) if speech.text]
         texts = {speech.text for speech in spoken}

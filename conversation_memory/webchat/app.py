@@ -5,7 +5,7 @@ import base64
 import hashlib
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -15,10 +15,12 @@ from jinja2 import Environment, StrictUndefined, Template
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..errors import ConversationMemoryError
+from ..hosts import is_own_host
 from .links import Link
 from .visits import LONGEST_MESSAGE, NotSentError, Visit
 
@@ -28,6 +30,7 @@ _LARGEST_FORM = 256 * 1024  # bytes; room for the longest message in any script,
 _UNKNOWN = "This link opens no interview. Check that you have all of it, or ask the researcher for another."
 _WITHDRAWN = "You have withdrawn. Everything that you said has been deleted."
 _TROUBLE = "Something went wrong on our side. Please reload the page in a moment."
+_FOREIGN = "This server does not answer to this name. The researcher can give it as --public-url."
 _TOO_LARGE = f"That was not sent: a message may have {LONGEST_MESSAGE:,} characters. Go back and shorten it."
 
 
@@ -89,6 +92,16 @@ class InterviewSite:
             **values,
         )
         return Response(page.encode(errors="replace"), status, _headers(), "text/html")
+
+
+def for_own_hosts(app: ASGIApp, also: Collection[str]) -> ASGIApp:
+    """Even the page for an unknown link names the study, which no other site should read from loopback."""
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        own = scope["type"] != "http" or is_own_host(Request(scope).headers.get("host", ""), also)
+        await (app if own else PlainTextResponse(_FOREIGN, 403, _headers()))(scope, receive, send)
+
+    return guarded
 
 
 async def _form(request: Request) -> dict[str, str] | None:

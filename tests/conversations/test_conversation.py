@@ -55,6 +55,18 @@ def test_it_resumes_with_history_and_system_prompt(opened):
     assert opened().transcript == [*said, assistant("Noted.")]
 
 
+def test_thinking_goes_back_with_its_tool_round(opened):
+    call = {"id": "c1", "type": "function", "function": {"name": "stock", "arguments": "{}"}}
+    thought = [{"type": "thinking", "thinking": "Look it up.", "signature": "s"}]
+    asking = assistant(None, tool_calls=[call], thinking_blocks=thought)
+    for name, before in (("short", []), ("long", filler(40))):
+        conversation = opened(name)
+        conversation.extend([*before, user("Any flour?")])
+        conversation.prepare()
+        conversation.extend([asking, {"role": "tool", "tool_call_id": "c1", "content": "3 sacks"}])
+        assert conversation.prepare().messages[-2] == opened(name).prepare().messages[-2] == asking
+
+
 def test_a_supplied_system_prompt_wins(opened):
     opened(system="Old.").append(user("Hello"))
     assert opened(system="New.").prepare().messages[0] == {"role": "system", "content": "New."}

@@ -122,7 +122,10 @@ class Seen:
 
 
 class RawUpstream(LoopbackServer):
-    """`reply(seen)` returns (status, headers, content): JSON data, bytes, or an iterator of chunks."""
+    """`reply(seen)` returns (status, headers, content): JSON data, bytes, or an iterator of chunks.
+
+    With `Connection: close` among the headers, only closing marks the content's end.
+    """
 
     def __init__(self):
         self.seen = []
@@ -145,9 +148,10 @@ def _handler(upstream):
             self.send_response(status)
             for name, value in headers.items() if isinstance(headers, dict) else headers:
                 self.send_header(name, value)
-            self.send_header(
-                *(("Content-Length", len(content)) if whole else ("Transfer-Encoding", "chunked"))
-            )
+            if "Connection" not in headers or headers["Connection"] != "close":
+                self.send_header(
+                    *(("Content-Length", len(content)) if whole else ("Transfer-Encoding", "chunked"))
+                )
             self.end_headers()
             if self.command == "HEAD":
                 return

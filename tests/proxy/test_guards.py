@@ -8,6 +8,7 @@ import socket
 
 import httpx
 import pytest
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -68,6 +69,9 @@ BAD_BODIES = [
     (gzip.compress(b" " * 20_000_000), {"Content-Encoding": "gzip"}, 413, "--max-body"),
     (b"private", {"Content-Encoding": "gzip"}, 400, "not compressed"),
     (gzip.compress(both([user("Hi")]))[:-4], {"Content-Encoding": "gzip"}, 400, "not compressed"),
+    (zstandard.compress(b" " * 20_000_000), {"Content-Encoding": "zstd"}, 413, "--max-body"),
+    (b"private", {"Content-Encoding": "zstd"}, 400, "not compressed"),
+    (zstandard.compress(both([user("Hi")]))[:-4], {"Content-Encoding": "zstd"}, 400, "not valid JSON"),
     (b"private", {"Content-Encoding": "br"}, 415, "gzip"),
 ]
 
@@ -106,6 +110,16 @@ def test_a_body_that_never_comes_is_not_waited_for(proxy, monkeypatch, length, s
 def test_json_as_windows_saves_it_is_read(proxy, upstream, encoding):
     proxy.http.post(PATHS[0], content=json.dumps({"messages": planted_interview()}).encode(encoding))
     assert len(upstream.seen[0].json["messages"]) < 20
+
+
+def test_a_body_in_zstd_is_read(proxy, upstream):
+    short, long = json.dumps(HELLO).encode(), json.dumps({"input": planted_interview()}).encode()
+    for frames in ([short], [long[:999], long[999:]]):
+        packed = b"".join(map(zstandard.compress, frames))
+        proxy.http.post("/v1/responses", content=packed, headers={"Content-Encoding": "zstd"})
+    as_it_came, shortened = upstream.seen
+    assert (as_it_came.headers["Content-Encoding"], zstandard.decompress(as_it_came.body)) == ("zstd", short)
+    assert shortened.headers["Content-Encoding"] is None and 1 < len(shortened.json["input"]) < 20
 
 
 def test_numbers_survive_shortening(proxy, upstream):
@@ -189,6 +203,29 @@ def test_only_the_one_upstream_is_reached(start, upstream, monkeypatch):
         assert not other.seen
     assert upstream.seen[-1].headers["Host"] == upstream.root.removeprefix("http://")
     assert place not in str(upstream.seen[-1].headers)
+
+
+@pytest.mark.parametrize("path", [*PATHS, "/v1/models", "/v1/memory/forget", "/metrics"])
+def test_a_foreign_host_is_refused(proxy, upstream, path):
+    for host in ("site.example:8787", "localhost.site.example", "127.0.0.1.site.example"):
+        reply = proxy.http.request("GET" if path == "/metrics" else "POST", path, headers={"Host": host})
+        assert (reply.status_code, "--allow-host" in message_of(reply, path)) == (403, True)
+    assert not upstream.seen
+
+
+@pytest.mark.parametrize(
+    ("settings", "host"),
+    [
+        ({}, "localhost:1"),
+        ({}, "[::1]:8787"),
+        ({"allowed_hosts": ("Memory.example",)}, "memory.example:443"),
+        ({"token": "secret"}, "site.example"),
+        ({"open_to_anyone": True}, "site.example"),
+    ],
+)
+def test_its_own_hosts_are_served(start, upstream, settings, host):
+    headers = {"Host": host, "Authorization": "Bearer secret"}
+    assert start(upstream.url, **settings).http.post(PATHS[0], json=HELLO, headers=headers).status_code == 200
 
 
 def test_a_websocket_is_refused_in_words(proxy):

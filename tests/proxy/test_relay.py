@@ -183,6 +183,44 @@ def test_a_stream_that_breaks_does_not_look_whole(proxy, upstream, path):
     assert proxy.metric("broken_replies_total") == 1
 
 
+def choice(index, finish=None):
+    return {"choices": [{"index": index, "delta": {"content": "a"}, "finish_reason": finish}]}
+
+
+@pytest.mark.parametrize(
+    ("path", "opening", "last"),
+    [
+        ("/chat/completions", [choice(0)], "[DONE]"),
+        ("/chat/completions", [], choice(0, "stop")),
+        ("/chat/completions", [choice(0), choice(1), choice(0, "stop")], choice(1, "length")),
+        ("/chat/completions", [choice(0)], {"error": {"message": "Overloaded."}}),
+        ("/completions", [choice(0)], choice(0, "stop")),
+        ("/messages", [{"type": "message_start"}], {"type": "message_stop"}),
+        ("/responses", [{"type": "response.created"}], {"type": "response.incomplete"}),
+    ],
+)
+def test_a_stream_that_ends_by_closing_is_whole_only_with_its_last_event(
+    proxy, upstream, path, opening, last
+):
+    events = [f"data: {json.dumps(one) if one != '[DONE]' else one}\n\n" for one in [*opening, last]]
+    whole = "".join(events).encode()
+
+    def relayed(content):
+        upstream.reply = lambda seen: (200, {**SSE, "Connection": "close"}, content)
+        return proxy.http.post(f"/v1{path}", json={**HELLO, "input": "Hello"}).content
+
+    assert (relayed(whole), relayed(whole.strip())) == (whole, whole.strip())
+    for half in (whole[: -len(events[-1])], whole[:-5]):
+        with pytest.raises(httpx.RemoteProtocolError):
+            relayed(half)
+    assert proxy.metric("broken_replies_total") == 2
+
+
+def test_a_stream_in_an_unknown_format_may_end_by_closing(proxy, upstream):
+    upstream.reply = lambda seen: (200, {**SSE, "Connection": "close"}, b'data: {"audio": "a"}\n\n')
+    assert proxy.http.post("/v1/audio/speech").content == b'data: {"audio": "a"}\n\n'
+
+
 def test_an_upstream_that_is_down_is_a_502(start):
     with socket.socket() as unlistening:
         unlistening.bind(("127.0.0.1", 0))

@@ -4,7 +4,7 @@ import socket
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import httpx
 import pytest
@@ -14,7 +14,7 @@ from conversation_memory import InputError, StoreError
 from conversation_memory.cli import build_app
 from conversation_memory.proxy.headers import scope_of
 from conversation_memory.store import Store
-from tests.proxy.support import PATIENCE, proxy_process, wait_until
+from tests.proxy.support import PATIENCE, Address, proxy_process, wait_until
 from tests.support.chat_server import completion
 from tests.support.conversations import (
     assistant,
@@ -104,6 +104,41 @@ def test_workers_share_the_port_add_up_their_metrics_and_drain(upstream):
         assert not list(proxy.directory.glob("*/*.db"))
 
 
+def test_every_worker_forgets(upstream):
+    """Marks shorten a wording, so a prompt shows whether its worker still has them."""
+    history, sent = wordy_interview(60), {}
+
+    def reply(seen):
+        if seen.json["messages"][0]["role"] == "system":
+            return 200, {}, completion(shortening_the_first_payment(seen.json["messages"]))
+        sent[seen.headers["X-Worker"]] = "“we paid the planning supplier in Towna" in text_of(
+            seen.json["messages"]
+        )
+        return 200, {}, completion("Noted.")
+
+    upstream.reply = reply
+    with proxy_process(upstream.url, "--budget", 1000, "--workers", 2) as proxy, ExitStack() as stack:
+        wait_until(lambda: len(list(proxy.directory.glob("*/*.worker"))) == 2, "both workers")
+        callers = [Address(proxy.port) for _ in range(12)]  # a connection stays with its worker
+        for number, caller in enumerate(callers):
+            stack.enter_context(caller.http).headers["X-Worker"] = str(number)
+
+        def ask_all(messages):
+            with ThreadPoolExecutor(len(callers)) as pool:
+                assert all(pool.map(lambda caller: caller.chat(messages).is_success, callers))
+
+        for end in range(1, len(history) + 1, 8):
+            ask_all(history[:end])
+        assert all(sent.values())
+        headers = {"Authorization": "Bearer sk-a"}
+        assert proxy.http.post("/memory/forget", json={"messages": history}, headers=headers).is_success
+        upstream.reply = lambda seen: (
+            (500, {}, b"") if "# Turns to judge" in seen.body.decode() else reply(seen)
+        )
+        ask_all(history)
+        assert not any(sent.values())
+
+
 def test_two_proxies_on_one_postgresql_survive_the_loss_of_one(upstream, postgres_url):
     script = wordy_interview(90)
     answers = [message["content"] for message in script[1::2]]
@@ -174,6 +209,18 @@ def test_a_port_in_use_is_named(serve):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         error = serve("--budget", 100, "--port", taken.getsockname()[1]).exception
     assert isinstance(error, InputError) and "--port" in str(error)
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "memory.example"])
+def test_beyond_loopback_it_needs_a_token_or_a_flag(serve, monkeypatch, host):
+    def listen(host, port):
+        raise InputError("It would listen.")
+
+    monkeypatch.setattr("conversation_memory.proxy.server.listen", listen)
+    assert "--open-to-anyone" in str(serve("--host", host).exception)
+    assert "would listen" in str(serve("--host", host, "--open-to-anyone").exception)
+    monkeypatch.setenv("CONVERSATION_MEMORY_PROXY_TOKEN", "secret")
+    assert "would listen" in str(serve("--host", host).exception)
 
 
 def test_a_proxy_is_not_its_own_upstream(serve, upstream):

@@ -7,11 +7,12 @@ import pytest
 from conversation_memory.proxy import windows
 from conversation_memory.proxy.windows import Window
 from tests.support.chat_server import completion
-from tests.support.conversations import planted_interview, user
+from tests.support.conversations import planted_interview, system, user
 from tests.support.promises import request_tokens
 
 HISTORY = planted_interview(150)[1:]
 OTHER = {"id": "other", "max_model_len": 100, "context_length": 100}
+LOADED = {"name": "m", "context_length": 4096}
 
 
 def telling(answers):
@@ -94,6 +95,26 @@ def test_ollama_is_asked_again_until_the_model_is_loaded(start, upstream, said, 
     guess, told = said()
     assert "window of 4096 (Ollama's smallest default" in guess and "window of 32768" in told
     assert upstream.seen[-1].json["messages"] == HISTORY, "unloading the model does not undo what was learned"
+
+
+@pytest.mark.parametrize(
+    ("answers", "status"),
+    [({}, 200), ({"/api/ps": {"models": []}}, 200), ({"/api/ps": {"models": [LOADED]}}, 400)],
+    ids=["untold", "not loaded", "known"],
+)
+def test_only_a_known_window_refuses_a_long_system_prompt(start, upstream, answers, status):
+    upstream.reply, prompt = telling(answers), system("Be brief. " * 3000)
+    assert start(upstream.url, budget=None).chat([prompt, *HISTORY], model="m").status_code == status
+    if status == 200:
+        first, *rest = upstream.seen[-1].json["messages"]
+        assert first == prompt and 1 < len(rest) < len(HISTORY) and "$49 per seat" in str(rest)
+
+
+def test_the_upstreams_refusal_of_a_guess_reaches_the_caller(start, upstream):
+    refusal = {"error": {"message": "This model's maximum context length is 4096 tokens."}}
+    upstream.reply = lambda seen: (400, {}, refusal) if seen.method == "POST" else (404, {}, b"")
+    reply = start(upstream.url, budget=None).chat([system("Be brief. " * 3000), *HISTORY], model="m")
+    assert (reply.status_code, reply.json()) == (400, refusal)
 
 
 def test_a_wrong_key_does_not_decide_the_window_for_others(start, upstream, said):

@@ -1,4 +1,5 @@
 import re
+import socket
 import subprocess
 import sys
 from contextlib import closing
@@ -23,15 +24,15 @@ MARKUP = "<img src=x onerror=alert(1)></p><script>document.title='x'</script> {{
 class Site:
     """The real command, with no model."""
 
-    def __init__(self, folder):
-        self.folder, self.port = folder, 0
+    def __init__(self, folder, *flags, port=0):
+        self.folder, self.flags, self.port = folder, flags, port
         (folder / "g.toml").write_text(GUIDE)
         self.start()
 
     def start(self):
         command = ["interview", "g.toml", "--web", "--participants", "6", "--port", str(self.port)]
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "conversation_memory", *command],
+            [sys.executable, "-m", "conversation_memory", *command, *self.flags],
             cwd=self.folder,
             stdout=subprocess.PIPE,
             text=True,
@@ -203,3 +204,24 @@ def test_the_file_of_links_grows_follows_the_address_and_is_never_guessed_at(tmp
         with pytest.raises(InputError, match=r"links\.csv"):
             LinkFile(path, "http://a").invite(None, 1, codes)
         assert path.read_text() == text
+
+
+def test_on_loopback_only_its_own_names_are_answered(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    site = Site(tmp_path, "--public-url", "https://étude.example/a", port=port)
+    token = site.links["p1"].rpartition("/")[2]
+
+    def get(path, host):
+        return httpx.get(
+            f"http://127.0.0.1:{port}{path}", headers={"Host": host}, trust_env=False, timeout=60
+        )
+
+    try:
+        for host in ("xn--tude-9oa.example", f"localhost:{port}"):
+            assert get(f"/i/{token}", host).status_code == 200
+        for path in ("/", f"/i/{token}"):
+            refusal = get(path, f"other.example:{port}")
+            assert (refusal.status_code, "Bakeries" in refusal.text) == (403, False)
+    finally:
+        site.stop()

@@ -7,11 +7,12 @@ from ipaddress import ip_address
 from pathlib import Path
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from ...errors import InputError
 from ...llm.client import ChatClient, http_url
 from ...proxy.server import configuration, listen
-from ...webchat.app import InterviewSite
+from ...webchat.app import InterviewSite, for_own_hosts
 from ...webchat.links import Link, LinkFile
 from ...webchat.visits import Visit
 from ..output import printable
@@ -38,7 +39,8 @@ def serve_interviews(
     port: int,
     public_url: str | None,
 ) -> None:
-    if public_url is not None and http_url(public_url) is None:
+    public = http_url(public_url) if public_url else None
+    if public_url is not None and public is None:
         raise InputError("--public-url must be an http or https address, such as https://study.example.org.")
     if person is not None:
         study.open(person)  # so that a name that cannot be used gets no link
@@ -66,8 +68,10 @@ def serve_interviews(
         lines = [f"{link.participant}  {file.url(link)}" for link in links if link.participant]
         print(printable("\n".join(lines)), flush=True)
         tell(f"Serving {study.name} until Ctrl-C. The links are kept in {path}: whoever has one can open it.")
-        site = InterviewSite(study.guide.title, links, open_visit)
+        app: ASGIApp = InterviewSite(study.guide.title, links, open_visit).app
+        if ip_address(address).is_loopback:
+            app = for_own_hosts(app, [public.netloc.decode()] if public else [])
         # Having drained, uvicorn raises the signal again. That is a clean stop, whose status is 0.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(configuration(site.app, _DRAIN)).run([listener])
+            uvicorn.Server(configuration(app, _DRAIN)).run([listener])
