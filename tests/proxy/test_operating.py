@@ -9,6 +9,7 @@ from tests.proxy.support import wait_until
 from tests.support.conversations import assistant, planted_interview, user
 
 HISTORY = [*planted_interview(60)[1:], assistant("Yes."), user("What did we say we pay per seat?")]
+PRICE = [user("What does it cost?"), assistant("We pay $49 per seat.")]
 FIELDS = {"/chat/completions": "messages", "/responses": "input", "/messages": "messages"}
 
 
@@ -90,14 +91,15 @@ def test_a_bad_option_is_named(proxy, upstream, options):
 
 def test_search_and_check_answer_as_memory_does(proxy, upstream):
     memory = Memory(budget=1000)
-    quotes = ask(proxy, "search", query="per seat", limit=3).json()["quotes"]
-    expected = memory.search(HISTORY, "per seat", 3)
+    quotes = ask(proxy, "search", messages=HISTORY[:-1], query="per seat", limit=3).json()["quotes"]
+    expected = memory.search(HISTORY[:-1], "per seat", 3)
     assert [(one["turn"], one["speaker"], one["text"]) for one in quotes] == [
         (one.turn, one.speaker, one.text) for one in expected
     ]
     assert "$49" in str(quotes)
     for price, status in (("$49", "supported"), ("$94", "contradicted")):
-        found = ask(proxy, "check", claim=f"We pay {price} per seat.", speaker="assistant").json()
+        claim = f"We pay {price} per seat."
+        found = ask(proxy, "check", messages=PRICE, claim=claim, speaker="assistant").json()
         assert found["status"] == status and "$49" in found["quotes"][0]["text"]
     assert not upstream.seen
 
