@@ -90,12 +90,13 @@ def text_of_file(part: dict[str, Any]) -> str | None:
     holders = (part, *filter(dict.__instancecheck__, part.values()))
     data = next((holder[name] for holder in holders for name in _INLINE_FIELDS if holder.get(name)), None)
     try:
-        if not isinstance(data, str | bytes) or (head := _decoded(data, _IMAGE_HEADER)).startswith(b"%PDF"):
+        if not isinstance(data, str | bytes) or _decoded(data, _IMAGE_HEADER).startswith(b"%PDF"):
             return None
         import chardet
 
-        encoding = chardet.detect(head)["encoding"]
-        return _decoded(data).decode(encoding, "replace") if encoding else None
+        whole = _decoded(data)
+        encoding = chardet.detect(whole, max_bytes=len(whole) or 1)["encoding"]
+        return whole.decode(encoding, "replace") if encoding else None
     except (ValueError, LookupError):  # whether the data is usable is for the provider to say
         return None
 

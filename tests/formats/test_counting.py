@@ -80,6 +80,12 @@ def test_an_inline_text_file_counts_as_its_text(shape, encode, encoding):
     assert size(user([shape(encode(text.encode(encoding)).decode())])) == size(user(text)) > 8000
 
 
+def test_a_text_files_encoding_is_not_judged_by_its_start():
+    text = "A conversation\n" * 21_000 + "价格是四十九。\n" * 500
+    file = {"type": "input_file", "file_data": base64.b64encode(text.encode()).decode()}
+    assert size(user([file])) == size(user(text))
+
+
 def test_a_pdf_counts_by_its_pages():
     writer, file = PdfWriter(), io.BytesIO()
     for _ in range(12):
