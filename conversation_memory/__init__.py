@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .interviews.interviewer import Interviewer
     from .journal.journal import Journal
     from .llm.client import ChatClient
+    from .studies.study import Study
     from .transcripts import Transcript, read_transcript
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "ProviderError",
     "Report",
     "StoreError",
+    "Study",
     "Transcript",
     "Verdict",
     "read_guide",
@@ -42,6 +44,7 @@ _LAZY = {
     "Interviewer": ".interviews.interviewer",
     "read_guide": ".interviews.guide_files",
     "Journal": ".journal.journal",
+    "Study": ".studies.study",
     "Transcript": ".transcripts",
     "read_transcript": ".transcripts",
     "Conversation": ".conversations.conversation",

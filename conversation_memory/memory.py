@@ -6,8 +6,7 @@ import threading
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
-from .claims.checking import Finding, check
-from .claims.drift import conflicts
+from .claims.checking import Finding
 from .core.log import Log
 from .core.rendering import Quote
 from .core.report import Conflict, Report
@@ -18,9 +17,10 @@ from .formats.base import message_list
 from .llm.counting import custom_counter
 from .recall import Embedder
 from .recall.lookup import SearchTool, ToolFormat, search, tool_definition
+from .runtime import consulting
 from .runtime.embedding import Embedding
 from .runtime.engine import Engine
-from .runtime.flow import Model, arun, run
+from .runtime.flow import Flow, Model, arun, run
 from .runtime.models import condenser_for
 from .runtime.request import Prepared, Request, check_budget, request_of
 from .runtime.settings import Settings
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from .conversations.conversation import Conversation
     from .conversations.repository import ConversationInfo, Repository
     from .journal.journal import Journal
+    from .studies.study import Study
 
 T = TypeVar("T")
 
@@ -55,6 +56,8 @@ class Memory:
             a folder or hub name, or a blocking function from a list of strings to their vectors.
         speech_field: In messages that are JSON, the field that holds what was said; dots reach inside.
         on_report: Called with each request's report.
+        concurrency: The most calls at once, when a model reads in parts for a follow-up, a claim or a study.
+        on_progress: Called during such a reading with the parts that are done, and those known so far.
     """
 
     def __init__(
@@ -71,6 +74,8 @@ class Memory:
         embedder: Embedder | str | None = None,
         speech_field: str | None = None,
         on_report: Callable[[Report], object] | None = None,
+        concurrency: int = 4,
+        on_progress: Callable[[int, int], object] | None = None,
     ) -> None:
         _require(
             callable(condenser) or condenser in ("auto", "rules"),
@@ -88,6 +93,8 @@ class Memory:
         _require(
             on_report is None or callable(on_report), "on_report must be a function that takes a report."
         )
+        _require(type(concurrency) is int and concurrency > 0, "concurrency must be a positive whole number.")
+        _require(on_progress is None or callable(on_progress), "on_progress must be a function of two ints.")
         settings = Settings(
             budget=check_budget(budget),
             condenser=condenser if isinstance(condenser, str) else condenser_for(condenser),
@@ -97,6 +104,8 @@ class Memory:
             counter=custom_counter(counter) if counter else None,
             speech_field=speech_field,
             on_report=on_report,
+            concurrency=concurrency,
+            on_progress=on_progress,
             embed=None if embedder is None else Embedding(embedder),
         )
         self._engine = Engine(settings)
@@ -180,16 +189,26 @@ class Memory:
         """Quotes from anywhere in the conversation that bear on the query, best first. It calls no model."""
         return self._read(messages, lambda log: search(log, query, limit, self._engine.settings.embed))
 
-    def check(self, messages: Iterable[Any], claim: str, speaker: str | None = None) -> Finding:
-        """Whether the claim was said, with the quotes that show it. It calls no model.
+    def check(
+        self, messages: Iterable[Any], claim: str, speaker: str | None = None, model: Model | None = None
+    ) -> Finding:
+        """Whether the claim was said, with the quotes that show it. Without a `model`, rules decide.
 
         `speaker` is "user", "assistant", a speaker's name or a tool's. By default all speech counts.
         """
-        return self._read(messages, lambda log: check(log, claim, speaker))
+        return run(self._check(messages, claim, speaker, model))
 
-    def conflicts(self, messages: Iterable[Any]) -> list[Conflict]:
-        """The pairs of one speaker's statements that disagree on a figure, a name or a negation."""
-        return self._read(messages, conflicts)
+    async def acheck(
+        self, messages: Iterable[Any], claim: str, speaker: str | None = None, model: Model | None = None
+    ) -> Finding:
+        return await arun(self._check(messages, claim, speaker, model))
+
+    def conflicts(self, messages: Iterable[Any], model: Model | None = None) -> list[Conflict]:
+        """The pairs of one speaker's statements that disagree. Without a `model`, rules find them."""
+        return run(self._conflicts(messages, model))
+
+    async def aconflicts(self, messages: Iterable[Any], model: Model | None = None) -> list[Conflict]:
+        return await arun(self._conflicts(messages, model))
 
     def search_tool(self, format: ToolFormat = "chat") -> SearchTool:
         """A tool definition in this wire format, with its handler, for a model to search its own past."""
@@ -231,9 +250,16 @@ class Memory:
 
         return Journal(self._stored(), id, model, system, changes(timezone, budgets, categories), create)
 
-    def conversations(self) -> "list[ConversationInfo]":
-        """What the store holds, journals included, in order of id."""
-        return self._stored().infos()
+    def study(self, name: str, *, model: Model | None = None) -> "Study":
+        """The stored interviews of one study, or the one interview that has this id."""
+        from .studies.study import Study
+
+        return Study(self._stored(), name, model)
+
+    def conversations(self, metadata: Mapping[str, Any] | None = None) -> "list[ConversationInfo]":
+        """What the store holds, journals included, in order of id; or those with all of this metadata."""
+        _require(isinstance(metadata, Mapping | None), 'metadata must be a dict, such as {"user": "u7"}.')
+        return self._stored().infos(metadata)
 
     def inspect(
         self,
@@ -261,6 +287,14 @@ class Memory:
 
     def _read(self, messages: Iterable[Any], use: Callable[[Log], T]) -> T:
         return run(self._engine.read(_request(messages, {}), use))
+
+    def _check(self, messages: object, claim: str, speaker: str | None, model: Model | None) -> Flow[Finding]:
+        pointer = yield from consulting.pointer_for(self._engine, model)
+        return (yield from consulting.check(self._engine, _request(messages, {}), claim, speaker, pointer))
+
+    def _conflicts(self, messages: object, model: Model | None) -> Flow[list[Conflict]]:
+        pointer = yield from consulting.pointer_for(self._engine, model)
+        return (yield from consulting.conflicts(self._engine, _request(messages, {}), pointer))
 
     def _new_lock(self) -> None:
         self._opening = threading.Lock()

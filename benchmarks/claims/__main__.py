@@ -1,6 +1,6 @@
 """How well claims are decided and drifts are found in real interviews, and what that costs.
 
-python -m benchmarks.claims --data DIR [--half development] [--only claims|drifts|beam|speed] [--errors]
+python -m benchmarks.claims --data DIR [--half development] [--only claims|drifts|speed] [--errors]
 """
 
 import argparse
@@ -16,7 +16,7 @@ from conversation_memory.runtime.drift import with_conflicts
 from conversation_memory.runtime.tracks import Track
 from conversation_memory.text.sentences import split_sentences
 
-from .cases import chat, conversations, copies, facts, interviews, planted, real_claims
+from .cases import copies, facts, interviews, planted, real_claims
 
 STATUSES = ("supported", "contradicted", "not_found", "unsure")
 RIGHT = {
@@ -100,23 +100,6 @@ def drifts(args):
         print(f"  {one.kind}: {one.earlier.text}  >>  {one.later.text}")
 
 
-def beam(args):
-    """A question counts if a conflict joins two of the messages that BEAM gives as its evidence."""
-    found = asked = flags = turns = 0
-    for conversation in conversations(args.data, "beam_100k"):
-        conflicts = new_memory().conflicts(chat(conversation))
-        flags += len(conflicts)
-        turns += sum(one["role"] == "user" for one in conversation["messages"])
-        for question in conversation["questions"]:
-            if question["category"] == "contradiction_resolution":
-                texts = {
-                    one["content"] for one in conversation["messages"] if one["id"] in question["evidence"]
-                }
-                asked += 1
-                found += any({one.earlier.original, one.later.original} <= texts for one in conflicts)
-    print(f"BEAM: {share(found, asked)} contradictions, among {flags} flags in {turns} turns")
-
-
 def speed(args):
     """The CPU of a wrapped call, of the part of it that serves conflicts, and of reading them."""
     messages = [one for host in interviews(args.data, args.half) for one in host]
@@ -149,7 +132,7 @@ def speed(args):
 
 
 def main():
-    parts = {one.__name__: one for one in (claims, drifts, beam, speed)}
+    parts = {one.__name__: one for one in (claims, drifts, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--half", choices=("development", "held-out"), default="held-out")

@@ -1,11 +1,9 @@
-"""Was this said, and did a speaker drift? Both are decided by rules, from one reading of each sentence.
+"""Was this said, and did a speaker drift? A model decides if there is one. Rules decide only plain cases.
 
-figures, reading    a sentence as statements: their terms, figures, names, negation and limits
-vocabulary          the terms that they are compared by
-comparing           whether one statement bears out another, or disagrees with it
-evidence            the statements of a log, each read with its question
-standing            what the talk around a sentence makes of it
-speakers            whose words count
-nearest             what bears on a claim that stays undecided
-checking, drift     the two questions
+verdicts, contradictions   what a model is asked, and what its reply must show
+checking, drift            the same two questions, by rules
+comparing                  the one comparison: figures, names and negation
+reading, figures           a sentence as statements
+evidence                   a log's statements, each read with its question, and what shakes them
+speakers, vocabulary       whose words count, and the terms that they are compared by
 """

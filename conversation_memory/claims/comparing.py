@@ -1,20 +1,24 @@
-"""Whether one statement bears out another, or disagrees with it. In doubt, it does neither."""
+"""The one comparison: two statements in the same words, apart from a figure, a name or a "not"."""
 
 from dataclasses import replace
 from typing import Literal
 
 from ..text.lexicon import table
 from .figures import DATES, Figure
-from .reading import FOREIGN, Name, Statement, is_plain
+from .reading import FOREIGN, Name, Statement
 from .vocabulary import stems
 
-Difference = Literal["figure", "name", "negation"]
+Outcome = Literal["same", "figure", "name", "negation"]
 
 _LIGHT = ("be", "have", "")
 
 
-def bears_out(said: Statement, claim: Statement) -> bool:
-    """Whether whoever said the one has said the other."""
+def compare(said: Statement, claim: Statement) -> Outcome | None:
+    """Whether whoever said the one has said the other, or else what the claim gets wrong. In doubt, None."""
+    return "same" if _bears_out(said, claim) else _refutes(said, claim)
+
+
+def _bears_out(said: Statement, claim: Statement) -> bool:
     if said.negated != claim.negated or said.limits != claim.limits or not _is_about(said, claim):
         return False
     if not all(any(_is_figure(ours, theirs) for ours in said.figures) for theirs in claim.figures):
@@ -34,76 +38,27 @@ def bears_out(said: Statement, claim: Statement) -> bool:
     return _covers(said, claim) and not (said.negated and (spare or not _covers(claim, said)))
 
 
-def refutes(said: Statement, claim: Statement) -> Difference | None:
-    """What the claim gets wrong, if it is about this very statement."""
+def _refutes(said: Statement, claim: Statement) -> Outcome | None:
     if not _is_about(said, claim) or said.limits != claim.limits or FOREIGN in said.limits:
         return None
     if said.negated != claim.negated:
         return "negation" if _denies(said, claim) else None
-    if (pair := _other_figure(said, claim)) and (not said.negated or _is_parallel(said, claim)):
+    if (pair := other_figure(said, claim)) and (not said.negated or _is_parallel(said, claim)):
         mended = tuple(pair[0] if one is pair[1] else one for one in claim.figures)
         narrower = not _is_parallel(said, claim) and _may_be_a_part(said, claim, pair[0])
-        return "figure" if not narrower and bears_out(said, replace(claim, figures=mended)) else None
+        return "figure" if not narrower and _bears_out(said, replace(claim, figures=mended)) else None
     if names := _other_name(said, claim):
         mended_claim = _renamed(claim, names[1], said, names[0])
-        return "name" if bears_out(said, mended_claim) and _has_one_name(said, claim, names[0]) else None
+        return "name" if _bears_out(said, mended_claim) and _has_one_name(said, claim, names[0]) else None
     return None
-
-
-def disagreement(earlier: Statement, later: Statement, *, linked: bool = False) -> Difference | None:
-    """How two statements of one speaker differ. If `linked`, the later is known to amend the earlier."""
-    earlier, later = _without_asides(earlier), _without_asides(later)
-    if earlier.tense == "present" and later.tense == "past" and later.verb in stems("changing"):
-        later = replace(later, tense="present")  # "We raised it to $5."
-    same_case = earlier.limits == later.limits == {"when"} and _is_parallel(earlier, later)
-    if not (same_case or (is_plain(earlier) and is_plain(later))) or later.adds:
-        return None
-    if {earlier.person, later.person} - {"we", ""} or not (linked or _same_time(earlier, later)):
-        return None
-    if earlier.negated != later.negated:
-        plain = [replace(one, limits=frozenset()) for one in (earlier, later)]
-        alike = earlier.verb and (earlier.verb, earlier.person) == (later.verb, later.person)
-        return "negation" if alike and _denies(*plain) else None
-    if earlier.negated:
-        return None
-    if pair := _other_figure(earlier, later):
-        dated = [{one.kind for one in each.figures} & DATES for each in (earlier, later)]
-        # A story has many "two people" in it.
-        told = "past" in (earlier.tense, later.tense) and earlier.terms & later.terms <= {pair[0].unit}
-        if linked or (
-            (pair[0].kind in DATES or dated[0] == dated[1]) and not (told and pair[0].kind == "count")
-        ):
-            return "figure" if _same_subject(earlier, later, linked) else None
-    elif names := _other_name(earlier, later):
-        renamed = _renamed(later, names[1], earlier, names[0])
-        if _has_one_name(earlier, later, names[0]) and _same_subject(earlier, renamed, linked):
-            return "name" if bears_out(earlier, renamed) or bears_out(renamed, earlier) else None
-    return None
-
-
-def _without_asides(one: Statement) -> Statement:
-    named = {term for name in one.names for term in name.terms}
-    words = tuple(word for word in one.words if not word.aside or word.term in named)
-    if words == one.words:
-        return one
-    end = min(word.at for word in one.words if word.aside)
-    figures = tuple(figure for figure in one.figures if figure.start < end) or one.figures
-    return replace(one, words=words, terms=frozenset(word.term for word in words), figures=figures)
-
-
-def repeats(earlier: Statement, later: Statement) -> bool:
-    """Whether the later statement says nothing that the earlier did not."""
-    if later.figures and earlier.negated == later.negated and _same_subject(earlier, later, linked=False):
-        return all(any(ours.bears_out(theirs) for ours in earlier.figures) for theirs in later.figures)
-    return bears_out(earlier, later)
 
 
 def _is_about(said: Statement, claim: Statement) -> bool:
     """Any pronoun in a claim may mean the speaker, but the speaker's "she" or "you" means someone else."""
-    return (said.person in ("we", "", claim.person) or not claim.person) and _same_time(said, claim)
+    return (said.person in ("we", "", claim.person) or not claim.person) and same_time(said, claim)
 
 
-def _same_time(one: Statement, other: Statement) -> bool:
+def same_time(one: Statement, other: Statement) -> bool:
     tenses = {one.tense, other.tense}
     return len(tenses) == 1 or ("" in tenses and "future" not in tenses)
 
@@ -123,7 +78,7 @@ def _is_parallel(one: Statement, other: Statement) -> bool:
     return ours == theirs and same_voice and len(one.figures) == len(other.figures)
 
 
-def _nouns(one: Statement) -> frozenset[str]:
+def nouns(one: Statement) -> frozenset[str]:
     return one.terms - stems("vague") - stems("singling")
 
 
@@ -134,15 +89,10 @@ def _may_be_a_part(said: Statement, claim: Statement, figure: Figure) -> bool:
     if dated[0] - dated[1] and figure.kind not in DATES:
         return True
     spare = [word for word in spare if word.at < figure.start or word.item == said.words[0].item]
-    if not _nouns(claim) - stems("measuring") - {figure.unit, claim.verb}:
+    if not nouns(claim) - stems("measuring") - {figure.unit, claim.verb}:
         return bool(spare) or not claim.terms - stems("measuring")
     named = {term for name in said.names for term in name.terms} | stems("singling")
     return any(word.term in named or (word.at == figure.stop and figure.kind == "count") for word in spare)
-
-
-def is_specific(one: Statement) -> bool:
-    """Whether it means the same wherever it stands."""
-    return bool(_nouns(one)) and not one.points and len(one.terms) + len(one.figures) > 1
 
 
 def _spare_verbs(one: Statement, other: Statement) -> set[str]:
@@ -211,17 +161,17 @@ def _doer(one: Statement) -> frozenset[str] | None:
 def _denies(one: Statement, other: Statement) -> bool:
     """Whether one of the two denies no more than the other states."""
     denial, stated = (one, other) if one.negated else (other, one)
-    if not _nouns(denial) or (denial.terms == {denial.verb} and not (denial.figures or denial.passive)):
+    if not nouns(denial) or (denial.terms == {denial.verb} and not (denial.figures or denial.passive)):
         return False
     if _is_parallel(denial, stated) and denial.points == stated.points and len(denial.words) > 2:
         return all(map(_is_figure, denial.figures, stated.figures))
     if denial.points or not stems("singling").isdisjoint(denial.terms ^ stated.terms):
         return False
     plain = replace(denial, negated=False, person=stated.person)
-    return bears_out(replace(stated, topic=frozenset()), plain)
+    return _bears_out(replace(stated, topic=frozenset()), plain)
 
 
-def _other_figure(one: Statement, other: Statement) -> tuple[Figure, Figure] | None:
+def other_figure(one: Statement, other: Statement) -> tuple[Figure, Figure] | None:
     """The only pair of their figures that cannot both be right. With two, they tell of different things."""
     ours, theirs = (
         [a for a in first.figures if all(a.excludes(b) for b in second.figures if a.is_like(b))]
@@ -273,34 +223,3 @@ def _has_one_name(one: Statement, other: Statement, name: Name) -> bool:
     if "be" in (one.verb, other.verb):
         return bool(definite) and bool(one.person or (one.subject and name.terms.isdisjoint(one.subject)))
     return bool(definite and one.verb) and len(rest) > 1
-
-
-def _same_subject(one: Statement, other: Statement, linked: bool) -> bool:
-    """Whether they share what they are about, and at most one of them narrows it."""
-    ours, theirs = _about(one), _about(other)
-    only_ours, only_theirs = ours - theirs - other.topic, theirs - ours - one.topic
-    if linked:
-        return not (only_ours and only_theirs)
-    if (only_ours and only_theirs) or _singles_out(one, other) or _singles_out(other, one):
-        return False
-    if not (only_ours | only_theirs).isdisjoint((*one.subject[-1:], *other.subject[-1:])):
-        return False
-    verbs = {one.verb, other.verb} - {*_LIGHT} - stems("measuring")
-    shared = (ours | theirs) - only_ours - only_theirs
-    paid = one.verb == other.verb == "pay" and not (ours and theirs)
-    embeds = one.verb != other.verb and any(  # "were ready to launch" and "launched"
-        word.lead == "to" and word.term in verbs for word in one.words + other.words
-    )
-    return len(verbs) < 2 and not embeds and (bool(shared) or paid)
-
-
-def _singles_out(one: Statement, other: Statement) -> bool:
-    """Whether a word such as "first" or "other" sets the one apart."""
-    words = {word.term for word in one.words if not word.aside and word.term != one.verb}
-    return not stems("singling").isdisjoint(words - other.terms - other.topic)
-
-
-def _about(one: Statement) -> frozenset[str]:
-    """Its question's terms stand in where it has none of its own."""
-    own = _nouns(one) - stems("measuring") - {word.term for word in one.words if word.aside}
-    return own or one.topic - stems("vague") - stems("measuring")

@@ -1,23 +1,28 @@
-"""The statements of a log, each read with the question that it answers."""
+"""The statements of a log, each read with the question that it answers, and the talk that shakes them."""
 
+import re
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
-from heapq import nlargest
+from itertools import islice
 
-from ..core.analysis import Ref
-from ..core.index import idf
+from ..core.analysis import Passage, Ref
+from ..core.context import in_context, question_of
 from ..core.log import Log
+from ..text.bonds import Bonds
 from ..text.grammar import skip
-from ..text.lexicon import EN, union
-from ..text.tokens import Tokens
-from . import cues
+from ..text.lexicon import EN, PHRASES, table, union
+from ..text.retractions import corrects, denies, reopens, takes_back
+from ..text.tokens import Tokens, english_evidence
 from .reading import Statement, statements_of
-from .vocabulary import spellings, stems
+from .vocabulary import stems
 
 _LONGEST = 2000  # characters of a sentence that is read
-MOST_CLAUSES = 16  # of a sentence; with more it is a model in a loop, and each would be compared with each
+_REPLIED_TO = 3  # the last sentences of a message, which a bare "No" or "Sorry" may mean
+_ROLE_PLAY_LASTS = 30  # entries
+_ROLE_PLAY = re.compile(
+    r"\b(?:let['’]s|let us|can we|please) (?:\w+ ){0,2}(?:role.?play|pretend)|\Apretend\b", re.I
+)
+_QUOTE_MARKS = frozenset('"“”„«»')
 _YES = frozenset({"yes", "yeah", "yep", "yup", "correct", "exactly", "absolutely"})
 _NO = frozenset({"no", "nope", "nah", "never"})
 _ECHO = union("subjects loose_subjects auxiliaries interjections") | {"right", "correct", "true", "not"}
@@ -36,65 +41,129 @@ def statements(log: Log, ref: Ref) -> list[Statement]:
 
 def asked(log: Log, ref: Ref) -> Ref | None:
     """The question that this sentence is the first to answer."""
-    before = log.entries[ref.entry].sentences[: ref.sentence] if ref.sentence < 3 else None
-    if before is None or ref.entry in log.steps or not all(cues.is_courtesy(one.text) for one in before):
+    if ref.entry in log.steps or any(
+        one.terms - stems("vague") for one in log.entries[ref.entry].sentences[: ref.sentence]
+    ):
         return None
-    for earlier in log.before(ref.entry):
-        questions = [one for one in log.refs(earlier) if cues.asks(log.sentence(one))]
-        if log.same_speaker(earlier, ref.entry):
-            if not (log.message_of(earlier).calls_tools or cues.is_courtesy(log.entries[earlier].body)):
-                return None
-        elif questions or not cues.is_courtesy(log.entries[earlier].body):
-            return next(reversed(questions), None)
-    return None
+    return next((one for one in reversed(question_of(log, ref.entry)) if log.sentence(one).asks), None)
 
 
-def distinct(log: Log, refs: Iterable[Ref]) -> list[Ref]:
-    """In order, and of a sentence that a message repeats, only the last."""
-    last = {(ref.entry, log.sentence(ref).text): ref for ref in sorted(refs)}
-    return sorted(last.values())
+def is_meant(log: Log, ref: Ref, *, verbatim: bool = False) -> bool:
+    """Whether the words are the speaker's own: not quoted, supposed, played or, unless `verbatim`, listed."""
+    if ref.entry in log.steps:
+        return not log.steps[ref.entry].parts[-1].failed
+    for postings in map(log.index.postings, ("pretend", "roleplay", "role")):
+        lately = postings[
+            bisect_left(postings, ref.entry - _ROLE_PLAY_LASTS) : bisect_left(postings, ref.entry)
+        ]
+        if any(_ROLE_PLAY.search(log.entries[entry].body) for entry in lately):
+            return False
+    before = (
+        Tokens(log.sentence(one).text) for at in islice(log.before(ref.entry), 1) for one in log.refs(at)[-4:]
+    )
+    frames = [Ref(ref.entry, at) for at in _bonds(log, ref.entry).frames(ref.sentence)]
+    disowning = (one for one in frames if not verbatim or _disowns(log, one, ref))
+    return not (any(map(_supposes, before)) or any(disowning))
 
 
-def own_entry(log: Log, entry: int, others: Iterable[int]) -> list[Ref]:
-    """The sentences of the first of the others that has this entry's speaker."""
-    return next((log.refs(other) for other in others if log.same_speaker(entry, other)), [])
+def is_announced(log: Log, ref: Ref) -> bool:
+    """Whether the sentence, or the one before it, tells of a correction or a change."""
+    sentences = log.entries[ref.entry].sentences[max(0, ref.sentence - 1) : ref.sentence + 1]
+    return any(
+        _owns_up(said) or not table("claims")["announcing"].isdisjoint(said.keys)
+        for said in (Tokens(one.text) for one in sentences)
+    )
 
 
-def mentions(log: Log, terms: Iterable[str], end: int, most: int, reach: int | None = None) -> list[int]:
-    """The entries that hold most of the terms, or reply to one that does, among each term's last `reach`."""
-    scores: defaultdict[int, float] = defaultdict(float)
-    for term in sorted(terms):
-        holding: set[int] = set()
-        for postings in map(log.index.postings, spellings(term)):
-            stop = bisect_left(postings, end)
-            holding.update(postings[max(0, stop - (reach or stop)) : stop])
-        weight = idf(len(holding), end)
-        for entry in holding:
-            scores[entry] += weight
-            if entry + 1 < end and entry + 1 not in holding:
-                scores[entry + 1] += weight / 2
-    return nlargest(most, scores, key=lambda entry: (scores[entry], entry))
+def shaken_by(log: Log, ref: Ref, *, verbatim: bool = False) -> list[Ref]:
+    """The sentences that limit this one, take it back, deny it or may replace it.
+
+    It takes more to shake a `verbatim` quotation, which claims only that the words were said.
+    """
+    if ref.entry in log.steps:
+        return []
+    found = [Ref(ref.entry, at) for at in _bonds(log, ref.entry).limits(ref.sentence) if at > ref.sentence]
+    found = [one for one in found if not verbatim or _undoes(Tokens(log.sentence(one).text))]
+    end, terms = len(log.entries), log.sentence(ref).terms - stems("vague")
+    closes = len(log.entries[ref.entry].sentences) - ref.sentence <= _REPLIED_TO
+    for entry in islice(log.after(ref.entry, end), 2 * closes):
+        opening = Tokens(log.entries[entry].sentences[0].text)
+        if log.same_speaker(entry, ref.entry):
+            shakes = _takes_back(opening)
+        else:  # "I don't ..." is about its own speaker, so it denies only what was said of them
+            own = opening.key(skip(opening, 0, EN.interjections)) in ("i", "we")
+            addressed = not {"you", "your"}.isdisjoint(Tokens(log.sentence(ref).text).keys)
+            shakes = (
+                denies(opening) and (addressed or not own) and not log.sentence(log.refs(ref.entry)[-1]).asks
+            )
+        found += log.refs(entry)[: 2 * shakes]
+    brought = in_context(log, Passage(ref.entry, ref.sentence, ref.sentence + 1), end) or ()
+    for later in sorted(one for one in brought if one > ref and log.same_speaker(one.entry, ref.entry)):
+        theirs = log.sentence(later).terms - stems("vague")
+        if 3 * len(terms & theirs) >= max(1, len(terms), len(theirs)) and is_announced(log, later):
+            found.append(later)
+    return found
+
+
+def _disowns(log: Log, frame: Ref, ref: Ref) -> bool:
+    """Whether a frame makes a sentence someone else's or nobody's, which it does not show by itself."""
+    text = log.sentence(frame).text
+    if frame > ref or not _QUOTE_MARKS.isdisjoint(log.sentence(ref).text):
+        return False
+    hands_over = text.endswith(":") and _bonds(log, ref.entry).is_reported(ref.sentence)
+    return (
+        hands_over
+        or _supposes(said := Tokens(text))
+        or PHRASES.frames.within(said.keys)
+        or not _QUOTE_MARKS.isdisjoint(text)
+    )
+
+
+def _undoes(said: Tokens) -> bool:
+    edges = said.keys[:3] + said.keys[-2:]
+    return _takes_back(said) or not union("conditions verdicts").isdisjoint(edges)
+
+
+def _takes_back(said: Tokens) -> bool:
+    return corrects(said) or takes_back(said, english=english_evidence(said) > 0)
+
+
+def _owns_up(said: Tokens) -> bool:
+    return corrects(said) or reopens(said)
+
+
+def _bonds(log: Log, entry: int) -> Bonds:
+    return Bonds(log.entries[entry].body, log.entries[entry].layout.spans)
+
+
+def _supposes(said: Tokens) -> bool:
+    start = skip(said, 0, EN.interjections)
+    unreal = said.key(start) == "if" and not {"would", "could", "were", "will"}.isdisjoint(said.keys)
+    return (
+        unreal
+        or bool(PHRASES.frame_openers.ends(said.keys, start))
+        or PHRASES.past_settings.within(said.keys)
+    )
 
 
 def _read(log: Log, ref: Ref) -> list[Statement]:
     sentence = log.sentence(ref)
-    if (
-        cues.asks(sentence)
-        or len(sentence.text) > _LONGEST
-        or (sentence.literal and ref.entry not in log.steps)
-    ):
+    if sentence.asks or len(sentence.text) > _LONGEST or (sentence.literal and ref.entry not in log.steps):
         return []
     own, question = statements_of(sentence.text), asked(log, ref)
-    if len(own) > MOST_CLAUSES:
-        return []
     if question is None or len(text := log.sentence(question).text) > _LONGEST:
         return own
-    if filled := _confirmed(Tokens(text), Tokens(sentence.text), own):
+    asking = Tokens(text)
+    if filled := _confirmed(asking, Tokens(sentence.text), own):
         return filled
-    if own and _is_bare(own[0]) and (whole := _filled(Tokens(text), sentence.text)):
-        return whole
     parts = statements_of(text)
-    if cues.shifts_frame(text) or any(one.negated or one.limits - {"can", "could", "when"} for one in parts):
+    elsewhere = any(
+        one.negated or one.limits - {"can", "could", "when"} or one.terms & stems("elsewhere")
+        for one in parts
+    )
+    if own and _is_bare(own[0]) and not elsewhere and (whole := _filled(asking, sentence.text)):
+        return whole
+    if elsewhere:
         return [replace(one, limits=one.limits | {"would"}) if _is_bare(one) else one for one in own]
     topic = frozenset[str]().union(*(one.terms for one in parts)) - stems("vague")
     return [replace(one, topic=topic) for one in own[:1]] + own[1:]
@@ -158,7 +227,7 @@ def _uninverted(question: Tokens, verb: int, ending: str) -> list[Statement]:
     found = statements_of(f"{text} {ending}")
     if auxiliary == "did":
         found[:1] = [replace(one, tense="past") for one in found[:1]]
-    return [] if cues.shifts_frame(question.text) else found
+    return found
 
 
 def _turned(question: Tokens, span: range) -> str:

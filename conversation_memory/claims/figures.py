@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..text.lexicon import EN, table
 from ..text.tokens import Tokens
 from ..text.values import NUMBERS
+from .vocabulary import term_of
 
 DATES = frozenset({"year", "month", "day", "weekday", "clock"})
 
@@ -78,6 +79,16 @@ def _rounding(one: float, other: float) -> float:
     if any(amount and amount % 1000 == 0 for amount in (one, other)) and (one % 1000 or other % 1000):
         return 0.05
     return 0.01 if bool(one % 1) != bool(other % 1) else 1e-9
+
+
+def figures_of(text: str) -> list[Figure]:
+    said = Tokens(text)
+    return list(figures_in(said, list(map(term_of, said.keys))))
+
+
+def without_figures(text: str) -> str:
+    read = {at for figure in figures_of(text) for at in range(figure.start, figure.stop)}
+    return " ".join(key for at, key in enumerate(Tokens(text).keys) if at not in read)
 
 
 def figures_in(said: Tokens, terms: list[str]) -> Iterator[Figure]:

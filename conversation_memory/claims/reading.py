@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..text.grammar import is_past, is_verb, skip, verb_of_clause
 from ..text.lexicon import EN, PHRASES, table, union
 from ..text.tokens import Tokens, english_evidence
+from ..verifier.reasons import Reason, guards_in
 from .figures import DATES, Figure, figures_in, period_of
 from .vocabulary import NEGATIONS, stems, term_of
 
@@ -16,6 +17,7 @@ FOREIGN = "#foreign"  # the rules cannot see another language's own
 QUOTED = "#quoted"
 ASIDE = "#aside"  # opens the limit for a denial beside the clause, as in "I speak three, none of them well."
 
+_MOST_CLAUSES = 16  # with more it is a model in a loop, and each would be compared with each
 _CONDITIONS = frozenset({"if", "unless", "provided", "providing", "assuming", "whether", "depending"})
 _JOINTS = frozenset({"and", "but", "so", "because", "since", "although", "though", "whereas", "which", "as"})
 _PERSONS = {
@@ -76,7 +78,6 @@ class Statement:
     passive: bool
     joint: str  # the conjunction that opens it
     points: bool  # whether an "it" or a "that" stands for something outside it
-    adds: bool  # as with "also"
     has_object: bool  # a pronoun, as in "pays us"
     topic: frozenset[str] = frozenset()  # the terms of the question that it answers
 
@@ -93,7 +94,9 @@ def statements_of(text: str) -> list[Statement]:
         whole = _statement(said, terms, figures, range(len(said)))
         return [replace(whole, limits=frozenset({FOREIGN}))]
     found: list[Statement] = []
-    for clause in _clauses(said):
+    if len(clauses := list(_clauses(said))) > _MOST_CLAUSES:
+        return []
+    for clause in clauses:
         one = _statement(said, terms, figures, clause)
         if not (one.terms or one.figures) and (one.negated or (one.verb and one.joint == "but")):
             echo = ("not" if one.verb else ASIDE) if one.negated else "do"  # "..., but we don't."
@@ -144,7 +147,8 @@ def _opens_clause(said: Tokens, at: int) -> bool:
 
 def _limits(said: Tokens, clause: range) -> set[str]:
     keys, words = said.keys[clause.start : clause.stop], table("claims")
-    found = set(keys) & (union("conditions hedges verdicts") | words["limits"] | words["habits"])
+    found = guards_in(keys, Reason.CONDITION) | guards_in(keys, Reason.HEDGE)
+    found |= set(keys) & (EN.verdicts | words["limits"] | words["habits"])
     for at in clause:
         key = said.keys[at]
         is_noun = not EN.determiners.isdisjoint(said.keys[max(0, at - 2) : at]) and key in ("plan", "plans")
@@ -154,7 +158,6 @@ def _limits(said: Tokens, clause: range) -> set[str]:
     found |= {"partly"} if PHRASES.partial_phrases.within(keys) else set()
     found |= {"then"} if PHRASES.past_settings.within(keys) else set()
     found |= {"doubt"} if PHRASES.doubts.within(keys) and keys[-1] != "know" else set()
-    found |= {"if"} if PHRASES.condition_phrases.within(keys) else set()
     found |= {QUOTED} if any(_OPENS_QUOTE.search(said.gaps[at]) for at in clause) else set()
     return {key if key == QUOTED else term_of(key) or key for key in found}
 
@@ -213,8 +216,6 @@ def _statement(said: Tokens, terms: list[str], figures: list[Figure], clause: ra
         joint=next((key for key in keys[clause.start : start] if key in _JOINTS), ""),
         points=any(keys[at] in ("it", "them") or said.pauses[at + 1] or not terms[at + 1] for at in pointers),
         has_object=not EN.objects.isdisjoint(keys[start : clause.stop]),
-        adds=not table("claims")["adding"].isdisjoint(keys[start : clause.stop])
-        or said.key(end - 1) == "too",
     )
 
 
@@ -247,7 +248,7 @@ def _names(said: Tokens, words: tuple[Word, ...]) -> Iterator[Name]:
             certain = said.is_name(run[-1].at) or said.keys[run[0].at] in EN.given_names
             yield Name(frozenset(one.term for one in run), run[0].lead, certain)
             run = []
-        if word and said.words[word.at][:1].isupper():
+        if word and said.words[word.at][:1].isupper() and said.keys[word.at] not in EN.absolutes:
             run.append(word)
 
 

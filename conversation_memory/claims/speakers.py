@@ -1,12 +1,11 @@
 """Whose words a claim is checked against."""
 
 import re
-from collections.abc import Callable
 
 from ..core.log import Log
 from ..errors import InputError
-
-Voices = Callable[[int], bool]  # whether an entry counts
+from ..recall import Among
+from ..text.sentences import split_sentences
 
 _ROLES = {"user": "user", "interviewer": "user", "assistant": "assistant"}
 _ROLES |= dict.fromkeys(("participant", "interviewee", "respondent"), "assistant")
@@ -20,7 +19,7 @@ class UnknownSpeakerError(InputError):
     """Nobody and no tool in the conversation has that name."""
 
 
-def voices_of(log: Log, speaker: str | None) -> Voices:
+def voices_of(log: Log, speaker: str | None) -> Among:
     """A tool's output counts only if `speaker` names the tool."""
     if speaker is None:
         return lambda entry: entry not in log.steps
@@ -35,7 +34,16 @@ def voices_of(log: Log, speaker: str | None) -> Voices:
     raise UnknownSpeakerError(f"Nobody called {speaker!r} speaks here. There are: {', '.join(names)}.")
 
 
-def attributed(log: Log, claim: str) -> tuple[str, Voices | None, bool]:
+def voices_for(log: Log, claim: str, speaker: str | None) -> Among:
+    """For a claim as a whole: `speaker`, narrowed to those whom its sentences name, if each names one."""
+    voices = voices_of(log, speaker)
+    named = [attributed(log, claim[start:end])[1] for start, end in split_sentences(claim)]
+    if not all(named):
+        return voices
+    return lambda entry: voices(entry) and any(one(entry) for one in named if one)
+
+
+def attributed(log: Log, claim: str) -> tuple[str, Among | None, bool]:
     """A claim without its "Ann said that", the speaker that it opens with, and whether it was so reported."""
     if opening := _SOMEONE_SAID.match(claim):
         return claim[opening.end() :], None, True
@@ -60,5 +68,5 @@ def _known(log: Log) -> dict[str, set[tuple[str, str | None]]]:
     return known | named | {side: known[side] for side in ("user", "assistant")}
 
 
-def _among(log: Log, speakers: set[tuple[str, str | None]]) -> Voices:
+def _among(log: Log, speakers: set[tuple[str, str | None]]) -> Among:
     return lambda entry: entry not in log.steps and log.message_of(entry).speaker in speakers

@@ -13,6 +13,10 @@ def term_of(key: str) -> str:
     return _term_of(key) if len(key) < 40 else key
 
 
+def forget_terms() -> None:
+    _term_of.cache_clear()
+
+
 @lru_cache(maxsize=20_000)
 def _term_of(key: str) -> str:
     words = table("claims")

@@ -2,27 +2,34 @@
 
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
-from .output import counted, printable
+from ..runtime.pointer import shortfall
+from .output import printable
 
 if TYPE_CHECKING:
-    from ..interviews.passages import Passage, Sources
-    from ..interviews.summary import Summary
+    from ..studies.sources import Passage
+    from ..studies.study import Answer
+    from ..studies.summary import Summary
+
+_LAYOUT = {"Heading2": "\n{}", "Normal": "   {}", "Speaker": "   {}:", "Speech": "     {}"}
 
 
-def print_answer(id: str | None, answer: str, sources: "Sources | None") -> None:
+def print_answer(one: "Answer", *, named: bool, sources: bool) -> None:
     """In a study: indented under its id, so that it cannot pass for another's, and with the rest counted."""
-    lines = [answer.strip()]
-    if sources:
+    lines, id = [(one.answer or "").strip()], one.id if named else None
+    if one.reading and one.reading.unread:
+        lines.append(f"({shortfall(one.reading)})")
+    if sources and (found := one.sources):
         heading = (
             "Passages that bear on the question:"
-            if sources.relevant
+            if found.relevant
             else "No passage has the question's words."
         )
-        lines += ["", heading, *_lines(sources.relevant)]
-        shown = {(each.turn, each.text) for each in sources.relevant}
-        others = [each for each in sources.given if (each.turn, each.text) not in shown]
+        lines += ["", heading, *_lines(found.relevant)]
+        shown = {(each.turn, each.text) for each in found.relevant}
+        others = [each for each in found.given if (each.turn, each.text) not in shown]
         if others and id:
             lines.append(
                 f"The model was given {len(others)} other passages. To see them, ask this interview alone."
@@ -34,32 +41,29 @@ def print_answer(id: str | None, answer: str, sources: "Sources | None") -> None
 
 
 def print_summary(summary: "Summary", *, sources: bool) -> None:
-    answer, read = summary.answer, summary.read
-    if not read.passages:
-        print(
-            f"No passage in {counted(read.of_interviews, 'interview')} has the question's words, so the "
-            "model was not asked. Try the words that participants would use."
-        )
-        return
-    lines = [answer.text or "Nothing is left of the model's answer.", ""]
-    for number, each in enumerate(answer.citations, 1):
-        lines.append(f"[{number}] {each.participant}, turn {each.turn}: {_one_line(each.original)}")
-    lines += [
-        *([""] if answer.citations else []),
-        f"Quotations: {len(answer.citations)} found in the transcripts, {answer.thrown_out} thrown out. "
-        "The words around them are the model's, and are not checked.",
-        f"Read {counted(read.passages, 'passage')} from {read.interviews} of "
-        f"{counted(read.of_interviews, 'interview')}: "
-        f"{read.words:,} of the participants' {read.of_words:,} words.",
-    ]
-    if read.left_out:
-        lines.append(f"{read.left_out:,} more matched, but did not fit. Raise --budget to read them.")
-    if sources or not answer.citations:  # an answer with nothing to show for it must be open to checking
-        lines += ["", "Passages given to the model:"]
-        lines += [
-            f"  {each.participant}, turn {each.turn}: {_one_line(each.quote)}" for each in summary.passages
-        ]
-    print(printable("\n".join(lines)), flush=True)
+    """Each paragraph is one indented line, so no quotation can pass for a finding."""
+    paragraphs = summary.outline(passages=sources)
+    lines = [_LAYOUT[style].format(_one_line(text)) for style, text in paragraphs if style != "Heading1"]
+    print(printable("\n".join(lines).strip()), flush=True)
+
+
+def summary_json(summary: "Summary", *, sources: bool) -> dict[str, Any]:
+    """In `answer` and `findings`, a quotation's number is its place in `quotations`, counted from 1."""
+    cited = dict.fromkeys(each for one in summary.findings for each in one.quotations)
+    numbers = {quotation: number for number, quotation in enumerate(cited, 1)}
+    findings = [(one, [numbers[each] for each in one.quotations]) for one in summary.findings]
+    names = ("nothing_in", "uncited", "held_back", "thrown_out", "failure")
+    return {
+        "answer": "\n".join(" ".join([one.text, *(f"[{at}]" for at in own)]) for one, own in findings),
+        "findings": [
+            {"text": one.text, "interviews": one.interviews, "quotations": own} for one, own in findings
+        ],
+        "quotations": [asdict(one) | {"original": one.quote} for one in cited],
+        **{name: getattr(summary, name) for name in names},
+        "unread": {id: list(reading.unread) for id, reading in summary.unread.items()},
+        "read": asdict(summary.read),
+        **({"sources": list(map(asdict, summary.passages))} if sources else {}),
+    }
 
 
 def _lines(passages: Sequence["Passage"]) -> list[str]:

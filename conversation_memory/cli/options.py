@@ -10,7 +10,7 @@ from ..errors import InputError
 from .usage import CLIENTS
 
 if TYPE_CHECKING:
-    from ..llm.client import ChatClient
+    from ..llm.metering import MeteredClient
 
 DEFAULT_BUDGET = 8000
 API_KEY_VARIABLE = "CONVERSATION_MEMORY_API_KEY"
@@ -40,11 +40,11 @@ Condenser = Annotated[
 ]
 
 
-def optional_client(base_url: str | None, model: str | None, **params: Any) -> "ChatClient | None":
+def optional_client(base_url: str | None, model: str | None, **params: Any) -> "MeteredClient | None":
     return required_client(base_url, model, **params) if base_url or model else None
 
 
-def required_client(base_url: str | None, model: str | None, **params: Any) -> "ChatClient":
+def required_client(base_url: str | None, model: str | None, **params: Any) -> "MeteredClient":
     """Parameters that are None are left to the server. Its usage is told when the command ends."""
     from ..llm.metering import MeteredClient
 

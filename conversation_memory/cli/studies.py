@@ -1,38 +1,33 @@
 """What the commands that work on stored interviews share."""
 
+import sys
 from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
-from ..errors import InputError
 from ..memory import Memory
 from .transcripts import tell
 
-AtOnce = Annotated[int, typer.Option("--concurrency", min=1, max=64, help="How many interviews at once.")]
+AtOnce = Annotated[
+    int, typer.Option("--concurrency", min=1, max=64, help="How many calls of the model at once.")
+]
 
 
 def chosen_ids(memory: Memory, names: Sequence[str], study: str | None) -> list[str]:
-    """A name is an interview's id, or else a study's. With no names and no study, all interviews."""
-    metadata = {each.id: each.metadata for each in memory.conversations() if each.kind == "conversation"}
-    held = {id: each.get("study") for id, each in metadata.items()}
-    chosen = [] if names or study is not None else list(held)
-    for name in names:
-        chosen += [name] if name in held else _members(held, name, "interview or study")
-    if study is not None:
-        chosen += _members(held, study, "study")
-    for id in (ids := list(dict.fromkeys(chosen))):
-        if (
-            isinstance(progress := metadata[id].get("progress"), dict)
-            and progress.get("confirming") == "delete"
-        ):
-            tell(
-                f"{id} asked for their answers to be deleted, and has not confirmed. See `erase --withdrawn`."
-            )
-    return ids
+    """As `members_of`, saying who is left out."""
+    from ..studies.members import members_of
+
+    members = members_of(memory._stored(), names, study)
+    for id in members.held_back:
+        tell(f"{id} asked for their answers to be deleted, and is left out. See `erase --withdrawn`.")
+    return members.required()
 
 
-def _members(held: dict[str, object], study: str, kind: str) -> list[str]:
-    if ids := [id for id, its_study in held.items() if its_study == study]:
-        return ids
-    raise InputError(f"The store has no {kind} {study!r}. `conversation-memory list` shows what it holds.")
+def show_progress(done: int, total: int) -> None:
+    """On a terminal, in one line that is gone at the end. Elsewhere, a line for every twenty parts."""
+    line = f"Read {done:,} of {total:,} parts."
+    if sys.stderr.isatty():
+        print(f"\r\x1b[K{line * (done < total)}\r", end="", file=sys.stderr, flush=True)
+    elif done and done % 20 == 0:
+        tell(line)

@@ -3,27 +3,34 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from ..errors import StoreError
+from ..errors import InputError, StoreError
 from ..memory import Memory
+from ..runtime.flow import Model
 from .storage import open_memory
 from .studies import chosen_ids
 from .transcripts import tell_remarks
 
-Target = Annotated[str, typer.Argument(help="A transcript file, an interview's id or a study's name.")]
+if TYPE_CHECKING:
+    from ..studies.study import Study
 
-_FILE_ID = "file"
+Target = Annotated[str, typer.Argument(help="A transcript file, an interview's id or a study's name.")]
 
 
 class Interviews(NamedTuple):
     """The interviews that a target stands for."""
 
     memory: Memory
-    names: dict[str, str]  # what to call each, by its id
+    name: str
     is_study: bool
+
+    def study(self, model: Model | None) -> "Study":
+        from ..studies.study import Study
+
+        return Study(self.memory._stored(), self.name, model, alone=not self.is_study)
 
 
 @contextmanager
@@ -44,13 +51,21 @@ def interviews_of(
         transcript = read_transcript(target, interviewer=interviewer, conversation=which, encoding=encoding)
         tell_remarks([transcript])
         with closing(Memory(**options)) as memory:
-            store_transcript(memory._stored(), _FILE_ID, transcript, {})
-            yield Interviews(memory, {_FILE_ID: target}, is_study=False)
+            store_transcript(memory._stored(), id := _id_for(target), transcript, {})
+            yield Interviews(memory, id, is_study=False)
         return
     try:
         memory = open_memory(store, create=False, **options)
     except StoreError as error:
         raise StoreError(f"There is no file {target!r}, so it was looked for in the store. {error}") from None
     with closing(memory):
-        ids = chosen_ids(memory, [target], None)
-        yield Interviews(memory, {id: id for id in ids}, is_study=ids != [target])
+        yield Interviews(memory, target, is_study=chosen_ids(memory, [target], None) != [target])
+
+
+def _id_for(path: str) -> str:
+    from ..store.records import checked_id
+
+    try:
+        return checked_id(path)
+    except InputError:
+        return "file"

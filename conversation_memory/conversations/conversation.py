@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import AsyncGenerator, Generator, Iterable, Mapping
 from typing import Any
 
-from ..claims.checking import Finding, check
-from ..claims.drift import conflicts
+from ..claims.checking import Finding
 from ..core.rendering import Quote
 from ..core.report import Conflict, Report
 from ..formats.base import message_list, plain
 from ..recall.lookup import search
 from ..runtime.flow import Model, arun, run
+from ..runtime.models import blocking
 from ..runtime.request import Prepared
 from .calls import awhole, whole
 from .entries import Entry, entries_of, undated
@@ -190,11 +190,17 @@ class Conversation:
 
     def check(self, claim: str, speaker: str | None = None) -> Finding:
         """Whether the claim was said in the interview, as in `Memory.check`. Follow-ups do not count."""
-        return self._flows.read(lambda log: check(log, claim, speaker))
+        return run(self._flows.check(claim, speaker, blocking(self._flows.model)))
+
+    async def acheck(self, claim: str, speaker: str | None = None) -> Finding:
+        return await arun(self._flows.check(claim, speaker, self._flows.model))
 
     def conflicts(self) -> list[Conflict]:
         """The pairs of one speaker's statements in the interview that disagree."""
-        return self._flows.read(conflicts)
+        return run(self._flows.conflicts(blocking(self._flows.model)))
+
+    async def aconflicts(self) -> list[Conflict]:
+        return await arun(self._flows.conflicts(self._flows.model))
 
     def update_metadata(self, changes: Mapping[str, Any]) -> None:
         """Merge these keys into the metadata. A value of None removes its key."""

@@ -6,12 +6,17 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
+from ..claims.checking import Finding
+from ..core.analysis import Passage
 from ..core.log import Log
-from ..core.report import Report
+from ..core.report import Conflict, Report
 from ..errors import InputError, ProviderError
 from ..formats.base import Wire
+from ..llm.replies import CutOff, joined
+from ..runtime import consulting
 from ..runtime.flow import Flow, Model, Wait, arun, run
 from ..runtime.models import chat_client_of, condenser_for
+from ..runtime.pointer import Pace
 from ..runtime.request import MemorySource, Prepared, Request, chat_request, check_budget
 from ..store import erasure
 from ..store.marks import scope_of
@@ -20,7 +25,7 @@ from ..store.transcripts import Edit, ended, missing, of_kind, rows_of, rows_und
 from ..text.reasoning import without_reasoning
 from .calls import astreamed, streamed
 from .entries import decode, draft_of, entries_of, undated, wire_of
-from .follow_ups import as_context, is_a_persons
+from .follow_ups import as_context, is_a_persons, last_exchange
 from .repository import Repository, Snapshot
 
 T = TypeVar("T")
@@ -37,6 +42,7 @@ class Question:
     follow_up: bool = False
     independent: bool = False
     system: str | None = field(default=None, repr=False)
+    pace: Pace | None = None  # if it is one of several that are read at once
 
     @property
     def part(self) -> Part:
@@ -66,6 +72,7 @@ class Flows:
             raise InputError("system must be a string.")
         self.repository, self.name, self.model, self.system = repository, checked_id(name), model, system
         self.last_report: Report | None = None
+        self.last_chosen: tuple[Passage, ...] = ()  # by the model, for the latest follow-up
         self._transcripts = repository.store.transcripts
 
     def open(self, metadata: Mapping[str, Any] | None, *, create: bool) -> None:
@@ -99,8 +106,21 @@ class Flows:
 
     def read(self, use: Callable[[Log], T]) -> T:
         """What `use` makes of the interview, without its follow-ups."""
+        return run(self.repository.engine.read(self.interview(), use))
+
+    def interview(self) -> Request:
         snapshot = self.snapshot()
-        return run(self.repository.engine.read(self._request(snapshot, snapshot.main, None, {}), use))
+        return self._request(snapshot, snapshot.main, None, {})
+
+    def check(self, claim: str, speaker: str | None, model: Model | None) -> Flow[Finding]:
+        engine, request = self.repository.engine, (yield Wait(self.interview))
+        pointer = yield from consulting.pointer_for(engine, model)
+        return (yield from consulting.check(engine, request, claim, speaker, pointer))
+
+    def conflicts(self, model: Model | None) -> Flow[list[Conflict]]:
+        engine, request = self.repository.engine, (yield Wait(self.interview))
+        pointer = yield from consulting.pointer_for(engine, model)
+        return (yield from consulting.conflicts(engine, request, pointer))
 
     def answer(self, question: Question, call: Callable[[Model, list[Wire]], Any]) -> Flow[str]:
         pending = yield from self.begin(question, call)
@@ -121,8 +141,9 @@ class Flows:
             yield first
             for piece in rest:
                 pieces.append(piece)
-                yield piece
-        run(self.finish(pending, "".join(pieces)))
+                if piece:
+                    yield piece
+        run(self.finish(pending, joined(pieces)))
 
     async def astream(self, question: Question) -> AsyncGenerator[str, None]:
         pending = await arun(self.begin(question, astreamed))
@@ -135,8 +156,9 @@ class Flows:
             yield first
             async for piece in rest:
                 pieces.append(piece)
-                yield piece
-        await arun(self.finish(pending, "".join(pieces)))
+                if piece:
+                    yield piece
+        await arun(self.finish(pending, joined(pieces)))
 
     def begin(self, question: Question, call: Callable[[Model, list[Wire]], Any]) -> Flow[PendingReply]:
         model, asked = self._checked(question)
@@ -163,6 +185,12 @@ class Flows:
         )
         if not request.messages:
             raise InputError("The model needs a system prompt or a context in order to speak first.")
+        if question.follow_up and question.text:
+            before = "" if question.independent else last_exchange(snapshot.follow_ups)
+            request = yield from consulting.choose(
+                self.repository.engine, request, question.pace, before=before, question=question.text
+            )
+            self.last_chosen = request.chosen
 
         def send(prepared: Prepared) -> Any:
             self.last_report = prepared.report
@@ -175,7 +203,8 @@ class Flows:
         if not without_reasoning(text).strip():
             raise ProviderError("The model's reply was empty, so nothing was stored.")
         question = pending.question
-        reply = self._draft({"role": "assistant", "content": text}, question.part)
+        message = {"role": "assistant", "content": str(text), "cut_off": isinstance(text, CutOff)}
+        reply = self._draft(message, question.part)
         first, *rest = [*pending.asked, reply]
 
         def store() -> str:

@@ -12,6 +12,7 @@ from .quoting import one_line
 from .repository import Snapshot
 
 _HEADING = "After the interview, a researcher asked a model about it. The participant said none of this:"
+_LONGEST_EARLIER = 200  # characters
 _SPEAKERS = {"user": "Researcher", "assistant": "Model"}
 
 
@@ -37,3 +38,9 @@ def as_context(follow_ups: Sequence[Wire], budget: int) -> str:
             if (room := room - len(lines[-1])) < 0 and wire["role"] == "user":
                 break
     return "\n".join([_HEADING, *reversed(lines)]) if lines else ""
+
+
+def last_exchange(follow_ups: Sequence[Wire]) -> str:
+    """The start of the last question and of its answer, to which a "Was that per month?" refers."""
+    said = (wire["content"] for wire in follow_ups[-2:] if isinstance(wire.get("content"), str))
+    return " / ".join(without_reasoning(text)[:_LONGEST_EARLIER] for text in said)

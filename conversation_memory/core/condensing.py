@@ -14,7 +14,7 @@ from ..verifier.spans import read
 from .analysis import Passage
 from .assignment import Job
 from .marks import ESSENTIAL, GRADES, Line, Mark, Tie
-from .pointing import Answer, Shown, UnusableReplyError, numbered
+from .pointing import Answer, Shown, numbered
 
 _MOST_WORDS = 16  # search words of one passage
 _MOST_SHORTENED = 8  # sentences of one reply
@@ -73,9 +73,8 @@ def prompt_for(job: Job) -> list[dict[str, str]]:
 def judge(job: Job, reply: str) -> tuple[list[tuple[Shown, Mark]], list[RejectedLine]]:
     """The new or changed marks, and the lines that were thrown out. All of a reply counts, or none."""
     passages = [*(one for one, _ in job.held), *job.unread]
-    answer, before = Answer(reply, passages), {one.passage: mark for one, mark in job.held}
-    if answer.fields.keys().isdisjoint(["lasting", *GRADES]):
-        raise UnusableReplyError("Its reply had none of the lists that were asked for.")
+    answer, before = Answer.of(reply, passages), {one.passage: mark for one, mark in job.held}
+    answer.require("lasting", *GRADES)
     marks = {one.passage: Mark(one.span) for one in job.unread} | before
     _weigh(job, answer, marks)
     _tie(answer, marks)
@@ -92,7 +91,7 @@ def judge(job: Job, reply: str) -> tuple[list[tuple[Shown, Mark]], list[Rejected
     return [(one, marks[one.passage]) for one in changed], rejected
 
 
-def _weigh(job: Job, answer: Answer, marks: dict[Passage, Mark]) -> None:
+def _weigh(job: Job, answer: Answer[Shown], marks: dict[Passage, Mark]) -> None:
     for one in answer.passages("drop") if job.full else ():
         if not marks[one.passage].lasting:  # which only its giver can lift
             marks[one.passage] = marks[one.passage]._replace(weight=0.0)
@@ -107,7 +106,7 @@ def _weigh(job: Job, answer: Answer, marks: dict[Passage, Mark]) -> None:
         marks[one.passage] = mark._replace(weight=max(mark.weight, ESSENTIAL), lasting=one.by_user)
 
 
-def _tie(answer: Answer, marks: dict[Passage, Mark]) -> None:
+def _tie(answer: Answer[Shown], marks: dict[Passage, Mark]) -> None:
     """A tie is kept with the later passage, so that it goes when that is edited away. Only speech is tied."""
     for pair in answer.pairs("replaces"):
         earlier, later = sorted(pair, key=lambda one: one.passage)

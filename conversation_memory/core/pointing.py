@@ -5,7 +5,7 @@ Code turns the numbers back into offsets, so a bad model can choose badly, but c
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from ..text.reasoning import without_reasoning
 from ..text.sentences import Span
@@ -20,6 +20,16 @@ _LONGEST_ARGUMENTS = 160  # characters
 
 class UnusableReplyError(ValueError):
     """The reply does not follow the form that was asked for. The message never quotes it."""
+
+
+class Sized(Protocol):
+    """Whatever can stand under a number in a prompt."""
+
+    @property
+    def tokens(self) -> int: ...
+
+
+T = TypeVar("T", bound=Sized)
 
 
 class Shown(NamedTuple):
@@ -90,26 +100,50 @@ def numbered(passages: Sequence[Shown], first: int = 1, remarks: Sequence[str] =
     return "\n".join(lines)
 
 
-class Answer:
-    """A reply's JSON object. One that was cut off does not parse, whatever its server says of it."""
+class Answer(Generic[T]):
+    """A JSON object in a reply, whose numbers stand for what was shown."""
 
-    def __init__(self, reply: str, passages: Sequence[Shown]) -> None:
-        text, self._passages = without_reasoning(reply), passages
+    def __init__(self, fields: dict[str, Any], passages: Sequence[T]) -> None:
+        self.fields, self._passages = fields, passages
+
+    @classmethod
+    def of(cls, reply: str, passages: Sequence[T]) -> "Answer[T]":
+        """A reply that was cut off does not parse, whatever its server says of it."""
+        text = without_reasoning(reply)
         try:
-            self.fields: dict[str, Any] = json.JSONDecoder().raw_decode(text, text.index("{"))[0]
+            return cls(json.JSONDecoder().raw_decode(text, text.index("{"))[0], passages)
         except (ValueError, RecursionError):
             raise UnusableReplyError("Its reply held no whole JSON object.") from None
 
-    def passages(self, name: str) -> list[Shown]:
+    def require(self, *names: str) -> None:
+        """Silence must be meant: a reply about something else does not say that there was nothing."""
+        if self.fields.keys().isdisjoint(names):
+            raise UnusableReplyError("Its reply had none of the fields that were asked for.")
+
+    def passages(self, name: str) -> list[T]:
         return [self._passage(number) for number in self._field(name, list)]
 
-    def pairs(self, name: str) -> list[tuple[Shown, Shown]]:
-        found = self._field(name, list)
-        if not all(isinstance(pair, list) and len(pair) > 1 for pair in found):
-            raise UnusableReplyError(f'Its "{name}" was no list of pairs.')
-        return [(self._passage(first), self._passage(other)) for first, *others in found for other in others]
+    def text(self, name: str) -> str:
+        return " ".join(self._field(name, str).split())
 
-    def texts(self, name: str) -> list[tuple[Shown, str]]:
+    def objects(self, name: str) -> "list[Answer[T]]":
+        found = self._field(name, list)
+        if not all(isinstance(one, dict) for one in found):
+            raise UnusableReplyError(f'Its "{name}" was no list of objects.')
+        return [Answer(one, self._passages) for one in found]
+
+    def groups(self, name: str) -> list[list[T]]:
+        found = self._field(name, list)
+        if not all(isinstance(group, list) for group in found):
+            raise UnusableReplyError(f'Its "{name}" was no list of lists.')
+        return [list(map(self._passage, group)) for group in found]
+
+    def pairs(self, name: str) -> list[tuple[T, T]]:
+        if any(len(group) < 2 for group in self.groups(name)):
+            raise UnusableReplyError(f'Its "{name}" was no list of pairs.')
+        return [(first, other) for first, *others in self.groups(name) for other in others]
+
+    def texts(self, name: str) -> list[tuple[T, str]]:
         found = [
             (number, " ".join(map(str, text)) if isinstance(text, list) else text)
             for number, text in self._field(name, dict).items()
@@ -121,7 +155,7 @@ class Answer:
             raise UnusableReplyError(f'Its "{name}" had the wrong form.')
         return value
 
-    def _passage(self, number: object) -> Shown:
+    def _passage(self, number: object) -> T:
         """A model that makes up one number cannot be trusted to have counted the others."""
         written = str(number)
         if not (written.isdecimal() and len(written) < 9 and 0 < int(written) <= len(self._passages)):

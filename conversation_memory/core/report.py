@@ -13,6 +13,7 @@ from .rendering import Quote, quotable
 
 Part = Literal["system", "tools", "record", "notes", "window", "recall", "context"]
 BudgetSource = Literal["given", "margin", "usage", "overflow", "media", "truncation"]
+ConflictKind = Literal["figure", "name", "negation", "other"]
 Fate = Literal["window", "noted", "condensed", "dropped"]
 
 _APOSTROPHE = re.compile("['‘’ʼ]")
@@ -35,6 +36,29 @@ class CondenserUsage:
     prompt_tokens: int = 0
     completion_tokens: int = 0
 
+    def with_reading(self, reading: "Reading | None") -> "CondenserUsage":
+        """Reading for a follow-up is the condenser's work too."""
+        if reading is None:
+            return self
+        return CondenserUsage(
+            self.calls + reading.calls,
+            self.failures + bool(reading.failure),
+            self.prompt_tokens + reading.prompt_tokens,
+            self.completion_tokens + reading.completion_tokens,
+        )
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a model read a conversation for one question. Tokens are the counter's."""
+
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    unread: tuple[int, ...] = ()  # turns that it did not read, or not all of
+    limited: bool = False  # whether there were too many parts, so that the index chose among them
+    failure: str | None = None  # why a part went unread, if one did
+
 
 @dataclass(frozen=True)
 class Conflict:
@@ -43,7 +67,7 @@ class Conflict:
     earlier: Quote
     later: Quote
     announced: bool  # whether the later one owns up to the change, as "Sorry, I meant ..." does
-    kind: Literal["figure", "name", "negation"]
+    kind: ConflictKind
     questions: tuple[Quote, ...] = ()  # that the two answer
 
 
@@ -71,6 +95,7 @@ class Report:
     history_tokens: int = 0  # what `total_tokens` would have been with nothing left out
     seconds: float = field(default=0.0, repr=False, compare=False)  # elapsed while memory made the request
     conversation_id: str | None = field(default=None, repr=False, compare=False)
+    reading: Reading | None = None  # for a follow-up to an interview that did not fit
 
     @property
     def conflicts(self) -> tuple[Conflict, ...]:
@@ -135,6 +160,7 @@ class Report:
         data = {name: getattr(self, name) for name in _SCALARS} | {
             "tokens": dict(self.tokens),
             "condenser": asdict(self.condenser),
+            "reading": self.reading and asdict(self.reading) | {"unread": list(self.reading.unread)},
             "turns": [vars(turn).copy() for turn in self.turns],
             **{part: quotes(*getattr(self, part)) for part in ("record", "notes", "recall", "instructions")},
             "rejected": [

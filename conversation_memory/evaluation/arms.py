@@ -1,9 +1,12 @@
 """The ways to fit an interview into a request, which the test compares."""
 
+import hashlib
+import json
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 
 from ..llm.counting import VOCABULARIES, encoding_for
 from ..llm.truncation import truncated
@@ -14,6 +17,7 @@ from .talk import Messages
 
 class Arm(StrEnum):
     MEMORY = "memory"
+    FOLLOW_UP = "follow-up"  # the condenser first reads the whole interview for each question
     NO_RECALL = "no-recall"
     TRUNCATION = "truncation"
     FULL = "full"
@@ -33,7 +37,8 @@ def prompter(
     arm: Arm, budget: int, model: str | None, condenser: Model | None
 ) -> Callable[[Messages], Prompt]:
     """Every arm counts with the middleware's own counter, and gets the same margin for an unknown model."""
-    memory = Memory(budget=budget, condenser=condenser or "rules", background=False, recall=arm is Arm.MEMORY)
+    recall = arm in (Arm.MEMORY, Arm.FOLLOW_UP)
+    memory = Memory(budget=budget, condenser=condenser or "rules", background=False, recall=recall)
 
     def through_memory(messages: Messages, budget: int | None = None) -> Prompt:
         prepared = memory.prepare(messages, model=model, budget=budget)
@@ -46,4 +51,24 @@ def prompter(
         limit = memory.prepare([messages[0], messages[-1]], model=model).report.budget
         return whole(truncated(messages, limit, VOCABULARIES[encoding_for(model)[0]].load()))
 
-    return {Arm.FULL: whole, Arm.ALONE: whole, Arm.TRUNCATION: newest}.get(arm, through_memory)
+    @lru_cache(maxsize=1)  # so that a question's repeats share one reading
+    def read_first(messages: str) -> Prompt:
+        system, *said, question = json.loads(messages)
+        sent = list[Messages]()
+
+        def overhear(prompt: Messages) -> str:
+            sent.append(prompt)
+            return "Noted."
+
+        id = hashlib.sha256(json.dumps(said).encode()).hexdigest()
+        interview = memory.conversation(id, model=overhear, system=system["content"])
+        interview.extend([{**one, "time": None} for one in said], key="interview")
+        limit = memory.prepare([system, question], model=model).report.budget
+        interview.follow_up(question["content"], independent=True, budget=limit)
+        return Prompt(sent[-1], whole(sent[-1]).tokens)
+
+    def follow_up(messages: Messages) -> Prompt:
+        return read_first(json.dumps(messages))
+
+    ways = {Arm.FULL: whole, Arm.ALONE: whole, Arm.TRUNCATION: newest, Arm.FOLLOW_UP: follow_up}
+    return ways.get(arm, through_memory)

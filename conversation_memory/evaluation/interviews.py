@@ -196,7 +196,8 @@ def _talk(chance: random.Random, about: str, used: set[str]) -> str:
         if sentence not in used:
             break
     used.add(sentence)
-    return sentence
+    plain = (sentence if sentence.startswith("I ") else sentence[0].lower() + sentence[1:]).removesuffix(".")
+    return str(chance.choice(talk["deliveries"])).format_map(_with_capitals({"sentence": plain}))
 
 
 def _values(chance: random.Random) -> dict[str, str]:

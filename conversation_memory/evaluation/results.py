@@ -13,6 +13,7 @@ Json = dict[str, Any]
 
 _HEADINGS = {
     Arm.MEMORY: "Memory",
+    Arm.FOLLOW_UP: "As a follow-up",
     Arm.NO_RECALL: "Without recall",
     Arm.TRUNCATION: "Truncation",
     Arm.FULL: "Full transcript",

@@ -110,7 +110,7 @@ def run_trials(
 def commitments_of(setup: Setup, arm: Arm) -> list[tuple[str, bool]]:
     """These checks ask no model, not even a condenser."""
     prompt = prompter(arm, setup.budget, setup.model, None)
-    interviews = [] if arm is Arm.ALONE else setup.interviews()
+    interviews = [] if arm in (Arm.ALONE, Arm.FOLLOW_UP) else setup.interviews()
     return [check for interview in interviews for check in check_commitments(interview, setup.seed, prompt)]
 
 

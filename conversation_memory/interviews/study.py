@@ -18,11 +18,6 @@ _PERSONA = (
     "You are being interviewed for a research study. Stay in character, speak in the first person, and "
     "answer only the question that was asked, in a few sentences.\n\nYour character: {}"
 )
-# For a real person's interview. A model that went on as them would put words in their mouth.
-READER_PROMPT = (
-    "This is the transcript of a research interview, which has ended. A researcher now asks about it. "
-    "Answer only from what was said in the interview. If it was not said, say so."
-)
 
 
 def persona_prompt(persona: Persona) -> str:

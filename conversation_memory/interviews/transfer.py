@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from itertools import zip_longest
 from typing import Any
 
-from ..conversations.conversation import Conversation
 from ..conversations.entries import Stored, decode, draft_of
 from ..conversations.repository import Repository
 from ..errors import InputError
@@ -13,7 +12,6 @@ from ..store.records import Draft, checked_id
 from ..store.transcripts import rows_of
 from ..store.withdrawals import was_withdrawn
 from ..transcripts import Transcript
-from ..transcripts.exports import Spoken
 
 
 class WithdrawnError(InputError):
@@ -63,27 +61,3 @@ def _is_same(stored: list[Stored], drafts: list[Draft]) -> bool:
 
 def _words(message: Mapping[str, Any]) -> tuple[Any, Any]:
     return message["role"], message.get("content")
-
-
-def spoken(conversation: Conversation, *, follow_ups: bool) -> list[Spoken]:
-    """What was said, and nothing else: no prompts, reasoning, tool traffic or memory."""
-    metadata = conversation.metadata
-    speakers, simulated = metadata.get("speakers"), metadata.get("simulated") is True
-    names = speakers if isinstance(speakers, dict) else {}
-    said = []
-    for entry in conversation.entries:
-        role = entry.message["role"]
-        if role in ("user", "assistant") and (follow_ups or not entry.follow_up) and (text := entry.text):
-            name = entry.message.get("name") or (None if entry.follow_up else names.get(role))
-            said.append(
-                Spoken(
-                    entry.turn,
-                    role,
-                    str(name) if name else None,
-                    text,
-                    entry.time,
-                    entry.follow_up,
-                    simulated,
-                )
-            )
-    return said

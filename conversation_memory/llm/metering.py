@@ -35,6 +35,7 @@ class MeteredClient(ChatClient):
         super().__init__(*args, **options)
         self._key_hint = key_hint
         self.usage, self.condenser_usage = Usage(), Usage()
+        self.condenses = True  # False if it only reads, which takes the condenser's route
         self._counting = threading.Lock()
 
     def __call__(self, messages: Messages, **params: Any) -> str:
@@ -70,7 +71,9 @@ class MeteredClient(ChatClient):
         try:
             return (reply := super()._reply(body))
         finally:
-            self._count(self.usage if _CALLED.get() else self.condenser_usage, body, reply)
+            self._count(
+                self.condenser_usage if self.condenses and not _CALLED.get() else self.usage, body, reply
+            )
 
     def _send(self, body: dict[str, Any]) -> httpx.Response:
         try:

@@ -1,6 +1,6 @@
 """Recall: verbatim passages of a conversation's past that bear on a message."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 from ..core.analysis import Count, Passage, Ref
@@ -17,31 +17,53 @@ from .query import read_query
 from .ranking import Hit, Past, WordRanker
 from .weights import WEIGHTS
 
-__all__ = ["Embed", "Embedder", "Past", "Search"]
+__all__ = ["Among", "Embed", "Embedder", "Past", "Search", "anyone"]
 
 _TOKENS_PER_HIT = (25, 60)
 _FEWEST_HITS = 8
 _MOST_HITS = 600
 _AROUND_A_HIT = 25  # tokens: its speaker, and what it brings along
+_CHOSEN_SLACK = 1.3  # spoken words take more tokens than their bytes suggest
+_SPARE = 4  # times as many entries are ranked as are wanted, since some are another speaker's
+
+Among = Callable[[int], bool]  # whether an entry counts
+
+
+def anyone(entry: int) -> bool:
+    return True
 
 
 class Search:
-    """A text, as a search of the first `size` entries of a log."""
+    """A text, as a search of the first `size` entries of a log. What a model has `chosen` goes first."""
 
-    def __init__(self, log: Log, text: str, size: int, embed: Embed | None = None) -> None:
-        self._log, self._embed = log, embed
-        self._words = words = WordRanker(log, read_query(log, text, size), size)
+    def __init__(
+        self,
+        log: Log,
+        text: str,
+        size: int,
+        embed: Embed | None = None,
+        chosen: Sequence[Passage] = (),
+        *,
+        follows_on: bool = True,
+    ) -> None:
+        self._log, self._embed, self._chosen = log, embed, chosen
+        self._words = words = WordRanker(log, read_query(log, text, size, follows_on=follows_on), size)
         if embed and words.query.text and words.query.asks >= WEIGHTS.unmarked:  # it may share no word
             words.backward = max(words.backward, WEIGHTS.least)
+        words.backward = 1 if chosen else words.backward
         part = (words.backward - WEIGHTS.least) / (1 - WEIGHTS.least)
         self._floor = WEIGHTS.floor + part * (WEIGHTS.lowest_floor - WEIGHTS.floor)
         self._room = 0 if part < 0 else int(WEIGHTS.room * 4**part)
         # A remark that happens to echo the past must not cost the window.
-        self._unlimited = part >= 1 and (words.query.has_question or words.query.explicit)
+        self._unlimited = bool(chosen) or (part >= 1 and (words.query.has_question or words.query.explicit))
 
     def wanted(self, past: Past) -> Want:
         """About the tokens that the good matches would take."""
         words, end = self._words, past.end
+        if self._chosen:
+            groups = (in_context(self._log, one, words.size) or () for one in self._chosen)
+            size = sum(self._log.sentence(ref).size for ref in set[Ref]().union(*groups)) / BYTES_PER_TOKEN
+            return Want(int(size * _CHOSEN_SLACK) + _AROUND_A_HIT * (len(self._chosen) + 2), explicit=True)
         if not self._unlimited:
             return Want(self._block_asked_for(end))
         if not words.query.explicit and words.window_suffices(past):
@@ -60,7 +82,8 @@ class Search:
         room = room if owed or self._unlimited else min(room, self._room + self._block_asked_for(end))
         most = room // self._tokens_per_hit(past.reach)
         hits = [hit for hit in self._hits(past.reach, most) if past.holds(hit.entry)] if self._room else []
-        if not (hits or owed or self._words.query.pointed):
+        chosen = [one for one in self._chosen if past.holds(one.entry)]
+        if not (hits or owed or chosen or self._words.query.pointed):
             return Block()
 
         def new(ranked: Iterator[Passage]) -> Iterator[Passage]:
@@ -73,28 +96,26 @@ class Search:
                     yield passage
 
         excerpt = Excerpt(log, count, RECALL_FRAME, room)
-        ranked = new(passages(self._words, hits, end, self._floor, room))
+        ranked = new(chain(chosen, passages(self._words, hits, end, self._floor, room)))
         # A call brings the later ones from the window too, so that its old state never stands last.
         fill(excerpt, chain(owed, ranked), end, calls_end=self._words.size)
         if self._unlimited:  # it may be asking in other words, or about everything
             fill(excerpt, _worthiest(log, end, excerpt.left, carried), end)
         return excerpt.finish()
 
-    def best(self, end: int, most: int, room: int) -> list[tuple[int, frozenset[Ref]]]:
-        """The best entries that match, each with a passage of at most `room` tokens and all it brings."""
+    def best(self, end: int, most: int, room: int, among: Among = anyone) -> list[Passage]:
+        """The best passage, of at most `room` tokens, of each of the best entries that match."""
         log, words = self._log, self._words
         words.backward = 1  # whatever its wording
-        hits = [hit for hit in self._hits(end, most) if hit.sentences or words.matches(hit.entry)]
-        matching, found = {hit.entry for hit in hits} | {*words.query.pointed}, dict[int, frozenset[Ref]]()
+        hits = [hit for hit in self._hits(end, _SPARE * most) if hit.sentences or words.matches(hit.entry)]
+        matching = {entry for entry in (*(hit.entry for hit in hits), *words.query.pointed) if among(entry)}
+        found = dict[int, Passage]()
         for passage in passages(words, hits, end, 0, room):
-            wanted = (
-                passage.entry in matching - found.keys() and len(log.text(passage)) < room * BYTES_PER_TOKEN
-            )
-            if wanted and (group := in_context(log, passage, end)):
-                found[passage.entry] = group
+            if passage.entry in matching and len(log.text(passage)) < room * BYTES_PER_TOKEN:
+                found.setdefault(passage.entry, passage)
             if len(found) >= most:
                 break
-        return list(found.items())
+        return list(found.values())
 
     def _block_asked_for(self, end: int) -> int:
         """The tokens of the code, table or list that a "Show me that again" matches, since it comes whole."""

@@ -6,16 +6,18 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any, Literal
 
-from ..core.analysis import Ref
+from ..core.analysis import SHORT, Passage, Ref
+from ..core.context import in_context
 from ..core.log import SEARCH_TOOL, Log
 from ..core.rendering import RECALL_FRAME, Quote, quotes_of, render
 from ..errors import InputError
 from ..text.terms import terms_in
-from . import Embed, Search
+from . import Among, Embed, Search, anyone
 
 ToolFormat = Literal["chat", "responses", "anthropic"]
 
 _LONGEST_PASSAGE = 1500  # tokens
+_HIT = 1500  # bytes of a long message
 _TOOL_HITS = 5
 _OF_OUTPUTS = 4000, 800, 400, 200, 200  # bytes, of the best output that is found and of the next
 _MOST_MATCHES = 12  # lines
@@ -38,17 +40,52 @@ def search(log: Log, query: str, limit: int, embed: Embed | None) -> list[Quote]
         raise InputError("search needs words to look for.")
     if type(limit) is not int or limit < 1:
         raise InputError("limit must be a positive whole number.")
-    end, found = len(log.entries), dict[tuple[int, str, str], Quote]()
-    for entry, refs in Search(log, query, end, embed).best(end, limit, _LONGEST_PASSAGE):
-        own = [ref for ref in refs if ref.entry == entry]
-        later, earlier = (
-            [ref for ref in refs if beside(ref.entry)] for beside in (entry.__lt__, entry.__gt__)
-        )
-        quotes = [quote for part in (own, later, earlier) for quote in quotes_of(log, part)]
-        group = {(quote.turn, quote.speaker, quote.original): quote for quote in quotes}
+    found = dict[tuple[int, str, str], Quote]()
+    for passage in hits(log, query, 2 * limit, embed):
+        group = {(quote.turn, quote.speaker, quote.original): quote for quote in quoted(log, passage)}
         if not found or len(found.keys() | group.keys()) <= limit:
             found.update({key: quote for key, quote in group.items() if key not in found})
     return list(found.values())[:limit]
+
+
+def hits(log: Log, query: str, most: int, embed: Embed | None, among: Among = anyone) -> list[Passage]:
+    """Best first, one for each entry. A question shares a query's words more often than it settles it."""
+    end = len(log.entries)
+    found = Search(log, query, end, embed, follows_on=False).best(end, most, _LONGEST_PASSAGE, among)
+    return sorted(found, key=lambda one: _only_asks(log, one))
+
+
+def quoted(log: Log, passage: Passage) -> list[Quote]:
+    """A hit among its neighbours, and then what it cannot do without."""
+    entry, refs = passage.entry, in_context(log, passage, len(log.entries)) or frozenset(passage.refs)
+    own = {*widened(log, passage).refs, *(ref for ref in refs if ref.entry == entry)}
+    if entry not in log.steps and log.entries[entry].size > SHORT and not _only_asks(log, passage):
+        refs = frozenset(ref for ref in refs if _may_correct(log, passage, ref))  # else it speaks for itself
+    later, earlier = ([ref for ref in refs if beside(ref.entry)] for beside in (entry.__lt__, entry.__gt__))
+    return [quote for part in (own, later, earlier) for quote in quotes_of(log, part)]
+
+
+def widened(log: Log, passage: Passage) -> Passage:
+    """Speech wanders, so the words that match are often not those that answer."""
+    entry, first, stop = passage
+    sentences = log.entries[entry].sentences
+    if entry in log.steps:
+        return passage
+    nearest = sorted(range(len(sentences)), key=lambda at: max(first - at, at - stop + 0.5))
+    sizes = accumulate(sentences[at].size for at in nearest)
+    kept = [first, stop - 1, *(at for at, size in zip(nearest, sizes, strict=True) if size <= _HIT)]
+    return Passage(entry, min(kept), max(kept) + 1)
+
+
+def _may_correct(log: Log, passage: Passage, ref: Ref) -> bool:
+    marked = log.passage_of(ref) in log.marks.replaced_by.get(passage, ())
+    brief = log.entries[ref.entry].size <= SHORT and log.same_speaker(passage.entry, ref.entry)
+    return ref.entry > passage.entry and (marked or brief)
+
+
+def _only_asks(log: Log, passage: Passage) -> bool:
+    said = log.entries[passage.entry]
+    return passage.entry not in log.steps and said.sentences[-1].asks and log.asks(passage)
 
 
 @dataclass(frozen=True)
@@ -86,13 +123,12 @@ def tool_definition(format: ToolFormat) -> dict[str, Any]:
 def _result(log: Log, query: str, embed: Embed | None) -> str:
     """The message that the model is answering would else be its best match."""
     end, asking = len(log.entries), log.turn_starts[-1:]
-    hits = Search(log, query, end, embed).best(end, _TOOL_HITS + 1, _LONGEST_PASSAGE)
-    hits = [(entry, refs) for entry, refs in hits if log.owners[entry] not in asking][:_TOOL_HITS]
-    groups = [refs for _, refs in hits]
-    sizes = iter(_OF_OUTPUTS)
-    groups += [
-        _lines_around(log, entry, terms_in(query), next(sizes)) for entry, _ in hits if entry in log.steps
-    ]
+    found = Search(log, query, end, embed).best(
+        end, _TOOL_HITS, _LONGEST_PASSAGE, lambda entry: log.owners[entry] not in asking
+    )
+    groups = [in_context(log, one, end) or frozenset() for one in found]
+    outputs = zip((one.entry for one in found if one.entry in log.steps), _OF_OUTPUTS, strict=False)
+    groups += [_lines_around(log, entry, terms_in(query), size) for entry, size in outputs]
     return render(quotes_of(log, frozenset().union(*groups)), RECALL_FRAME) or _NOTHING
 
 

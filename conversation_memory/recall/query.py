@@ -56,8 +56,8 @@ class Query:
         return bool(self.pointed or named)
 
 
-def read_query(log: Log, text: str, end: int) -> Query:
-    """For a message that follows the first `end` entries."""
+def read_query(log: Log, text: str, end: int, *, follows_on: bool = True) -> Query:
+    """For a message that follows the first `end` entries, or for a search of them, which borrows no words."""
     text = text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]} {text[-_EDGE:]}"
     sentences = [text[start:stop] for start, stop in split_sentences(text)]
     question = " ".join(filter(is_question, sentences))
@@ -73,7 +73,8 @@ def read_query(log: Log, text: str, end: int) -> Query:
     for term in own[:_MOST_EXPANDED]:
         for half in log.index.halves(term, end):
             said.setdefault(half, WEIGHTS.variant)
-    if question and size_of(text) <= BRIEF and len(own) <= (len(words(text)) <= 3):  # "And the year?"
+    is_terse = size_of(text) <= BRIEF and len(own) <= (len(words(text)) <= 3)
+    if follows_on and question and is_terse:  # "And the year?"
         before = _turn_before(log, end)
         text, borrowed = " ".join([*reversed(before), text]), _borrowed(log, before, end)
         said = dict.fromkeys(borrowed, WEIGHTS.borrowed / (len(borrowed) or 1) ** 0.5) | said

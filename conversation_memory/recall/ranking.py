@@ -99,7 +99,8 @@ class WordRanker:
 
     def matches(self, entry: int) -> bool:
         """Whether the entry itself, or the question that it answers, bears on the query."""
-        asked = map(self.log.sentence, question_of(self.log, entry))
+        answers = not all(sentence.asks for sentence in self.log.entries[entry].sentences)
+        asked = map(self.log.sentence, question_of(self.log, entry) if answers else ())
         return entry in self._own or any(self.weights.mask(sentence.terms) for sentence in asked)
 
     def coverage(self, end: int) -> float:

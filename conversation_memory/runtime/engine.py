@@ -7,6 +7,7 @@ from functools import partial
 from time import perf_counter
 from typing import Any, TypeVar
 
+from ..claims.vocabulary import forget_terms
 from ..core.log import Log
 from ..core.rendering import JOINER
 from ..errors import BudgetError, InputError
@@ -68,6 +69,8 @@ class Engine:
             budget_source=allowance.source,
             conversation_id=request.conversation_id,
             seconds=perf_counter() - started,
+            reading=request.reading,
+            condenser=prepared.report.condenser.with_reading(request.reading),
         )
         prepared = replace(prepared, report=report)
         if on_report := self.settings.on_report:
@@ -136,6 +139,7 @@ class Engine:
         self.tracks.discard(unwanted)
         self.shelf.forget(scope, digests)
         forget_words()
+        forget_terms()
 
     def counter_and_budget(self, request: Request) -> Flow[tuple[TokenCounter, int]]:
         counter, margin = yield from self._counter(request)

@@ -4,13 +4,14 @@ import asyncio
 import contextvars
 import inspect
 import threading
-from collections.abc import AsyncIterable, Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import AsyncIterable, Callable, Generator, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from typing import Any, TypeVar, assert_never
 
 from ..errors import InputError
 from ..forks import after_fork
+from ..llm.usage import LISTENER, Listener
 
 T = TypeVar("T")
 
@@ -43,7 +44,8 @@ class Ask:
 
     model: Model
     messages: list[dict[str, Any]]
-    timeout: float
+    timeout: float | None
+    listener: Listener | None = None  # hears the usage of any ChatClient that the model calls
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,15 @@ class Spawn:
     flow: "Flow[None]"
 
 
-Step = Wait | Call | Ask | Spawn
+@dataclass(frozen=True)
+class Together:
+    """The results of these flows, in order. After an error or a cancellation no more are started."""
+
+    flows: "Sequence[Flow[Any]]"
+    at_once: int
+
+
+Step = Wait | Call | Ask | Spawn | Together
 Flow = Generator[Step, Any, T]
 
 
@@ -112,8 +122,17 @@ def _perform(step: Step) -> Any:
             return work()
         case Call(work):
             return not_async(work())
-        case Ask(model, messages, timeout):
-            return _in_daemon(lambda: _joined(not_async(model(messages)))).result(timeout)
+        case Ask() as ask:
+            return _in_daemon(lambda: _joined(not_async(_called(ask)))).result(ask.timeout)
+        case Together(flows, at_once):
+            waiting, results = list(enumerate(flows))[::-1], dict[int, Any]()
+            workers = [_in_daemon(lambda: run(_worker(waiting, results))) for _ in flows[:at_once]]
+            try:
+                for worker in as_completed(workers):
+                    worker.result()
+            finally:
+                waiting.clear()
+            return [results[at] for at in range(len(flows))]
         case Spawn(flow):
             return _in_daemon(lambda: run(flow))
     assert_never(step)
@@ -128,9 +147,18 @@ async def _aperform(step: Step) -> Any:
         case Call(work):
             result = work()
             return await result if inspect.isawaitable(result) else result
-        case Ask(model, messages, timeout):
-            asking = asyncio.create_task(_ask(model, messages), context=contextvars.Context())
-            return await asyncio.wait_for(asking, timeout)
+        case Ask() as ask:
+            asking = asyncio.create_task(_ask(ask), context=contextvars.Context())
+            return await asyncio.wait_for(asking, ask.timeout)
+        case Together(flows, at_once):
+            waiting, results = list(enumerate(flows))[::-1], dict[int, Any]()
+            workers = [asyncio.create_task(arun(_worker(waiting, results))) for _ in flows[:at_once]]
+            try:
+                await asyncio.gather(*workers)
+            finally:
+                for worker in workers:
+                    worker.cancel()
+            return [results[at] for at in range(len(flows))]
         case Spawn(flow):
             task = asyncio.create_task(arun(flow), context=contextvars.Context())
             _tasks.add(task)
@@ -138,9 +166,24 @@ async def _aperform(step: Step) -> Any:
     assert_never(step)
 
 
-async def _ask(model: Model, messages: list[dict[str, Any]]) -> str:
+def _worker(waiting: list[tuple[int, Flow[Any]]], results: dict[int, Any]) -> Flow[None]:
+    while True:
+        try:
+            at, flow = waiting.pop()
+        except IndexError:
+            return
+        results[at] = yield from flow
+
+
+def _called(ask: Ask) -> Any:
+    LISTENER.set(ask.listener)
+    return ask.model(ask.messages)
+
+
+async def _ask(ask: Ask) -> str:
+    LISTENER.set(ask.listener)
     # Whether a model is async shows only in what it returns, so it is called where it may block.
-    calling = _in_daemon(lambda: model(messages))
+    calling = _in_daemon(lambda: _called(ask))
     try:
         reply = await asyncio.wrap_future(calling)
     except asyncio.CancelledError:

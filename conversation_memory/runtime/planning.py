@@ -101,7 +101,7 @@ class Planning:
             if stale:
                 track.digests = {key: digest for key, digest in track.digests.items() if key not in stale}
                 track.latest.clear()
-            quoter = Quoter(track, self.shelf, self.settings.embed)
+            quoter = Quoter(track, self.shelf, self.settings.embed, request.chosen)
             cutter = Cutter(reader, track.cuts)
             prepared = assemble(request, reader, front, log, quoter, cutter, budget, self.settings.recall)
             track.cuts = cutter.made

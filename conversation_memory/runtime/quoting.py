@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
-from ..core.analysis import Count, Ref
+from ..core.analysis import Count, Passage, Ref
 from ..core.excerpt import Block
 from ..core.filling import Evicted
 from ..core.plan import Want
@@ -27,6 +27,7 @@ class Quoter:
     track: Track
     shelf: Shelf
     embed: Embed | None
+    chosen: tuple[Passage, ...] = ()  # by a model that has read the conversation for this message
     evicted: Evicted | None = None  # what the latest digest stood for
     made: list[Evicted] = field(default_factory=list)  # the digests that are new
     looked_up: dict[int, str] = field(default_factory=dict)  # the messages whose marks were sought for them
@@ -81,12 +82,14 @@ class Quoter:
         log = self.track.log
         entries = log.entries_of(head, head + 1)
         text = " ".join(log.entries[entry].body for entry in dict.fromkeys([*entries[:1], *entries[-1:]]))
-        return self._latest("search", head, 1, lambda: Search(log, text, entries.start, self.embed))
+        return self._latest(
+            "search", head, 1, lambda: Search(log, text, entries.start, self.embed, self.chosen)
+        )
 
     def _latest(self, name: str, key: Hashable, most: int, make: Callable[[], T]) -> T:
         """Kept, so that each tool round of a turn repeats the answer, even if an embedder would not."""
         memo = self.track.latest.setdefault(name, {})
-        if key not in memo:
+        if (key := (key, self.chosen)) not in memo:
             if len(memo) >= most:
                 del memo[next(iter(memo))]
             memo[key] = make()

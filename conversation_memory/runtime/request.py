@@ -4,8 +4,9 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from ..core.analysis import Passage
 from ..core.plan import Plan
-from ..core.report import Report
+from ..core.report import Reading, Report
 from ..errors import InputError
 from ..formats.base import Body, Wire, WireFormat, dig, holds_parts, message_list
 from ..formats.breakpoints import Marks, unmarked
@@ -66,6 +67,8 @@ class Request:
     conversation_id: str | None = field(default=None, repr=False)  # of a named one, for its reports
     continues: bool = False  # it redeems a token that needs an earlier request's messages unchanged
     may_condense: bool = True  # False if something that a condenser would bypass may yet mask the messages
+    chosen: tuple[Passage, ...] = ()  # what bears on the newest message, best first, as `reading` found
+    reading: Reading | None = None
     server_adds: bool = False  # such as search results, so that its count of the prompt is not ours
 
     def needed(self, prepared: "Prepared") -> set[int]:

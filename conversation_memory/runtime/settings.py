@@ -22,6 +22,8 @@ class Settings:
     on_report: Callable[[Report], object] | None
     embed: Embedding | None = None
     tool_results: bool = True
+    concurrency: int = 4
+    on_progress: Callable[[int, int], object] | None = None
 
     def choose_condenser(self, auto: Condenser | None) -> Condenser | None:
         """`auto` is the model that the call itself goes to, if it is known."""

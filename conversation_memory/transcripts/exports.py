@@ -137,7 +137,7 @@ def write_markdown(interviews: Interviews) -> str:
 
 def _blocks(id: str, said: list[Spoken]) -> Iterator[str]:
     """Speech is quoted and escaped, so it can pass for neither a speaker nor markup."""
-    yield f"# {_escaped(id)}"
+    yield f"# {escaped(id)}"
     if is_simulated(said):
         yield f"*{SIMULATED}*"
     following_up = False
@@ -146,8 +146,8 @@ def _blocks(id: str, said: list[Spoken]) -> Iterator[str]:
             following_up = True
             yield f"## {FOLLOW_UPS}"
         name, details = speaker_line(each)
-        yield f"**{_escaped(name)}** ({_escaped(details)})"
-        yield "\n".join(_quoted(each.content))
+        yield f"**{escaped(name)}** ({escaped(details)})"
+        yield "\n".join(quoted(each.content))
         if each.cut_off:
             yield f"*{CUT_OFF}*"
 
@@ -191,11 +191,11 @@ def read_styled(paragraphs: list[tuple[str, str]]) -> list[Draft] | None:
     for style, text in paragraphs:
         if style == "Speaker":
             name, _, details = text.rpartition(" (")
-            lines.append(f"**{_escaped(name)}** ({_escaped(details)}")
+            lines.append(f"**{escaped(name)}** ({escaped(details)}")
         elif style[-1:].isdigit() and style[-1] in "12":  # Word translates "Heading1"
-            lines.append(f"{'#' * int(style[-1])} {_escaped(text)}")
+            lines.append(f"{'#' * int(style[-1])} {escaped(text)}")
         elif text:
-            lines += [f"*{text}*"] if style == "Notice" else _quoted(text)
+            lines += [f"*{text}*"] if style == "Notice" else quoted(text)
     return read_markdown("\n".join(lines)) if any(style == "Speaker" for style, _ in paragraphs) else None
 
 
@@ -203,11 +203,11 @@ def _utterance(name: str | None, text: str, role: str, time: str, follow_up: boo
     return Utterance(name, text, role, iso_time(time), follow_up=follow_up, clock=recording_time(time))
 
 
-def _quoted(text: str) -> list[str]:
-    return [f"> {_escaped(line)}" if line else ">" for line in text.split("\n")]
+def quoted(text: str) -> list[str]:
+    return [f"> {escaped(line)}" if line else ">" for line in text.split("\n")]
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return _MARKUP.sub(lambda match: f"\\{match[1]}" if match[1] else f"&#{ord(match[2])};", text)
 
 

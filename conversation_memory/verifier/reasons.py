@@ -50,10 +50,16 @@ _LOST_PHRASES = {
 }
 
 
+def guards_in(keys: list[str], reason: Reason) -> set[str]:
+    """The words, and the kinds of phrase, whose loss would be this fault. Claims are compared by them too."""
+    words = (getattr(EN, name).intersection(keys) for name in _LOST if _LOST[name] is reason)
+    phrases = (name for name in _LOST_PHRASES if _LOST_PHRASES[name] is reason)
+    return {name for name in phrases if getattr(PHRASES, name).within(keys)}.union(*words)
+
+
 def for_deletion(cut: Cut, start: int, stop: int) -> list[Reason]:
     said, lost = cut.said, cut.keys[start:stop]
-    reasons = [reason for name, reason in _LOST.items() if not getattr(EN, name).isdisjoint(lost)]
-    reasons += [reason for name, reason in _LOST_PHRASES.items() if getattr(PHRASES, name).within(lost)]
+    reasons = [reason for reason in dict.fromkeys(_LOST.values()) if guards_in(lost, reason)]
     if lost[:2] == ["used", "to"]:
         reasons.append(Reason.PAST)
     if any(map(is_figure, lost)) or (start and (is_figure(cut.keys[start - 1]) or lost[-1] in EN.units)):

@@ -289,3 +289,8 @@ def test_the_manuals_example_prints_what_it_says(capsys):
     (code,) = blocks(ROOT / "docs" / "claims.md", "python")
     exec(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"^print\(.*\)  # (.*)$", code, re.MULTILINE)
+
+
+def test_a_pronoun_at_the_start_of_a_sentence_is_no_rival_name():
+    messages = [{"role": "assistant", "content": "Everybody is my boss."}]
+    assert Memory(budget=900).check(messages, "Her boss is Imke.").status != "contradicted"

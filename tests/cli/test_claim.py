@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from conversation_memory import InputError
 from conversation_memory.cli import build_app
+from tests.support.readers import Reader
 
 APP = build_app()
 CLAIM = "They pay $49 a month for Shiftwise."
@@ -29,7 +30,7 @@ def cli(server, tmp_path, monkeypatch):
 
 
 def test_a_file_is_checked_without_a_model_or_a_store(cli, server):
-    assert cli("claim", "Ann.txt", CLAIM).stdout.splitlines()[:3] == [
+    assert cli("claim", "Ann.txt", CLAIM, "--no-model").stdout.splitlines()[:3] == [
         "Supported",
         "  Turn 1, Ann (assistant): $49 a month.",
         "  Turn 1, Ed (user): I live in Leeds. What do you pay for Shiftwise?",
@@ -37,9 +38,16 @@ def test_a_file_is_checked_without_a_model_or_a_store(cli, server):
     assert not server.requests and not list(Path().glob("*.db"))
 
 
+def test_a_model_that_is_set_gives_the_verdict(cli, server):
+    server.reply = lambda body: Reader("Habit")(body["messages"])
+    result = cli("claim", "Ann.txt", "They keep it out of routine.")
+    assert result.stdout.startswith("Supported\n  Turn 2, Ann (assistant): Habit.")
+    assert result.stderr.splitlines()[-1].startswith("Model: 1 call,")
+
+
 def test_the_interviewer_counts_only_on_request(cli):
-    result = cli("claim", "Ann.txt", "They live in Leeds.")
-    assert (result.stdout, "--with-interviewer" in result.stderr) == ("Not found\n", True)
+    result = cli("claim", "Ann.txt", "They live in Leeds.", "--no-model")
+    assert result.stdout.startswith("Unsure") and "--with-interviewer" in result.stderr
     for flags in (["--with-interviewer"], ["--speaker", "Ed"]):
         assert cli("claim", "Ann.txt", "They live in Leeds.", *flags).stdout.startswith("Supported")
     with pytest.raises(InputError, match="Nobody called 'Di'"):

@@ -247,8 +247,13 @@ def test_consent_skipping_and_withdrawal_in_the_terminal(cli, server):
     assert "Why?" not in cli(*run, input="No, I do not agree.\nRent.\n").stdout
     assert cli("list").stdout.count("g-p1") == len(server.requests) == 0
 
-    assert "has not confirmed" in cli(*run, input="Yes\n/skip\nNo.\n/withdraw\n").stderr
-    assert "g-p1 asked for their answers to be deleted" in cli("export", "-o", "kept.json").stderr
+    cli(*run, input="Yes\n/skip\nNo.\n")
+    cli("export", "-o", "kept.json")
+    assert cli("search", "g", "skipped").stdout.startswith("0 passages")
+    assert "has not confirmed" in cli(*run, input="/withdraw\n").stderr
+    for command in (["export"], ["export", "g-p1"], ["ask", "g", "Why?"], ["search", "g", "staff"]):
+        with pytest.raises(InputError, match="g-p1 asked for deletion"):
+            cli(*command)
     outcomes = re.findall(r"\[(.*)\]", cli("interview", "g.txt", "--coverage").stdout)
     assert outcomes == ["skipped", "asked", "not applicable", "asked"]
 

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from conversation_memory import InputError
 from conversation_memory.cli import build_app
+from tests.support.readers import Reader
 
 APP = build_app()
 DRIFT = "=We saw the data drifting in March."
@@ -23,9 +24,9 @@ def cli(server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     env = {"CONVERSATION_MEMORY_BASE_URL": server.url, "CONVERSATION_MEMORY_MODEL": "m"}
 
-    def run(*args):
+    def run(*args, status=0):
         result = CliRunner().invoke(APP, list(args), env=env, catch_exceptions=False)
-        assert result.exit_code == 0, result.output
+        assert result.exit_code == status, result.output
         return result
 
     for name, opening in OPENINGS.items():
@@ -47,7 +48,8 @@ def test_search_finds_participants_words_without_a_model(cli, server):
     server.reply = lambda body: "Drift ruined Bo."
     cli("ask", "bo", "Any drift?")
     server.requests.clear()
-    table = cli("search", "s", "Who mentioned drift?").stdout
+    assert "the nearest: 2 passages" in cli("search", "s", "Who mentioned drift?").stdout
+    table = cli("search", "s", "drift").stdout
     assert table.splitlines()[1].split(None, 4) == ["ann", "ann", "1", "2025-03-01T10:00:00Z", DRIFT]
     assert table.endswith("2 passages in 2 of 3 interviews.\n")
     assert "3 of 3" in cli("search", "s", "drift", "--with-interviewer").stdout
@@ -64,37 +66,51 @@ def test_search_finds_participants_words_without_a_model(cli, server):
     assert server.requests == []
 
 
-def test_a_summary_is_one_checked_call_that_is_stored_nowhere(cli, server):
+def test_a_summary_is_printed_saved_and_stored_nowhere(cli, server):
     before = cli("export", "--follow-ups").stdout
-    server.reply = lambda body: 'Two did. cy said "Drift cost us a client". bo said "the data drifting".'
-    result = cli("ask", "s", "Who mentioned drift?", "--summary", "--budget", "500")
-    assert result.stdout.startswith(
-        'Two did. cy said "Drift cost us a client" [1].\n\n[1] cy, turn 1: Drift cost'
-    )
-    assert "1 found in the transcripts, 1 thrown out" in result.stdout
-    assert "Read 3 passages from 3 of 3 interviews" in result.stdout
-    assert result.stderr.startswith("Model: 1 call,")
-    [request] = server.requests
-    assert "bo (asked: Is drift a problem?): “Not for us.”" in request["messages"][-1]["content"]
-    assert "<|" not in str(request)
+    server.reply = lambda body: Reader("drifting|Drift cost")(body["messages"])
+    result = cli("ask", "s", "What went wrong?", "--summary", "--budget", "700", "-o", "answer.md")
+    assert result.stdout.splitlines()[:4] == [
+        "1. Something was said.",
+        "   2 of 3 interviews.",
+        "   ann, turn 1, asked “Is drift a problem?”:",
+        f"     {DRIFT}",
+    ]
+    assert "Nothing on the question: bo." in result.stdout and "Read 3 of 3 interviews" in result.stdout
+    assert f"Model: {len(server.requests)} calls," in result.stderr
+    assert f"> {DRIFT}" in Path("answer.md").read_text()
+    assert "<|" not in str(server.requests)
     assert cli("export", "--follow-ups").stdout == before
+    server.requests.clear()
     cli("ask", "bo", "Anything else?")
-    assert "client" not in str(server.requests[1:])
+    assert "client" not in str(server.requests)
 
 
-def test_a_summary_says_how_much_it_read(cli, server):
-    def read(question, budget):
-        return json.loads(cli("ask", "s", question, "--summary", "--json", "--budget", budget).stdout)["read"]
+def test_a_summary_as_json(cli, server):
+    server.reply = lambda body: Reader("drifting|Drift cost")(body["messages"])
+    found = json.loads(cli("ask", "s", "What went wrong?", "--summary", "--json").stdout)
+    assert (found["answer"], found["thrown_out"]) == ("Something was said. [1] [2]", 0)
+    assert found["findings"] == [
+        {"text": "Something was said.", "interviews": ["ann", "cy"], "quotations": [1, 2]}
+    ]
+    assert (found["quotations"][0]["quote"], found["quotations"][0]["time"]) == (
+        DRIFT,
+        "2025-03-01T10:00:00Z",
+    )
+    assert found["read"]["words"] == found["read"]["of_words"] > 700
 
-    whole, part = read("Any themes?", "8000"), read("What about data?", "500")
-    assert (whole["passages"], whole["words"]) == (93, whole["of_words"])
-    assert part["interviews"] == 3 and part["left_out"] > 0 and part["words"] < part["of_words"]
-    assert "was not asked" in cli("ask", "s", "Any themes?", "--summary", "--budget", "500").stdout
-    read("Any data drift?", "200")
-    assert "cost us a client" in str(server.requests[-1])
-    assert len(server.requests) == 3
-    with pytest.raises(InputError, match="Raise --budget"):
-        read("What about data?", "50")
+
+def test_a_summary_with_no_valid_finding_prints_none_and_fails(cli, server):
+    reader = Reader("drifting", findings=[{"finding": "Everyone loves it.", "passages": [99]}])
+    server.reply = lambda body: reader(body["messages"])
+    printed = cli("ask", "s", "What went wrong?", "--summary", status=1).stdout
+    assert "loves" not in printed and "No finding stood." in printed and DRIFT in printed
+
+
+def test_a_bad_name_for_the_summary_is_refused_before_any_call(cli, server):
+    with pytest.raises(InputError, match="Markdown or Word"):
+        cli("ask", "s", "What went wrong?", "--summary", "-o", "answer.pdf")
+    assert not server.requests
 
 
 def test_sources_lead_with_what_bears_on_the_question(cli):

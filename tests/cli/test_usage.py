@@ -16,7 +16,7 @@ def run(server, *args, **options):
 
 def test_a_command_ends_with_the_servers_own_counts_and_the_condensers_apart(server, tmp_path):
     def reply(body):
-        tokens = 700 if "Who paid?" in str(body) else 30
+        tokens = 700 if body["messages"][-1]["content"].endswith("Who paid?") else 30
         return (
             200,
             {},

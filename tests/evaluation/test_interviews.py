@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import pytest
@@ -10,7 +11,9 @@ from conversation_memory.evaluation.interviews import build_interviews, data
 from conversation_memory.evaluation.presence import in_prompt
 from conversation_memory.evaluation.scoring import score
 from conversation_memory.evaluation.talk import Exchange, exchanges_of
+from conversation_memory.text.terms import terms_in
 from tests.support.promises import request_tokens
+from tests.support.readers import Reader
 
 
 def answers(interview):
@@ -121,3 +124,23 @@ def test_a_prompt_that_drops_revocations_and_outcomes_is_caught():
 
     met = Counter(name for name, passed in check_commitments(build_interviews(300)[0], 0, careless) if passed)
     assert (met["revoked_alone"], met["outcome_lost"], met["outcome"]) == (1, 4, 0)
+
+
+def test_questions_share_few_words_with_any_wording_of_their_answer():
+    facts = data("facts")
+    for fact in facts["facts"].values():
+        for wording in facts["passages"][fact["passage"]]["wordings"]:
+            said = terms_in(re.sub(r"\{\w+\}", "", wording["said"]))
+            assert all(len(terms_in(re.sub(r"\{\w+\}", "", one)) & said) <= 1 for one in fact["questions"])
+
+
+def test_the_follow_up_arm_holds_what_its_reader_points_at():
+    (interview,) = build_interviews(600, questions=10, claims=0)
+    probes = [one for one in interview.probes if not one.fact.stale]
+    plain = prompter(Arm.MEMORY, 600, None, None)
+    missed = [one for one in probes if not in_prompt(one, plain(interview.asking(one)).messages)]
+    assert missed
+    for probe in missed:
+        reader = Reader("(?i)" + re.escape(probe.fact.evidence[0]).replace(r"\|", "|"))
+        prompt = prompter(Arm.FOLLOW_UP, 600, None, reader)(interview.asking(probe))
+        assert in_prompt(probe, prompt.messages) and prompt.tokens <= 600

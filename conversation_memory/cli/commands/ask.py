@@ -2,13 +2,13 @@
 
 import json
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ...errors import ConversationMemoryError, InputError
-from ...memory import Memory
-from ..answers import print_answer, print_summary
+from ..answers import print_answer, print_summary, summary_json
 from ..options import (
     DEFAULT_BUDGET,
     BaseUrl,
@@ -20,13 +20,12 @@ from ..options import (
     required_client,
 )
 from ..storage import DEFAULT_STORE, StoreUrl
-from ..studies import AtOnce
+from ..studies import AtOnce, show_progress
 from ..targets import Target, interviews_of
 from ..transcripts import Encoding, Interviewer, Which, tell
 
 if TYPE_CHECKING:
-    from ...interviews.passages import Sources
-    from ...llm.client import ChatClient
+    from ...studies.study import Answer
 
 
 def register(app: typer.Typer) -> None:
@@ -41,8 +40,11 @@ def ask(
         typer.Option("--sources", help="Show the passages that bear on it, and what the model was given."),
     ] = False,
     summary: Annotated[
-        bool, typer.Option("--summary", help="Give one answer across the study, with checked quotations.")
+        bool, typer.Option("--summary", help="Read every interview, and give findings with their quotations.")
     ] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Also save the summary, as a .md or .docx file.")
+    ] = None,
     independent: Annotated[bool, typer.Option("--independent", help="Leave out earlier follow-ups.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     system: Annotated[str | None, typer.Option(help="A system prompt for this question.")] = None,
@@ -58,70 +60,57 @@ def ask(
     condenser: Condenser = Condensing.auto,
 ) -> None:
     """Put a follow-up question to an interview, a transcript file or every interview of a study."""
-    from ...interviews.passages import sources_of
-    from ...interviews.study import READER_PROMPT, several
+    from ...studies.summary import document_path
 
     if not question.strip():
         raise InputError("The question is empty.")
+    if output and not summary:
+        raise InputError("--output saves a summary. Add --summary.")
+    path = output and document_path(output)
     client = required_client(base_url, model, max_tokens=max_tokens)
+    client.condenses = not summary
     options: dict[str, Any] = {"budget": budget, "condenser": condenser.value, "background": False}
+    options.update(concurrency=concurrency, on_progress=show_progress)
 
-    def follow_up(id: str) -> tuple[str, "Sources | None"]:
-        interview = memory.conversation(id, model=client, create=False)
-        prompt = system or interview.system or READER_PROMPT
-        answer = interview.follow_up(question, independent=independent, system=prompt)
-        report = interview.last_report
-        return answer, sources_of(interview, question, report) if sources and report else None
+    def show(one: "Answer") -> None:
+        if one.error and chosen.is_study:
+            tell(f"{one.id}: failed. {_cause(one.error)}")
+        elif not (one.error or as_json):
+            print_answer(one, named=chosen.is_study, sources=sources)
 
-    results: dict[str, dict[str, Any]] = {}
     with interviews_of(target, store, interviewer, conversation, encoding, **options) as chosen:
-        memory, ids, whole_study = chosen.memory, list(chosen.names), chosen.is_study
         if summary:
-            return _summarise(memory, ids, question, client, system, sources=sources, as_json=as_json)
-        for id, outcome in several(follow_up, ids, concurrency):
-            if isinstance(outcome, ConversationMemoryError):
-                if not whole_study:
-                    raise outcome
-                tell(f"{id}: failed. {outcome}")
-                results[id] = {"id": id, "error": str(outcome)}
-                continue
-            answer, found = outcome
-            results[id] = {"id": chosen.names[id], "answer": answer}
-            if found:
-                results[id]["sources"] = list(map(asdict, found.given))
-                results[id]["relevant"] = list(map(asdict, found.relevant))
-            if not as_json:
-                print_answer(id if whole_study else None, answer, found)
+            found = chosen.study(client).summary(question, system=system)
+            if as_json:
+                print(json.dumps(summary_json(found, sources=sources), indent=2))
+            else:
+                print_summary(found, sources=sources)
+            if path:
+                found.save(path)
+                tell(f"Wrote {path}.")
+            raise typer.Exit(int(not found.complete))
+        answers = chosen.study(client).ask(question, independent=independent, system=system, on_answer=show)
+    if answers[0].error and not chosen.is_study:
+        error = answers[0].error
+        raise error if isinstance(error, ConversationMemoryError) else ConversationMemoryError(_cause(error))
     if as_json:
-        print(json.dumps([results[id] for id in ids], indent=2))
-    elif len(ids) > 1:
+        print(json.dumps([_as_json(one, sources=sources) for one in answers], indent=2))
+    elif len(answers) > 1:
         tell("For one answer across the study, add --summary.")
-    raise typer.Exit(int(any("error" in each for each in results.values())))
+    raise typer.Exit(int(any(one.error for one in answers)))
 
 
-def _summarise(
-    memory: Memory,
-    ids: list[str],
-    question: str,
-    client: "ChatClient",
-    system: str | None,
-    *,
-    sources: bool,
-    as_json: bool,
-) -> None:
-    from ...interviews.summary import summarise
+def _as_json(one: "Answer", *, sources: bool) -> dict[str, Any]:
+    result: dict[str, Any] = {"id": one.id}
+    result |= {"error": _cause(one.error)} if one.error else {"answer": one.answer}
+    if one.reading:
+        result["reading"] = asdict(one.reading)
+    if sources and one.sources:
+        result["sources"] = list(map(asdict, one.sources.given))
+        result["relevant"] = list(map(asdict, one.sources.relevant))
+    return result
 
-    interviews = [memory.conversation(id, create=False) for id in ids]
-    summary = summarise(interviews, question, client, memory.budget, system)
-    if not as_json:
-        return print_summary(summary, sources=sources)
-    answer = summary.answer
-    result = {
-        "answer": answer.text,
-        "quotations": list(map(asdict, answer.citations)),
-        "thrown_out": answer.thrown_out,
-        "read": asdict(summary.read),
-    }
-    return print(
-        json.dumps(result | ({"sources": list(map(asdict, summary.passages))} if sources else {}), indent=2)
-    )
+
+def _cause(error: Exception) -> str:
+    """Another library's message might quote the conversation."""
+    return str(error) if isinstance(error, ConversationMemoryError) else f"Unexpected {type(error).__name__}."

@@ -1,19 +1,18 @@
-"""`claim`: was this said in a transcript file, an interview or a study? It calls no model."""
+"""`claim`: was this said in a transcript file, an interview or a study?"""
 
 import json
 from collections import Counter
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from ...claims.checking import Finding
-from ...claims.speakers import UnknownSpeakerError
 from ...errors import InputError
 from ..findings import print_finding
-from ..options import DEFAULT_BUDGET
+from ..options import DEFAULT_BUDGET, BaseUrl, Budget, ModelName, optional_client
 from ..output import counted
 from ..storage import DEFAULT_STORE, StoreUrl
+from ..studies import AtOnce, show_progress
 from ..targets import Target, interviews_of
 from ..transcripts import Encoding, Interviewer, Which, tell
 
@@ -36,37 +35,36 @@ def claim(
     interviewer: Interviewer = None,
     conversation: Which = None,
     encoding: Encoding = None,
+    concurrency: AtOnce = 4,
     store: StoreUrl = DEFAULT_STORE,
+    base_url: BaseUrl = None,
+    model: ModelName = None,
+    no_model: Annotated[
+        bool, typer.Option("--no-model", help="Let rules decide, even if a model is set.")
+    ] = False,
+    budget: Budget = DEFAULT_BUDGET,
 ) -> None:
-    """Check a claim or a quotation against what was said, without a model."""
+    """Check a claim or a quotation against what was said: with the model if one is set, or else by rules."""
     if not claim.strip():
         raise InputError("The claim is empty.")
     if speaker is not None and with_interviewer:
         raise InputError("Give either --speaker or --with-interviewer, not both.")
     participant_only = speaker is None and not with_interviewer
-    findings: dict[str, Finding] = {}
-    with interviews_of(
-        target, store, interviewer, conversation, encoding, budget=DEFAULT_BUDGET, condenser="rules"
-    ) as (memory, names, is_study):
-        for id, name in names.items():
-            interview = memory.conversation(id, create=False)
-            try:
-                findings[name] = interview.check(claim, "assistant" if participant_only else speaker)
-            except UnknownSpeakerError:
-                if not is_study:
-                    raise
-                continue
-            unsupported = participant_only and findings[name].status in ("not_found", "unsure")
-            if unsupported and interview.check(claim, "user").status == "supported":
-                tell(f"{name}: the interviewer said this. --with-interviewer counts their words too.")
-    if not findings:
-        raise InputError(f"Nobody called {speaker!r} speaks in this study.")
+    if client := None if no_model else optional_client(base_url, model):
+        client.condenses = False
+    options: dict[str, Any] = {"budget": budget, "concurrency": concurrency, "on_progress": show_progress}
+    with interviews_of(target, store, interviewer, conversation, encoding, **options) as chosen:
+        findings = chosen.study(client).check(claim, "assistant" if participant_only else speaker)
+        asked = chosen.study(None).check(claim, "user") if participant_only else {}
+    for id in filter(asked.__contains__, findings):
+        if findings[id].status in ("not_found", "unsure") and asked[id].status == "supported":
+            tell(f"{id}: the interviewer said this. --with-interviewer counts their words too.")
     if as_json:
-        print(json.dumps([{"id": name, **asdict(one)} for name, one in findings.items()], indent=2))
-        return
-    for name, finding in findings.items():
-        print_finding(name if is_study else None, finding)
-    if is_study:
-        counts = Counter(one.status.replace("_", " ") for one in findings.values())
-        shares = ", ".join(f"{count} {status}" for status, count in counts.most_common())
-        print(f"\n{counted(len(findings), 'interview')}: {shares}.")
+        print(json.dumps([{"id": id, **asdict(one)} for id, one in findings.items()], indent=2))
+    else:
+        for id, finding in findings.items():
+            print_finding(id if chosen.is_study else None, finding)
+        if chosen.is_study:
+            counts = Counter(one.status.replace("_", " ") for one in findings.values())
+            shares = ", ".join(f"{count} {status}" for status, count in counts.most_common())
+            print(f"\n{counted(len(findings), 'interview')}: {shares}.")

@@ -83,7 +83,7 @@ def interview(
     """Interview the guide's personas or, if it has none, a person. Run it again to resume."""
     from ...interviews.guide import with_max_probes
     from ...interviews.guide_files import read_guide
-    from ..interviewing.study import Study
+    from ..interviewing.study import Fieldwork
 
     if persona and (person is not None or web):
         raise InputError(f"Give either {'--web' if web else '--person'} or --persona, not both.")
@@ -97,7 +97,7 @@ def interview(
     simulator = required_client(base_url, model, max_tokens=max_tokens) if personas else None
     options: dict[str, Any] = {"budget": budget, "condenser": condenser.value, "background": False}
     with closing(open_memory(store, create=not coverage, **options)) as memory:
-        running = Study(study or guide.stem, plan, memory)
+        running = Fieldwork(study or guide.stem, plan, memory)
         if coverage:
             return running.print_coverage(person)
         if simulator:

@@ -5,18 +5,14 @@ import sys
 from contextlib import closing
 from dataclasses import asdict
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from ...errors import InputError
 from ..output import console, counted, printable
 from ..storage import DEFAULT_STORE, StoreUrl, open_memory
 from ..studies import chosen_ids
 from ..transcripts import tell
-
-if TYPE_CHECKING:
-    from ...interviews.searching import Hit
 
 _COLUMNS = ["participant", "speaker", "turn", "time", "quote"]
 _UNWRAPPED = 100_000  # columns, so that a row in a pipe is one line
@@ -48,22 +44,17 @@ def search(
     store: StoreUrl = DEFAULT_STORE,
 ) -> None:
     """Find what a study's participants said about something, without a model."""
-    from ...interviews.searching import hits_in, share_held, subject_terms
+    from ...studies.study import Study
 
-    if not subject_terms(query):
-        raise InputError('The query has no word to look for. Words as common as "the" are not indexed.')
-    hits: list[Hit] = []
-    partial = 0
     with closing(open_memory(store, create=False, condenser="rules")) as memory:
         ids = chosen_ids(memory, [study], None)
-        for id in ids:
-            found = hits_in(memory.conversation(id, create=False), query)
-            found = [hit for hit in found if with_interviewer or hit.role == "assistant"]
-            kept = [hit for hit in found if any_word or share_held(hit, query) == 1]
-            partial += len(found) - len(kept)
-            hits += sorted(kept[:limit], key=lambda hit: hit.turn)
+        hits = Study(memory._stored(), study, None, alone=True).search(
+            query, any_word=any_word, with_interviewer=with_interviewer, limit=limit
+        )
     matched = len({hit.participant for hit in hits})
     count = f"{counted(len(hits), 'passage')} in {matched} of {counted(len(ids), 'interview')}."
+    if hits and not (any_word or hits[0].holds(query)):
+        count = f"No passage holds all the words, so these are the nearest: {count}"
     rows = [[str(getattr(hit, name) or "") for name in _COLUMNS] for hit in hits]
     if format is Layout.json:
         print(
@@ -79,8 +70,8 @@ def search(
     elif rows:
         _print_table(rows)
     (print if format is Layout.table else tell)(count)
-    if partial:
-        tell(f"{partial:,} more hold only some of the words. --any shows them.")
+    if hits and not any_word and len(query.split()) > 1:
+        tell("--any shows every passage that holds some of the words.")
 
 
 def _print_table(rows: list[list[str]]) -> None:

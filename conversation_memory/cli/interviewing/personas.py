@@ -13,17 +13,17 @@ from ...memory import Memory
 from ..findings import print_conflicts
 from ..output import console, printable
 from ..transcripts import tell
-from .study import Study
+from .study import Fieldwork
 
 _INTERRUPTED = 130
 _PERSONA = ("assistant", "(assistant)")  # how its quotes are labelled
 
 
-def interview_personas(study: Study, personas: list[Persona], client: ChatClient, at_once: int) -> None:
+def interview_personas(study: Fieldwork, personas: list[Persona], client: ChatClient, at_once: int) -> None:
     # The interviewer's view of a transcript is not stored, so a model would condense it anew at each resume.
     questioner = Questioner(study.guide, Memory(budget=study.memory.budget, condenser="rules").wrap(client))
     total, failures = len(study.guide.questions), 0
-    bars, complete = _Bars(total), dict[str, Conversation]()
+    bars, complete = _Bars(total), set[str]()
 
     def run(persona: Persona) -> Conversation:
         id = study.open(persona.id, simulated=True).id
@@ -44,12 +44,12 @@ def interview_personas(study: Study, personas: list[Persona], client: ChatClient
                 else:
                     bars.finish(id, "complete")
                     study.tell_coverage(outcome)
-                    complete[id] = outcome
+                    complete.add(id)
     except KeyboardInterrupt:
         tell("\nStopped. All that was said is stored, and the same command resumes.")
         raise typer.Exit(_INTERRUPTED) from None
-    for id, conversation in sorted(complete.items()):
-        drifts = conversation.conflicts()
+    for id in sorted(complete):
+        drifts = study.memory.conversation(id).conflicts()  # by rules: nobody asked for more calls
         print_conflicts(id, [one for one in drifts if one.later.speaker.lower().endswith(_PERSONA)])
     print(
         printable(f"Study {study.name}: {len(personas) - failures} of {len(personas)} interviews complete.")

@@ -14,7 +14,6 @@ from ...interviews.study import enrolment, require_same
 from ...llm.client import ChatClient
 from ...memory import Memory
 from ..output import printable
-from ..studies import chosen_ids
 from ..transcripts import tell
 
 _ASKS_CONSENT = re.compile(
@@ -23,7 +22,7 @@ _ASKS_CONSENT = re.compile(
 
 
 @dataclass(frozen=True)
-class Study:
+class Fieldwork:
     """One guide's interviews in one store."""
 
     name: str
@@ -76,7 +75,8 @@ class Study:
                 tell(f"{conversation.id}: skipped as already answered: question {number}{_evidence(each)}")
 
     def print_coverage(self, participant: str | None) -> None:
-        ids = chosen_ids(self.memory, [], self.name) if participant is None else [self.id_of(participant)]
+        ids = [one.id for one in self.memory.conversations({"study": self.name})]
+        ids = ids if participant is None else [self.id_of(participant)]
         conversations = [self.memory.conversation(id, create=False) for id in ids]
         if not (guided := [each for each in conversations if "progress" in each.metadata]):
             raise InputError(f"No interview of {self.name!r} was run from a guide.")

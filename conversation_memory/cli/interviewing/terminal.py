@@ -8,10 +8,10 @@ from ...llm.client import ChatClient
 from ..output import printable
 from ..terminal import typed_answer
 from ..transcripts import tell
-from .study import Study
+from .study import Fieldwork
 
 
-def interview_in_terminal(study: Study, client: ChatClient | None, person: str | None) -> None:
+def interview_in_terminal(study: Fieldwork, client: ChatClient | None, person: str | None) -> None:
     person = person or next(study.free_codes())
     conversation = study.open(person)
     if conversation.ended:

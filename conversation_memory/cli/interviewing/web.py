@@ -17,7 +17,7 @@ from ...webchat.links import Link, LinkFile
 from ...webchat.visits import Visit
 from ..output import printable
 from ..transcripts import tell
-from .study import Study
+from .study import Fieldwork
 
 _DRAIN = 5  # seconds; an answer is stored before the model is called, so little is worth waiting for
 _NEWS = {
@@ -30,7 +30,7 @@ _NEWS = {
 
 
 def serve_interviews(
-    study: Study,
+    study: Fieldwork,
     client: ChatClient | None,
     path: Path,
     person: str | None,

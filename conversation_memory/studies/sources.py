@@ -1,18 +1,13 @@
 """The original passages that a request carried."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ..conversations.conversation import Conversation
+from ..core.rendering import GAP
 from ..core.report import Report
 from ..text.sentences import split_sentences
 from ..transcripts.exports import Spoken
-from .clauses import sentences_of
-from .searching import passages_on
-from .transfer import spoken
-
-GAP = " … "  # between sentences that were not said one after the other
-_MOST_RELEVANT = 5
+from .searching import Hit
 
 
 @dataclass(frozen=True)
@@ -34,14 +29,18 @@ class Sources:
     given: list[Passage]
 
 
-def sources_of(conversation: Conversation, question: str, report: Report) -> Sources:
-    given = _given(report, spoken(conversation, follow_ups=True))
+def sources_of(hits: Sequence[Hit], said: list[Spoken], report: Report) -> Sources:
+    given = _given(report, said)
     relevant, leading = [], list[Passage]()
-    for hit in passages_on(conversation, question, _MOST_RELEVANT):
-        sentences = [each for piece in hit.quote.split(GAP) for each in sentences_of(piece)]
+    for hit in hits:
+        sentences = [hit.quote[start:end].replace("\n", " ") for start, end in split_sentences(hit.quote)]
         near = [each for each in given if (each.turn, each.speaker) == (hit.turn, hit.speaker)]
-        carriers = [each for each in near if any(sentence in each.text for sentence in sentences)]
-        whole = all(any(sentence in each.text for each in carriers) for sentence in sentences)
+        carriers = [
+            each for each in near if any(sentence in each.text.replace("\n", " ") for sentence in sentences)
+        ]
+        whole = all(
+            any(sentence in each.text.replace("\n", " ") for each in carriers) for sentence in sentences
+        )
         part = carriers[0].part if whole else "partly given" if carriers else "not given"
         relevant.append(Passage(hit.turn, hit.speaker, part, hit.quote))
         leading += carriers
