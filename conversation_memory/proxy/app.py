@@ -17,6 +17,7 @@ from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
 
 from ..errors import BudgetError, InputError
+from ..formats import ANTHROPIC, CHAT
 from ..memory import Memory, engine_for
 from .collecting import collect_now_and_then
 from .exchange import CallerLeft, Exchange
@@ -67,7 +68,7 @@ class Proxy:
         )
         self.engine = engine_for(self._memory, {})
         self._remembering = Remembering(settings, self.engine, self._upstream, self._metrics)
-        self._lookups = Lookups(self.engine, settings.max_body, salt)
+        self._lookups = Lookups(self.engine, self._remembering, settings.max_body, salt)
         endpoints = [Endpoint("/health", self._health), Endpoint("/metrics", self._scrape)]
         self.app = Router(endpoints, redirect_slashes=False, default=self._handle, lifespan=self._lifespan)
 
@@ -128,7 +129,9 @@ class Proxy:
         if route != "other":
             scope = scope_of(exchange.headers, exchange.query, self._salt)
             if route in OWN_ROUTES:
-                return await self._lookups.serve(exchange, route, scope)
+                format = ANTHROPIC if anthropic else CHAT
+                url = target(self._upstream.base, f"/v1{format.path}", exchange.query, anthropic=anthropic)
+                return await self._lookups.serve(exchange, route, format, Caller(url, headers, scope))
             return await self._remembering.serve(exchange, route, Caller(url, headers, scope))
         reply = await self._upstream.open(exchange.method, url, headers, await exchange.unread_body())
         try:

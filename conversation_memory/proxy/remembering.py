@@ -19,6 +19,7 @@ from ..llm.counting import DEFAULT_ENCODING, VOCABULARIES
 from ..runtime.engine import Engine, Observe
 from ..runtime.flow import Flow, Step, Wait, arun
 from ..runtime.options import take_options
+from ..runtime.pointer import Pace, Pointer
 from ..runtime.request import Condenser, Prepared, Request, check_budget, request_for
 from .bodies import parse, serialise
 from .exchange import Exchange
@@ -70,6 +71,14 @@ class Remembering:
             await relay_watched(exchange, sender.reply, observe, known_format=True)
         finally:
             await sender.close()
+
+    async def pointer(self, format: WireFormat, caller: Caller, settings: dict[str, Any]) -> Pointer:
+        """The caller's model as a reader of passages, within the limits that its own requests have."""
+        request, _ = await self._request(format, caller, {**settings, "messages": [{}]}, {})
+        assert request  # the settings are carried ones, so the server holds no history
+        count, budget = await arun(self._engine.counter_and_budget(request))
+        model = partial(self._ask, format, caller, settings)
+        return Pointer(model, count, budget, Pace(self._engine.settings.concurrency))
 
     async def _send(
         self, sender: "_Sender", format: WireFormat, caller: Caller, given: dict[str, Any], *, large: bool
@@ -132,12 +141,15 @@ class Remembering:
     ) -> str:
         answered = False
         try:
-            asking = format.condenser_body(body, str(self._upstream.base), prompt)
-            reply = await self._upstream.fetch(caller.url, for_own_call(caller.headers), asking)
-            text, answered = format.condenser_text(reply), True
+            text, answered = await self._ask(format, caller, body, prompt), True
         finally:
             self._metrics.count_condenser_call(answered=answered)
         return text
+
+    async def _ask(self, format: WireFormat, caller: Caller, body: dict[str, Any], prompt: list[Wire]) -> str:
+        asking = format.condenser_body(body, str(self._upstream.base), prompt)
+        reply = await self._upstream.fetch(caller.url, for_own_call(caller.headers), asking)
+        return format.condenser_text(reply)
 
 
 class _Sender:

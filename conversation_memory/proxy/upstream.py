@@ -110,7 +110,8 @@ class Upstream:
         finally:
             await reply.close()
         if reply.status != 200:
-            raise ProviderError(f"The upstream answered with status {reply.status}.", reply.status)
+            body_text = data.decode("utf-8", "replace")
+            raise ProviderError(f"The upstream answered with status {reply.status}.", reply.status, body_text)
         try:
             return json.loads(data)
         except (ValueError, RecursionError):

@@ -6,7 +6,9 @@ import pytest
 
 from conversation_memory import Memory, StoreError
 from tests.proxy.support import wait_until
+from tests.support.chat_server import completion
 from tests.support.conversations import assistant, planted_interview, user
+from tests.support.promises import request_tokens
 
 HISTORY = [*planted_interview(60)[1:], assistant("Yes."), user("What did we say we pay per seat?")]
 PRICE = [user("What does it cost?"), assistant("We pay $49 per seat.")]
@@ -102,6 +104,39 @@ def test_search_and_check_answer_as_memory_does(proxy, upstream):
         found = ask(proxy, "check", messages=PRICE, claim=claim, speaker="assistant").json()
         assert found["status"] == status and "$49" in found["quotes"][0]["text"]
     assert not upstream.seen
+
+
+@pytest.mark.parametrize("headers", [{}, {"anthropic-version": "2023-06-01"}], ids=["chat", "messages"])
+def test_a_check_may_name_a_model_which_gets_the_callers_key_and_settings(proxy, upstream, headers):
+    verdict = '{"verdict": "supported", "passages": [1, 2]}'
+    answer = {"content": [{"type": "text", "text": verdict}]} if headers else completion(verdict)
+    upstream.reply = lambda seen: (200, {}, answer)
+    proxy.http.headers.update(headers)
+    asked = {"messages": PRICE, "claim": "Their software is billed by the user."}
+    assert ask(proxy, "check", **asked).json()["status"] != "supported"
+    found = ask(proxy, "check", **asked, model="m", store=False).json()
+    assert (found["status"], found["reading"]["calls"]) == ("supported", 1) and "$49" in str(found["quotes"])
+    [seen] = upstream.seen
+    assert seen.target == ("/v1/messages" if headers else "/v1/chat/completions")
+    assert (seen.headers["Authorization"], seen.json["model"], seen.json["store"]) == (
+        "Bearer sk-a",
+        "m",
+        False,
+    )
+    assert ask(proxy, "check", **asked, model="m", tools=[]).status_code == 400
+
+
+def test_a_model_checks_a_long_history_within_the_budget(proxy, upstream):
+    upstream.reply = lambda seen: (200, {}, completion('{"verdict": "not_found", "passages": []}'))
+    assert ask(proxy, "check", claim="We own a boat.", model="gpt-4o").is_success
+    assert len(upstream.seen) > 3
+    assert all(request_tokens(seen.json["messages"]) <= 1000 for seen in upstream.seen)
+
+
+def test_a_model_that_refuses_gives_no_verdict(proxy, upstream):
+    upstream.reply = lambda seen: (401, {}, {"error": "private"})
+    reply = ask(proxy, "check", claim="We own a boat.", model="m")
+    assert (reply.status_code, "status 401" in reply.text, "private" in reply.text) == (502, True, False)
 
 
 def test_forget_drops_what_the_callers_own_key_left(proxy):
