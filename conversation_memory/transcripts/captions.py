@@ -11,8 +11,8 @@ from itertools import pairwise
 
 from . import labels, names, speakers
 from .roles import fill_gaps
-from .times import CLOCK, recording_time
-from .transcript import UNKNOWN_SPEAKER, Draft, Utterance
+from .times import CLOCK, DATED, recording_time
+from .transcript import UNKNOWN_SPEAKER, Draft, Utterance, set_aside
 
 _SPACE = r"[ \t\xa0]{0,8}"
 _ARROW = rf"{CLOCK}{_SPACE}(?:-{{1,2}}>|[–—]>|→){_SPACE}{CLOCK}"
@@ -56,6 +56,39 @@ def read_untimed(text: str) -> Draft | None:
     if len(changes) < 2 or changes[0] not in lines[:2] or all(map(_is_named, changes)):
         return None
     return _draft([_Cue([line]) for line in lines], rolling=False)
+
+
+def read_timed_lines(text: str) -> Draft | None:
+    """What speech recognisers print: line after line of a time and its words, with seldom a name."""
+    cues: list[_Cue] = []
+    untimed: list[tuple[int, str]] = []  # since the last cue
+    around: list[int] = []  # the program's own lines
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        stamp, words = labels.split_stamp(line)
+        if stamp and not DATED.match(stamp):
+            if cues:
+                cues[-1].lines += [each for _, each in untimed]
+            else:
+                around = [at for at, _ in untimed]
+            cues.append(_Cue([words] if words else [], clock=recording_time(stamp)))
+            untimed = []
+        elif line and cues and not cues[-1].lines:
+            cues[-1].lines.append(line)
+        elif line:
+            untimed.append((number, line))
+    around += [at for at, _ in untimed]
+    between = [line for cue in cues for line in cue.lines[1:]]
+    if len(cues) <= max(1, len(around), 4 * len(between)) or any(map(_may_name, between)):
+        return None
+    named = sum(bool((label := labels.parse(line)) and label.rest) for cue in cues for line in cue.lines[:1])
+    if 2 * named >= len(cues):
+        return None
+    draft = _draft(cues, rolling=False)
+    return replace(draft, remarks=[*set_aside(around), *draft.remarks])
+
+
+def _may_name(line: str) -> bool:
+    return (label := labels.parse(line)) is not None and names.is_proper(label.name)
 
 
 def _is_named(line: str) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from itertools import chain, pairwise, zip_longest
 from typing import Any
 
 from ..errors import InputError
@@ -16,6 +17,7 @@ _LISTS = fields.words(
     "monologues contents history chat interviews items data"
 )
 _TITLES = ("title", "name", "id", "conversationid", "uuid")
+_WORDS = ("text", "parts", "value", "word", "refusal", "content")
 _LEAVES = ("currentleafmessageuuid", "currentid")
 _TOOL_FIELDS = ("tool_calls", "function_call", "tool_call_id")
 _LANGCHAIN_ROLES = ("human", "ai", "system", "tool")
@@ -176,17 +178,28 @@ def _utterances(
 def _text(content: Any, others: list[Any]) -> str:
     """The words in a content value. Parts that are not words are added to `others`."""
     if isinstance(content, list):
-        # Speech-to-text services list single words, and chat APIs whole paragraphs.
-        kinds = [each for each in content[:1] if isinstance(each, dict)]
-        joiner = "" if kinds and "value" in kinds[0] else " " if kinds and "word" in kinds[0] else "\n\n"
-        return joiner.join(filter(None, (_text(part, others) for part in content)))
+        return _joined(content, others)
     if isinstance(content, dict):
-        inner = fields.first(("text", "parts", "value", "word", "refusal", "content"), content)
+        inner = fields.first(_WORDS, content)
         if inner and content.get("type") != "tool_result":
             return _text(content[inner], others)
         others.append(content)
         return ""
     return "" if content is None else fields.readable(str(content))
+
+
+def _joined(parts: list[Any], others: list[Any]) -> str:
+    """Chat APIs list paragraphs, speech-to-text services words, and messengers a text's styled pieces."""
+    pieces = [text for part in parts if (text := _text(part, others))]
+    worded = [part for part in parts if isinstance(part, dict) and not part.keys().isdisjoint(_WORDS)]
+    is_styled = any(not str(part.get("type", "text")).endswith("text") for part in worded)
+    if worded and "word" in worded[0]:
+        return " ".join(pieces)
+    if (worded and "value" in worded[0]) or (is_styled and str in map(type, parts)):
+        return "".join(pieces)
+    # A piece that brings its own space runs on.
+    seams = ("" if " " in (one[-1], other[0]) else "\n\n" for one, other in pairwise(pieces))
+    return "".join(chain.from_iterable(zip_longest(pieces, seams, fillvalue="")))
 
 
 def _without_surrogates(value: Any) -> Any:

@@ -1,6 +1,5 @@
 """From a path to text, within a size limit."""
 
-import codecs
 import os
 import re
 from collections.abc import Iterator
@@ -13,10 +12,11 @@ from ..errors import InputError
 
 MAX_BYTES = 50_000_000
 
-# Left to choose among all that it knows, chardet takes "£900" for Polish and "naïve" for Russian.
-_LATIN = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "mac-roman")
-_OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5")
-_NON_ASCII_WORD = re.compile(rb"[\x80-\xff]{4}")
+# Left to choose among all that it knows, chardet takes "£900" for Polish.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "mac-roman"),
+    *("cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5"),
+)
 _OTHER_FORMATS = {
     b"%PDF-": "a PDF",
     b"{\\rtf": "rich text (RTF)",
@@ -27,7 +27,6 @@ _OTHER_FORMATS = {
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x14\x16-\x19\x1c-\x1f]")  # TalkBank sets times in \x15
 _SAMPLE = 65_536
-_PASTED = "conversation-memory-windows-1252"
 
 
 def read_text(
@@ -62,23 +61,8 @@ def read_bytes(path: str | os.PathLike[str], max_bytes: int = MAX_BYTES) -> byte
     return data
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error(_PASTED, _as_windows_1252)
-
-
 def encoding_of(data: bytes) -> str:
-    candidates = _LATIN + _OTHER_SCRIPTS if _NON_ASCII_WORD.search(data, 0, _SAMPLE) else _LATIN
-    found = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=candidates)["encoding"]
-    # Every detector misreads the whole of a UTF-8 file into which a few Windows characters were pasted.
-    valid = data.decode(errors="ignore")
-    is_mostly_utf8 = len(valid) - len(valid.encode("ascii", "ignore")) >= len(data) - len(valid.encode())
-    return (
-        found if found and (found.lower().startswith(("utf-16", "utf-32")) or not is_mostly_utf8) else "utf-8"
-    )
+    return chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
@@ -87,7 +71,7 @@ def decode(data: bytes, encoding: str | None = None) -> str:
             raise InputError(f"it is {kind}, not text. Save it as plain text.")
     name = encoding or encoding_of(data)
     try:
-        text = data.decode(name, _PASTED if name == "utf-8" and not encoding else "strict")
+        text = data.decode(name)
     except UnicodeDecodeError as error:
         raise InputError(
             f"it is binary, or {name.upper()} that breaks at byte {error.start}. Is it in another encoding?"

@@ -101,7 +101,7 @@ def _could_head(name: str) -> bool:
 def _emphasised(head: str) -> Label | None:
     if not (match := _EMPHASIS.match(head)):
         return None
-    inner, after = match[2].strip(), head[match.end() :]
+    inner, after = match[2].strip(" *"), head[match.end() :]
     joined = _plain(inner + after, whole=True)
     # A colon further on in the sentence does not end this label.
     adjoins = re.match(r"\s{0,3}[:：(\[\\\d|·–—*_-]", after)

@@ -10,12 +10,13 @@ from .transcript import Utterance
 
 _LONG = r"\d\d?:\d\d:\d\d(?:[.,-]\d{1,3})?"
 _F4 = rf"#(?:{_LONG}|\d\d?:\d\d(?:-\d)?)#"
-_BRACKETED = rf"\[{_LONG}\]|\({_LONG}\)|\{{{_LONG}\}}"
-_ANYWHERE = re.compile(rf" ?({_F4}|{_BRACKETED})")
+_SURE = rf"{_F4}|\[{_LONG}\]|\{{{_LONG}\}}"
+_DOUBTFUL = rf"\({_LONG}\)|\[\d\d?:\d\d\]"  # as someone might write a time that was said
+_ANYWHERE = re.compile(rf" ?({_SURE}|{_DOUBTFUL})")
 _BETWEEN_SENTENCES = re.compile(
-    rf" ?({_F4}|(?:^|(?<=[.?!…] )|(?<=[.?!…]))(?:{_BRACKETED})(?!\S))", re.MULTILINE
+    rf" ?({_SURE}|(?:^|(?<=[.?!…] )|(?<=[.?!…]))(?:{_DOUBTFUL})(?!\S))", re.MULTILINE
 )
-_LAST = re.compile(rf" ({_BRACKETED}|[\[(]\d\d?:\d\d[\])]|(?<=[.?!…] ){_LONG})$")
+_LAST = re.compile(rf" ({_DOUBTFUL}|\(\d\d?:\d\d\)|{_SURE}|(?<=[.?!…] ){_LONG})$")
 _OVERLAP = re.compile(
     r"(?<![:/])// ?([^\W\d][^:/\n]{0,30}): ?(.{1,2000}?)(?://(?![^\W\d][^:/\n]{0,30}:)|(?= //)|$)"
 )
@@ -25,8 +26,9 @@ _STRAY = re.compile("[\ue200-\ue206]")
 
 
 def without_times(utterances: list[Utterance]) -> list[Utterance]:
-    """A time within a sentence may have been said, unless the file marks most of its turns."""
-    if any("assistant" in (each.role, names.chat_role(each.speaker)) for each in utterances):
+    """A doubtful time within a sentence may have been said, unless the file marks most of its turns."""
+    roles = [each.role or names.chat_role(each.speaker) for each in utterances]
+    if "assistant" in roles or roles[:1] == ["user"]:
         return utterances  # a chat may quote a log
     ending = [bool(_LAST.search(each.text[-20:])) for each in utterances]
     timed = sum(bool(each.clock) or last for each, last in zip(utterances, ending, strict=True))

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 
 CHAT_ROLES = {
     **dict.fromkeys(("user", "human", "prompter"), "user"),
@@ -63,6 +65,19 @@ def key(name: str) -> str:
     """Spellings that differ only in case, spacing or composition are one speaker."""
     folded = unicodedata.normalize("NFKC", tidy(name)).casefold().replace("’", "'")
     return _NUMBER_ALONE.sub(" ", folded)
+
+
+def speakers_of(labels: Iterable[str]) -> dict[str, str]:
+    """The key of each label's speaker. "Ada (laughing)" is Ada, where "Ada (Sales)" may be another."""
+    uses = Counter(labels)
+    keys = {label: key(label) for label in uses}
+    known = set(keys.values())
+    for label, whole in keys.items():
+        if (aside := _AFTERWORD.search(tidy(label))) and (name := _AFTERWORD.sub("", whole)) in known:
+            words = aside[0].strip(" ()[]")
+            if not words.isdigit() and (uses[label] == 1 or words[:1].islower() or label.isupper()):
+                keys[label] = name
+    return keys
 
 
 def chat_role(name: str | None) -> str | None:

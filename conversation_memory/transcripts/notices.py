@@ -43,6 +43,10 @@ _PLACEHOLDER = re.compile(
     r"(?:image|video|audio|sticker|gif|document) omitted|messages and calls are end-to-end encrypted.{0,200}",
     re.IGNORECASE,
 )
+# Nobody speaks a link. A recorder's note opens with its kind, and the speech may go on after its link.
+_LINKED_NOTE = re.compile(
+    r"[*_]{0,3}([A-Z][A-Z\s]{2,30})(?::|\s-)\s.{0,600}?(?<=[A-Z]{3})(?::\s<?|\]\()https?://\S+\s*"
+)
 _EDITED = re.compile(r" (?:\u200e<[^<>]{1,60}>|<This message was edited>)\s*$")
 
 
@@ -52,7 +56,7 @@ def is_notice(line: str) -> bool:
 
 
 def without_notices(lines: list[str], fenced: set[int]) -> tuple[list[str], set[int]]:
-    """The lines with blanks for those that nobody said, and the indexes of those."""
+    """The lines without what nobody said, and the indexes of those that held any."""
     filled = {i: line.strip() for i, line in enumerate(lines) if line.strip() and i not in fenced}
     found = _titles(filled) | _closing(filled) | _presence(filled)
     found |= {i for i, line in filled.items() if _NEVER_SAID.fullmatch(line)}
@@ -60,7 +64,15 @@ def without_notices(lines: list[str], fenced: set[int]) -> tuple[list[str], set[
     if of_app := _messaging(dated, len(filled)):
         found |= {i for i, is_spoken in of_app.items() if not is_spoken}
         lines = [_EDITED.sub("", line) if line.rstrip().endswith(">") else line for line in lines]
-    return ["" if i in found else line for i, line in enumerate(lines)], found
+    left = _without_linked_notes(filled) | dict.fromkeys(found, "")
+    return [left.get(i, line) for i, line in enumerate(lines)], set(left)
+
+
+def _without_linked_notes(filled: dict[int, str]) -> dict[int, str]:
+    """What is left of the lines that open with one. A speaker in capitals has other lines too."""
+    notes = {i: note for i, line in filled.items() if "://" in line and (note := _LINKED_NOTE.match(line))}
+    others = {line.partition(":")[0].strip("*_") for i, line in filled.items() if notes and i not in notes}
+    return {i: filled[i][note.end() :] for i, note in notes.items() if note[1] not in others}
 
 
 def _plain(line: str) -> str:

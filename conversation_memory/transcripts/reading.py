@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from . import exports, noscribe, tables, talkbank
-from .captions import TIMING, read_captions, read_untimed
+from .captions import TIMING, read_captions, read_timed_lines, read_untimed
 from .chat_json import read_json
 from .decoding import MAX_BYTES, decode, encoding_of, naming, read_bytes
 from .roles import finish
@@ -86,8 +86,9 @@ def _choose(drafts: list[Draft], wanted: int | str) -> Draft:
 def _drafts(data: bytes, suffix: str, encoding: str | None) -> list[Draft]:
     if data.startswith(b"PK\x03\x04"):
         return _from_archive(data)
-    drafts = _from_content(decode(data, encoding), suffix)
-    if not encoding and not (guess := encoding_of(data)).lower().startswith("utf"):
+    guess = encoding or encoding_of(data)
+    drafts = _from_content(decode(data, guess), suffix)
+    if not (encoding or data.isascii() or guess.lower().startswith("utf")):
         for draft in drafts:
             draft.remarks.append(f"Read as {guess}. If letters look wrong, import it with --encoding.")
     return drafts
@@ -131,7 +132,8 @@ def _from_text(text: str, suffix: str) -> list[Draft]:
         return [read_captions(text)]
     if delimiter or is_table:
         return tables.read_delimited(text, delimiter)
-    return [read_untimed(text) or read_labelled(text, markdown=suffix in (".md", ".markdown"))]
+    captions = read_untimed(text) or read_timed_lines(text)
+    return [captions or read_labelled(text, markdown=suffix in (".md", ".markdown"))]
 
 
 def _from_archive(data: bytes) -> list[Draft]:

@@ -24,7 +24,7 @@ def finish(draft: Draft, interviewers: Sequence[str]) -> Transcript:
             chosen = _users(utterances)
             remarks.append("Kept the file's own roles.")
     else:
-        utterances = _merged(draft)
+        utterances = _merged(draft, remarks)
         chosen, reason = _requested(utterances, interviewers), "as requested"
         if not chosen:
             chosen, reason = _guess(utterances, draft.named_interviewers)
@@ -55,14 +55,16 @@ def _users(utterances: list[Utterance]) -> dict[str, None]:
     return by_label or dict.fromkeys(_label(each) for each in utterances if each.role == "user")
 
 
-def _merged(draft: Draft) -> list[Utterance]:
+def _merged(draft: Draft, remarks: list[str]) -> list[Utterance]:
     """One message for each run of a speaker, under the commonest spelling of their name."""
     spoken = [each for each in draft.utterances if each.text.strip() or each.tool_fields]
     written = Counter(map(_label, spoken))
-    best: dict[str, str] = {}
+    speaker_of, best = names.speakers_of(written.elements()), dict[str, str]()
     for spelling, _ in written.most_common():
         best.setdefault(names.key(spelling), names.tidy(spelling))
-    spelt = {spelling: best[names.key(spelling)] for spelling in written}
+    spelt = {spelling: best[speaker_of[spelling]] for spelling in written}
+    if asides := [f'"{each}" for {spelt[each]}' for each in written if speaker_of[each] != names.key(each)]:
+        remarks.append(f"Took {_shortlist(asides)}.")
     merged = []
     voices = accumulate(each.new_voice for each in spoken)
     for (speaker, _), group in groupby(spoken, lambda each: (spelt[_label(each)], next(voices))):
@@ -157,6 +159,8 @@ def fill_gaps(utterances: list[Utterance], *, always_named: bool = False) -> lis
                 (UNKNOWN_SPEAKER, None) if unknown else (previous.speaker, previous.role)
             )
         previous = each
-    if nameless := sum(each.speaker == UNKNOWN_SPEAKER for each in utterances):
+    if (nameless := sum(each.speaker == UNKNOWN_SPEAKER for each in utterances)) == len(utterances):
+        return [f'The speakers cannot be told apart, so all that is said stands under "{UNKNOWN_SPEAKER}".']
+    if nameless:
         return [f'Entries without a name ({nameless:,}) stand under "{UNKNOWN_SPEAKER}".']
     return [f"Entries without a name ({len(gaps):,}) continue the speaker before them."] if gaps else []

@@ -3,10 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from functools import cached_property
+from itertools import chain
 from statistics import median
 
 from . import names
-from .labels import FIRM, Label, Style, only_stamp
+from .headings import without_sections
+from .labels import FIRM, Label, Style, only_stamp, split_stamp
 
 _ENDS_SENTENCE = re.compile(r"""[.?!…。？！\])*"'”’—–-]\s*$""")
 _WEIGHTS = {"timed": 2, "bold": 1.5, "colon": 1}
@@ -16,15 +18,20 @@ _WIDEST_WRAP = 160
 def confirm(candidates: dict[int, Label], lines: list[str], *, may_wrap: bool = True) -> dict[int, Label]:
     """The candidates, by line index, that name a speaker."""
     by_name: dict[str, list[int]] = defaultdict(list)
+    speaker_of = names.speakers_of(label.name for label in candidates.values())
     for index, label in candidates.items():
-        by_name[names.key(label.name)].append(index)
+        by_name[speaker_of[label.name]].append(index)
     # "Day" and "Sunday" are people too, if they keep speaking.
     by_name = {
         name: found
         for name, found in by_name.items()
         if not names.is_prose(candidates[found[0]].name)
         or (len(found) >= max(4, len(candidates) / 4) and candidates[found[0]].style in FIRM)
+        if not all(_heads_nothing(candidates[i], lines[i + 1 : i + 4]) for i in found)
     }
+    by_name, is_settled = without_sections(by_name, candidates, lines)
+    if is_settled:
+        return {index: candidates[index] for index in sorted(chain(*by_name.values()))}
     by_name = _without_list_items(candidates, by_name)
     if not (style := _usual_style(candidates, by_name)):
         return {}
@@ -34,6 +41,12 @@ def confirm(candidates: dict[int, Label], lines: list[str], *, may_wrap: bool = 
         if (fitting := [i for i in found if habits.fits(candidates[i])]) and habits.is_speaker(fitting):
             confirmed.update({i: candidates[i] for i in fitting if not habits.runs_into(i)})
     return dict(sorted(confirmed.items()))
+
+
+def _heads_nothing(label: Label, below: list[str]) -> bool:
+    """In "[00:43] Cool" the word was said, if all that follows is the next time and its words."""
+    following = next((line.strip() for line in below if line.strip()), "")
+    return bool(label.stamp and not label.rest and all(split_stamp(following)))
 
 
 def _without_list_items(candidates: dict[int, Label], by_name: dict[str, list[int]]) -> dict[str, list[int]]:
@@ -63,7 +76,7 @@ def _usual_style(candidates: dict[int, Label], by_name: dict[str, list[int]]) ->
     usable = [style for style in weight if style in FIRM or recurring[style] > 1]
     # The style in which the first two recurring speakers appear is the file's, whatever their answers hold.
     opening = [candidates[found[0]].style for found in by_name.values() if len(found) > 2][:2]
-    if len(opening) == 2 and opening[0] == opening[1] and opening[0] in FIRM:
+    if len(opening) == 2 and opening[0] == opening[1] and opening[0] in (*FIRM, "heading"):
         return opening[0]
     return max(usable, key=weight.__getitem__, default=None)
 

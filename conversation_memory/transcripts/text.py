@@ -1,6 +1,7 @@
 """Text and Markdown with speaker labels."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -10,7 +11,7 @@ from . import labels, marks, names, notices, speakers
 from .headers import RULE, SENTENCE_END, header_lines
 from .labels import Label
 from .times import iso_time, recording_time
-from .transcript import UNKNOWN_SPEAKER, Draft, Utterance, places
+from .transcript import UNKNOWN_SPEAKER, Draft, Utterance, places, set_aside
 
 _SECTION = re.compile(r"#{1,6} .{1,120}")
 _OWN_LINE = re.compile(r"[-*+•] |\d{1,3}[.)] |#{1,6} |[|>]")
@@ -55,11 +56,9 @@ def read_labelled(text: str, *, markdown: bool = False) -> Draft:
     known = {label.name for label in found.values()}
     spoken = list(_split_run_ons(draft.utterances, known))
     draft.utterances = list(marks.split_overlaps(marks.without_times(spoken)))
-    if aside:
-        draft.remarks.append(
-            f"Set aside as titles and notices, not speech: {places([i + 1 for i in sorted(aside)])}."
-        )
-    if doubtful := [i + 1 for i, label in candidates.items() if i > starts[0] and _doubtful(i, label, found)]:
+    draft.remarks += set_aside([i + 1 for i in aside])
+    others = {i: label for i, label in candidates.items() if i > starts[0] and i not in found}
+    if doubtful := _doubtful(others, found[starts[0]].style):
         draft.remarks.append(f"Read as speech, though it begins like a label: {places(doubtful)}.")
     return draft
 
@@ -113,9 +112,14 @@ def _split_run_ons(utterances: list[Utterance], known: set[str]) -> Iterator[Utt
         yield replace(each, text=each.text[start:])
 
 
-def _doubtful(index: int, label: Label, found: dict[int, Label]) -> bool:
-    looks_like_one = label.style in labels.FIRM and names.is_proper(label.name)
-    return index not in found and looks_like_one and not names.is_prose(label.name)
+def _doubtful(others: dict[int, Label], usual: labels.Style) -> list[int]:
+    uses = Counter(label.name for label in others.values())
+    return [
+        index + 1
+        for index, label in others.items()
+        if label.style in labels.FIRM or (label.style == usual and uses[label.name] > 1)
+        if names.is_proper(label.name) and not names.is_prose(label.name)
+    ]
 
 
 def _fenced(lines: list[str]) -> set[int]:

@@ -62,6 +62,10 @@ class Draft:
     simulated: bool = False
 
 
+def set_aside(lines: list[int]) -> list[str]:
+    return [f"Set aside as titles and notices, not speech: {places(sorted(lines))}."] if lines else []
+
+
 def places(numbers: list[int], unit: str = "line") -> str:
     shown = ", ".join(map(str, numbers[:5]))
     more = f" and {len(numbers) - 5:,} more" if len(numbers) > 5 else ""

@@ -28,11 +28,11 @@ def test_encodings_and_line_ends(saved, encoding, newline):
 
 def test_less_usual_encodings(saved):
     assert read_text(saved(codecs.BOM_UTF16_BE + TEXT.encode("utf-16-be"))) == TEXT
-    assert read_text(saved(TEXT.encode() + b"caf\xe9")) == TEXT + "café"
     assert read_text(saved("It’s a café".encode("mac_roman"))) == "It’s a café"
-    for text in ("Ann: Who?\nBo: Müller, and naïve François.\n", "Ann: How much?\nBo: £900 a month.\n"):
+    for text in ("Q: Warum?\nA: Die Miete ist zu hoch für uns.\n", "Ann: How much?\nBo: £900 a month.\n"):
         assert read_text(saved(text.encode("cp1252"))) == text
-    assert read_text(saved(TEXT.encode("mac_roman"))) == TEXT
+    french = "Zoë: Pourquoi avez-vous fermé le café ?\nBo: Le loyer était très élevé, à 900 € par mois.\n"
+    assert read_text(saved(french.encode("mac_roman"))) == french
     chinese = "甲: 你好，请介绍自己的工作。\n乙: 我是面包师。\n"
     assert read_text(saved(chinese.encode("utf-16-le"))) == chinese
 

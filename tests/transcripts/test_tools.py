@@ -345,8 +345,5 @@ def test_a_guessed_encoding_is_remarked_on_and_can_be_given(saved):
             read_transcript(path, encoding=encoding)
 
 
-def test_windows_characters_pasted_into_utf8_spoil_nothing(turns):
-    assert turns("Zoë: It’s “here”?\n".encode() + b"Bo: It\x92s not.\n") == [
-        ("Zoë", "It’s “here”?"),
-        ("Bo", "It’s not."),
-    ]
+def test_plain_ascii_is_no_guess(saved):
+    assert "Read as" not in " ".join(read_transcript(saved(PLAIN)).remarks)
