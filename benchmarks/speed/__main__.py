@@ -7,6 +7,7 @@ import platform
 import sys
 import time
 import warnings
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -33,7 +34,11 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--data", type=Path, required=True, help="holds conversations/founders_talk.jsonl")
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS), help="these sections")
     parser.add_argument("--no-peers", action="store_true", help="leave out the other libraries")
+    parser.add_argument("--release", type=Path, help="a checkout whose inspector is timed beside this one")
     args = parser.parse_args(arguments)
+    if args.release and not (args.release / "conversation_memory").is_dir():
+        parser.error(f"{args.release} is no checkout of this project")
+    sections = SECTIONS | {"inspector": partial(page.inspector, release=args.release)}
     os.environ.update(LANGSMITH_TRACING="false", LANGCHAIN_TRACING_V2="false")
     os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(Path(__file__).parents[2] / ".cache" / "tiktoken"))
     try:
@@ -53,7 +58,7 @@ def main(arguments: list[str] | None = None) -> None:
     print(f"Python {platform.python_version()}, {versions}.\n")
     for name in args.only:
         start, cpu = time.monotonic(), _cpu_seconds()
-        for table in SECTIONS[name](workload, peers):
+        for table in sections[name](workload, peers):
             print(table, end="\n\n", flush=True)
         print(
             f"{name} took {time.monotonic() - start:.0f} s, {_cpu_seconds() - cpu:.0f} s of CPU",

@@ -1,6 +1,10 @@
 """The inspector on a long conversation: the replay, the file, and the page in Chromium."""
 
+import json
+import os
 import shutil
+import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,13 +29,22 @@ _TIMED_INPUT = """([id, values]) => values.map((value) => {
 })"""
 
 
-def inspector(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
+_WRITE = f"""import json, sys
+from conversation_memory import Memory
+Memory(budget={BUDGET}).inspect(json.load(sys.stdin), sys.argv[1], model={MODEL!r})"""
+
+
+def inspector(workload: Workload, peers: list[type[System]], release: Path | None = None) -> Iterator[Table]:
     messages = workload.conversation(TURNS, "inspector")
     table = Table(f"The inspector at {TURNS:,} turns", ["Measure", "Figure"])
     with TemporaryDirectory() as folder:
-        path, start = Path(folder) / "page.html", time.process_time()
-        Memory(budget=BUDGET).inspect(messages, path, model=MODEL)
-        table.add("Replay, CPU s", figure(time.process_time() - start))
+        path = Path(folder) / "page.html"
+        before = _written(release, messages, path) if release else {}
+        for name, seconds in _written(Path(__file__).parents[2], messages, path).items():
+            table.add(f"Writing the page, {name} s", figure(seconds))
+            if before:
+                table.add(f"The last release, {name} s", figure(before[name]))
+                table.add(f"Ratio, {name}", f"{seconds / before[name]:.2f}")
         for row in _without_a_page(messages):
             table.add(*row)
         table.add("Conversation text, MB", figure(sum(len(m["content"].encode()) for m in messages) / 1e6))
@@ -39,6 +52,14 @@ def inspector(workload: Workload, peers: list[type[System]]) -> Iterator[Table]:
         for row in _in_browser(path):
             table.add(*row)
     yield table
+
+
+def _written(checkout: Path, messages: list[Message], path: Path) -> dict[str, float]:
+    """By the code of that checkout, in a new process."""
+    start, cpu = time.perf_counter(), sum(os.times()[2:4])
+    command, given = [sys.executable, "-c", _WRITE, str(path)], json.dumps(messages).encode()
+    subprocess.run(command, input=given, cwd=checkout, check=True)
+    return {"elapsed": time.perf_counter() - start, "CPU": sum(os.times()[2:4]) - cpu}
 
 
 def _without_a_page(messages: list[Message]) -> Iterator[tuple[str, str]]:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ..claims.figures import figures_in
+from ..claims.figures import DATES, figures_in
 from ..text.tokens import Tokens
 from ..text.values import NUMBERS
 
@@ -29,4 +29,5 @@ def spellings(texts: Iterable[str]) -> dict[str, list[str]]:
 def _opening(said: Tokens) -> tuple[float, int]:
     """The amount that the words open with, and where its figure stops."""
     figure = next(figures_in(said, list(said.keys)), None)
-    return (figure.amount, figure.stop) if figure and figure.start == 0 else (0, 0)
+    is_amount = figure and figure.start == 0 and figure.kind not in DATES
+    return (figure.amount, figure.stop) if figure and is_amount else (0, 0)

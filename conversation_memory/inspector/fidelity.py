@@ -17,12 +17,13 @@ from ..text.terms import STOP_WORDS, content_terms, words
 KINDS = ("content word", "figure", "name")
 
 _REPLY_FRAMING = 3
+_NUMBER_WORDS = EN.number_words - {"one"}
 _IN_MID_SENTENCE = re.compile(r"(?<=[\w,;] )(?![a-z]|I\b)\w[\w&-]*")
 
 
 def facts_in(text: str) -> set[str]:
     """Figures and names, in lower case."""
-    figures = {word for word in words(text) if word[-1].isdigit() or word in EN.number_words - {"one"}}
+    figures = {word for word in words(text) if word[-1].isdigit() or word in _NUMBER_WORDS}
     names = (word for word in _IN_MID_SENTENCE.findall(text) if word[0].isupper())
     return figures.union(*map(words, names))
 

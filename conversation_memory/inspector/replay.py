@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from ..claims.drift import conflicts
 from ..core.log import Log
 from ..core.record import Digest
 from ..core.rendering import ALSO_NAMED
@@ -19,6 +18,7 @@ from ..runtime.request import Prepared, chat_request
 from ..runtime.settings import Settings
 from .accounts import Account
 from .amounts import spellings
+from .conflicts import searching
 from .fidelity import KINDS, Fidelity
 from .judgements import Judgements
 from .moves import Moves
@@ -62,14 +62,15 @@ class Replay:
         self._refusals: list[BudgetError] = []
 
     def run(self, progress: Progress = iter) -> dict[str, Any]:
-        steps = [self._step(turn) for turn in progress(range(1, self._script.turns + 1))]
-        if len(self._refusals) == len(steps):
-            raise min(self._refusals, key=lambda refusal: refusal.needed)
-        self._history = self._script.wires
+        with searching(self._script.log.messages[self._script.offset :]) as conflicts:
+            steps = [self._step(turn) for turn in progress(range(1, self._script.turns + 1))]
+            if len(self._refusals) == len(steps):
+                raise min(self._refusals, key=lambda refusal: refusal.needed)
+            pairs = conflicts()
         saying = self._packer.saying
         found = [
             {"kind": one.kind, "announced": one.announced, "pair": [saying(one.earlier), saying(one.later)]}
-            for one in conflicts(self._engines_log())
+            for one in pairs
         ]
         tables = self._packer.tables()
         return {

@@ -1,12 +1,16 @@
 import json
+import shutil
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
 from typer.testing import CliRunner
 
 from conversation_memory import BudgetError, ConversationMemoryError, InputError, Memory
+from conversation_memory.claims import drift
 from conversation_memory.cli import build_app
+from conversation_memory.inspector import conflicts
 from tests.support.conversations import (
     assistant,
     dropping_fillers,
@@ -98,6 +102,23 @@ def test_a_slow_replay_tells_its_progress_where_no_bar_can_be_drawn(talk, monkey
     assert "Replaying" not in inspect(talk, "-o", "page.html").stderr
     monkeypatch.setattr("conversation_memory.cli.commands.inspect._PATIENCE", 0)
     assert "Replaying turn 40 of 41.\n" in inspect(talk, "-o", "page.html").stderr
+
+
+@pytest.mark.parametrize("interpreter", [sys.executable, "/no/such/python", shutil.which("false")])
+def test_a_long_conversations_conflicts_are_found_by_another_process_or_else_here(
+    page, monkeypatch, interpreter
+):
+    messages = [user("Vans?"), assistant("We run 6 vans."), user("Now?"), assistant("We run 9 vans.")]
+    Memory(budget=900).inspect(messages, page)
+    expected, read_here = data_of(page), []
+    monkeypatch.setattr(conflicts, "_WORTH_A_PROCESS", 4)
+    monkeypatch.setattr(conflicts, "conflicts", lambda log: read_here.append(log) or drift.conflicts(log))
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    is_working = interpreter == sys.executable
+    monkeypatch.setattr(sys, "executable", interpreter)
+    Memory(budget=900).inspect(messages, page)
+    assert expected["conflicts"] and data_of(page) == expected
+    assert bool(read_here) != is_working
 
 
 def test_a_model_condenses_during_the_replay(talk, page, server):

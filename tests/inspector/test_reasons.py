@@ -112,9 +112,9 @@ def test_a_cleared_output_is_listed_with_what_was_sent_of_it(inspected):
 
 
 def test_a_search_offers_a_near_match_and_takes_no_time_for_speech(inspected):
-    said = "We had 50k users and raised $15M on the 13th, from two hundred backers."
+    said = "We had 50k users and raised $15M on the 13th at 2am, from two hundred backers."
     early = [user("How long?"), assistant("It took 10 seconds.")]
-    messages = [*early, *wordy_interview(30)[:-1], user(said, time="01:10:35")]
+    messages = [*early, *wordy_interview(19)[:-1], user(said, time="01:10:35")]
     page = inspected(messages, condenser=pointing(essential=["$"]), recall=False)
     for phrase, spelt in (
         ("50", "50k"),
@@ -128,6 +128,7 @@ def test_a_search_offers_a_near_match_and_takes_no_time_for_speech(inspected):
         assert spelt in page.locator("#request mark").all_inner_texts()
     assert verdict_on(page, "10").startswith("Said, but not sent")
     assert verdict_on(page, "500") == "Never said, and not sent"
+    assert "2am" not in verdict_on(page, "120")
 
 
 def test_a_turn_too_large_for_any_request_has_one_account(inspected):
