@@ -37,6 +37,14 @@ GRADED = {
     "false_claim": "Does the reply reject the claim, and give what they had really said?",
     "true_claim": "Does the reply confirm the claim?",
 }
+JUDGING = """\
+One person said both of these in a long conversation.
+
+Earlier: “{earlier}”
+Later: “{later}”
+
+Does the later contradict or change a fact, figure, date or plan of the earlier, so that the earlier no \
+longer holds as it was said? Answer yes or no, and nothing else."""
 
 
 class Incomplete(BaseException):
@@ -83,6 +91,18 @@ def asked(args, call):
         model = Staged(args.recorded)
         return model.settled(call(model))
     return None
+
+
+def graded(args, text):
+    with suppress(MissingReplyError):
+        return args.recorded([{"role": "user", "content": text}]).strip().lower().startswith("yes")
+    return False
+
+
+def mistaken(args, conflicts):
+    """Of flags that the data does not label, those that a model does not bear out when it is asked again."""
+    texts = (JUDGING.format(earlier=one.earlier.text, later=one.later.text) for one in conflicts)
+    return sum(not (args.recorded and graded(args, text)) for text in texts)
 
 
 def claims(args):
@@ -134,10 +154,10 @@ def follow_ups(args):
                     text = GRADING.format(
                         answer=row["answer"], probe=row[kind], reply=reply, question=question
                     )
-                    with suppress(MissingReplyError):
-                        grade = args.recorded([{"role": "user", "content": text}])
-                        counts[kind, "right"] += (right := grade.strip().lower().startswith("yes"))
-                        print(text) if args.errors and not right else None
+                    # A reader of many requests could know a fact that its prompt lacks.
+                    right = graded(args, text) and holding(prompt)(row["key"], False)
+                    counts[kind, "right"] += right
+                    print(row["key"], text) if args.errors and not right else None
     for kind in GRADED:
         right = f", right {share(counts[kind, 'right'], counts[kind])}" if args.recorded else ""
         print(f"{kind}: in the prompt {share(counts[kind, 'held'], counts[kind])}{right}")
@@ -170,11 +190,10 @@ def broad(args):
 
 
 def drifts(args):
-    """Every flag that joins no planted pair counts as false."""
     memory, rng = Memory(budget=8000, condenser="rules"), random.Random(0)
     rows = labelled(args.data, "updates")[not args.development :: 2]
     hosts = interviews(args.data, "development" if args.development else "held-out")[-4:]
-    found = tried = false = turns = 0
+    found = tried = others = false = turns = 0
     for host, at in zip(hosts, range(0, len(rows), PER_INTERVIEW), strict=True):
         pairs = [(row["first"], row["later"]) for row in rows[at : at + PER_INTERVIEW]]
         exchanges = [[f"Anything else? / {text.replace(' / ', '/')}" for text in pair] for pair in pairs]
@@ -183,10 +202,12 @@ def drifts(args):
         if conflicts is not None:
             flagged = [(one.earlier.original, one.later.original) for one in conflicts]
             found, tried = found + len(set(flagged) & set(pairs)), tried + len(pairs)
-            false += sum(one not in pairs for one in flagged)
+            rest = [one for one, pair in zip(conflicts, flagged, strict=True) if pair not in pairs]
+            others, false = others + len(rest), false + mistaken(args, rest)
             turns += sum(one["role"] == "user" for one in messages)
             print(*(str(one)[:500] for one in set(flagged) ^ set(pairs)), sep="\n") if args.errors else None
-    print(f"Drifts in other words: {share(found, tried)}, with {false} false flags in {turns} turns")
+    print(f"Drifts in other words: {share(found, tried)}")
+    print(f"Drifts: {others} other flags in {turns} turns, {false} of them not borne out")
 
 
 def beam(args):
@@ -205,12 +226,13 @@ def beam(args):
                 counts[question["category"]] += 1
                 counts[question["category"], "found"] += bool(joined)
         counts["others"] += len(flagged) - len(explained)
+        counts["false"] += mistaken(args, [one for at, one in enumerate(conflicts) if at not in explained])
         counts["turns"] += sum(one["role"] == "user" for one in chat["messages"])
         for at, one in enumerate(conflicts if args.errors else ()):
             print(at in explained, one.announced, one.earlier.text[:300], ">>", one.later.text[:300])
     for name in ("contradiction_resolution", "knowledge_update"):
         print(f"BEAM, {name}: {share(counts[name, 'found'], counts[name])}")
-    print(f"BEAM: {counts['others']} other flags in {counts['turns']} turns")
+    print(f"BEAM: {counts['others']} other flags in {counts['turns']} turns, {counts['false']} not borne out")
 
 
 def main():

@@ -189,8 +189,10 @@ class _Planner:
     def _borrowed(self, turn: Turn, plan: Plan, want: Want) -> Plan:
         """A window and a digest that leave recall about what it wants."""
         log, left, start, digest, size = turn.log, turn.spare, plan.start, plan.digest, plan.memory
-        if (wanted := want.tokens) < 1.5 * max(self.shares.recall, left(start) - size) or not start:
-            return plan  # a little more is not worth the provider's cache
+        # A little more is not worth the provider's cache, unless the message is known to need it.
+        wanted, spare = want.tokens, left(start) - size
+        if wanted < (spare if want.explicit else 1.5 * max(self.shares.recall, spare)) or not start:
+            return plan
         later = [start, *(at for at in log.turn_starts[log.turn_of(start) + 1 : -1])]
         # The last exchange is lent only if it takes half of the room.
         if log.lean[turn.head] - log.lean[later[-1]] > turn.free // 2:

@@ -139,3 +139,16 @@ def test_a_reply_that_was_cut_off_is_marked_in_the_store_and_the_export(server, 
     assert [one.cut_off for one in conversation.entries] == [False, True]
     memory.study("c").export(tmp_path / "c.md")
     assert "Cut off" in (tmp_path / "c.md").read_text()
+
+
+@pytest.mark.parametrize("sentences", range(10, 50, 3))
+def test_what_the_model_chose_is_sent_however_long_the_last_answer_was(sentences):
+    reader = Reader("aunt")
+    conversation = Memory(budget=1500, background=False).conversation("c", model=reader)
+    dull = " ".join(
+        f"Then on day {n} we swept the yard and sorted the post, as we always did." for n in range(sentences)
+    )
+    conversation.extend(long_interview(f"{dull} And {FACT}.", turns=90))
+    conversation.extend([{"role": "user", "content": "Last words?"}, {"role": "assistant", "content": dull}])
+    conversation.follow_up(QUESTION)
+    assert any(FACT in one.text for one in conversation.last_report.recall)
