@@ -173,7 +173,7 @@ def _follow_up(trial, question, model, rules):
     condenser = "auto" if model and not rules else "rules"
     memory = Memory(budget=trial.budget, condenser=condenser, background=False)
     conversation = memory.conversation("guest", model=overheard, system=PERSONA)
-    conversation.extend(trial.messages)
+    conversation.extend({**one, "time": None} for one in trial.messages)  # so that replies outlast the day
     reply = conversation.follow_up(question)
     return prompts[-1], reply
 

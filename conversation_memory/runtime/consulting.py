@@ -66,7 +66,9 @@ def choose(engine: Engine, request: Request, pace: Pace | None, **asked: str) ->
     entries = range(log.first_entries[log.turn_starts[-1]])
     outcome, left_out = yield from read_for(pointer, log, entries, settings.embed, **asked)
     chosen = tuple(one.passage for one in best_first(outcome.results))
-    return replace(request, chosen=chosen, reading=reading_of([outcome], left_out))
+    if (reading := reading_of([outcome], left_out)).unread:  # the answer is only text, and cannot say so
+        logger.warning("%s", shortfall(reading))
+    return replace(request, chosen=chosen, reading=reading)
 
 
 def read_for(

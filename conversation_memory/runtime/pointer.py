@@ -181,11 +181,11 @@ class Pointer:
 
 
 def reading_of(outcomes: Sequence[Outcome[Any, Any]], left_out: Collection[int] = ()) -> Reading:
-    """The account of one conversation's reading. What went unread is also logged."""
+    """The account of one conversation's reading."""
     spent = [call for outcome in outcomes for call in outcome.spent]
     failed = {one.turn for outcome in outcomes for one in outcome.unread}
     error = next((outcome.error for outcome in outcomes if outcome.error), None)
-    reading = Reading(
+    return Reading(
         len(spent),
         sum(tokens for tokens, _ in spent),
         sum(tokens for _, tokens in spent),
@@ -193,9 +193,6 @@ def reading_of(outcomes: Sequence[Outcome[Any, Any]], left_out: Collection[int] 
         bool(left_out),
         cause_of(error) if error else None,
     )
-    if reading.unread:
-        log.warning("%s", shortfall(reading))
-    return reading
 
 
 def cause_of(error: Exception) -> str:

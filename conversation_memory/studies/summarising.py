@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from ..core.analysis import Passage
@@ -10,7 +11,7 @@ from ..core.inquiry import Bearing
 from ..core.pointing import Shown
 from ..recall import Embed
 from ..runtime.consulting import read_for
-from ..runtime.flow import Flow, Together
+from ..runtime.flow import Flow, Together, Wait
 from ..runtime.pointer import Outcome, Pointer, cause_of, reading_of
 from ..transcripts.exports import is_simulated
 from .findings import (
@@ -26,6 +27,7 @@ from .searching import Interview
 from .summary import Coverage, Summary
 
 _MERGING_ROUNDS = 4
+_INDEX_HITS = 5
 _LONGEST_QUESTION = 400  # characters; a longer one is not shown beside its answer
 
 
@@ -93,6 +95,8 @@ def _read(pointer: Pointer, opening: Flow[Interview], question: str, embed: Embe
     outcome, left_out = yield from read_for(pointer, log, own, embed, question=question)
     direct = {one.passage for part in outcome.results for one in part.direct if one.passage.entry in own}
     related = {one.passage for part in outcome.results for one in part.related if one.passage.entry in own}
+    if outcome.error:  # so that a model which cannot point still leaves something to read
+        related.update((yield Wait(partial(interview.passages_on, question, _INDEX_HITS, embed))))
     words = {one: len(log.text(one).split()) for entry in own for one in log.passages(entry)}
     missed = {one.passage for one in outcome.unread}
     missed.update(one for one in words if log.turn_of(log.owners[one.entry]) + 1 in left_out)

@@ -41,7 +41,7 @@ class Summary:
     nothing_in: list[str]  # read whole, and nothing in them answers the question
     uncited: list[str]  # they speak to the question, but no finding rests on them
     unread: dict[str, Reading]  # those that were not read whole
-    passages: list[Quotation] = field(repr=False)  # all that the model chose
+    passages: list[Quotation] = field(repr=False)  # all that were chosen
     read: Coverage
     held_back: list[str] = field(default_factory=list)  # left out, since they asked for deletion
     thrown_out: int = 0  # findings with no valid passage, or with a figure that their passages lack
@@ -78,7 +78,7 @@ class Summary:
         if not self.findings:
             yield "Normal", "No finding stood." if not self.complete else "Nothing answers the question."
         if self.passages and (passages or (not self.complete and not self.findings)):
-            yield "Heading2", "Passages that the model chose"
+            yield "Heading2", "Passages that may bear on the question"
             yield from _paragraphs(self.passages)
         yield "Heading2", "What was read"
         yield from (("Normal", line) for line in self._account())

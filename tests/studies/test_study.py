@@ -156,3 +156,9 @@ def test_someone_who_asked_for_deletion_is_left_out(memory, tmp_path):
     assert study.summary(QUESTION).held_back == ["ann"]
     study.ask(QUESTION), study.check("They renew."), study.export(tmp_path / "s.md")
     assert "I doubt" not in f"{reader.prompts}{(tmp_path / 's.md').read_text()}" and not study.search("doubt")
+
+
+def test_a_model_that_cannot_point_leaves_the_passages_that_match(memory):
+    summary = memory.study("s", model=lambda messages: "Everyone is happy.").summary("Is the contract good?")
+    assert not summary.complete and not summary.nothing_in and list(summary.unread) == list(SAID)
+    assert SAID["ann"] in summary.markdown() and "happy" not in summary.markdown()

@@ -9,7 +9,7 @@ import typer
 
 from ...errors import InputError
 from ..findings import print_finding
-from ..options import DEFAULT_BUDGET, BaseUrl, Budget, ModelName, optional_client
+from ..options import DEFAULT_BUDGET, BaseUrl, Budget, MaxTokens, ModelName, optional_client
 from ..output import counted
 from ..storage import DEFAULT_STORE, StoreUrl
 from ..studies import AtOnce, show_progress
@@ -43,6 +43,7 @@ def claim(
         bool, typer.Option("--no-model", help="Let rules decide, even if a model is set.")
     ] = False,
     budget: Budget = DEFAULT_BUDGET,
+    max_tokens: MaxTokens = None,
 ) -> None:
     """Check a claim or a quotation against what was said: with the model if one is set, or else by rules."""
     if not claim.strip():
@@ -50,7 +51,7 @@ def claim(
     if speaker is not None and with_interviewer:
         raise InputError("Give either --speaker or --with-interviewer, not both.")
     participant_only = speaker is None and not with_interviewer
-    if client := None if no_model else optional_client(base_url, model):
+    if client := None if no_model else optional_client(base_url, model, max_tokens=max_tokens):
         client.condenses = False
     options: dict[str, Any] = {"budget": budget, "concurrency": concurrency, "on_progress": show_progress}
     with interviews_of(target, store, interviewer, conversation, encoding, **options) as chosen:
