@@ -8,14 +8,11 @@ from typing import NamedTuple
 
 from ..text.lexicon import EN, table
 from ..text.tokens import Tokens
-from ..text.values import NUMBERS
+from ..text.values import NUMBERS, number_at
 from .vocabulary import term_of
 
 DATES = frozenset({"year", "month", "day", "weekday", "clock"})
 
-_SCALES = {"dozen": 12, "hundred": 100, "thousand": 1e3, "k": 1e3, "million": 1e6, "billion": 1e9}
-_SCALES_OF_MONEY = {"m": 1e6, "b": 1e9, "bn": 1e9, "grand": 1e3}
-_DECIMAL = re.compile(r"\d{0,18}\.?\d{1,18}", re.ASCII)
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?", re.ASCII)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _ORDINAL = ("st", "nd", "rd", "th")
@@ -131,7 +128,7 @@ def _date(said: Tokens, at: int) -> Figure | None:
 
 def _quantity(said: Tokens, terms: list[str], start: int) -> Figure | None:
     sign = said.keys[start] if said.keys[start] in table("currencies") else ""
-    number = _number(said, start + bool(sign), money=bool(sign))
+    number = number_at(said, start + bool(sign), money=bool(sign))
     if number is None:
         return None
     amount, at = number
@@ -158,34 +155,6 @@ def _quantity(said: Tokens, terms: list[str], start: int) -> Figure | None:
     else:
         figure = Figure("count", amount, start, at, _counted(said, terms, at))
     return _with_rate(said, terms, _with_bound(said, figure))
-
-
-def _number(said: Tokens, start: int, *, money: bool) -> tuple[float, int] | None:
-    """Its value, and where it stops."""
-    key, at = said.key(start), start + 1
-    if key == "twice":
-        return 2, at
-    if key == "a" and (said.key(at) in _SCALES or said.keys[at + 1 : at + 4] == ["and", "a", "half"]):
-        group = 1.0
-    elif key in NUMBERS or _DECIMAL.fullmatch(key):
-        group = NUMBERS[key] if key in NUMBERS else float(key)
-    else:
-        return None
-    total, scales = 0.0, _SCALES | _SCALES_OF_MONEY if money else _SCALES
-    while not said.pauses[at]:
-        key, before = said.keys[at], said.keys[at - 1]
-        if key in scales and group:
-            group *= scales[key]
-            if scales[key] > 100:
-                total, group = total + group, 0
-        elif key in NUMBERS and (
-            before in scales or before == "and" or (NUMBERS.get(before, 0) >= 20 and NUMBERS[key] < 10)
-        ):
-            group += NUMBERS[key]
-        elif not (key == "and" and before in ("hundred", "thousand") and said.key(at + 1) in NUMBERS):
-            break
-        at += 1
-    return total + group, at
 
 
 def _counted(said: Tokens, terms: list[str], at: int) -> str:

@@ -16,7 +16,7 @@ from .usage import tell_usage
 
 _PANELS = {
     "Try it": ("demo", "chat"),
-    "Interviews": ("interview", "ask", "search", "claim", "import", "convert", "export"),
+    "Interviews": ("interview", "status", "ask", "search", "claim", "import", "convert", "export"),
     "The store": ("list", "check", "redact", "erase"),
     "See and measure": ("inspect", "eval", "fade"),
     "Long-running": ("serve", "journal"),

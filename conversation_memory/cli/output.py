@@ -1,6 +1,7 @@
 """Terminal output. Conversation text is shown as text: never as markup or escape codes."""
 
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -17,6 +18,13 @@ def console(*, stderr: bool = False) -> "Console":
 
 def printable(text: str) -> str:
     return _CONTROL.sub("", text)
+
+
+def print_columns(rows: Sequence[Sequence[str]]) -> None:
+    """Not a Rich table, which would cut or fold an id that is there to be copied."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print(printable("  ".join(map(str.ljust, row, widths)).rstrip()))
 
 
 def counted(number: int, noun: str) -> str:

@@ -59,6 +59,11 @@ class Stored:
     redacted: bool
     wire: Wire = field(repr=False)
 
+    @property
+    def lost_words(self) -> bool:
+        """It was redacted, or it repeated a message that was."""
+        return self.redacted or bool(self.details.get("struck"))
+
 
 def draft_of(message: object, part: Part = "main", key: object = None) -> Draft:
     """A message with no time is dated now. One whose time is None stays undated."""

@@ -18,7 +18,7 @@ from ..runtime.flow import Flow, Model, Wait, arun, run
 from ..runtime.models import chat_client_of, condenser_for
 from ..runtime.pointer import Pace
 from ..runtime.request import MemorySource, Prepared, Request, chat_request, check_budget
-from ..store import erasure
+from ..store import redaction
 from ..store.marks import scope_of
 from ..store.records import Draft, Head, Kind, Part, Row, checked_id
 from ..store.transcripts import Edit, ended, missing, of_kind, rows_of, rows_under
@@ -231,7 +231,7 @@ class Flows:
         with self._transcripts.editing(self.name, self.kind, create=False) as edit:
             head = edit.head
             rows = rows_of(edit.connection, head)
-            erasure.redact(edit, rows, self._positions(head, rows, turn))
+            redaction.redact(edit, rows, self._positions(head, rows, turn))
         self.last_report = None
         self.repository.purge([head])
 
@@ -299,8 +299,8 @@ def said(text: object) -> str:
 
 
 def _require_same(head: Head, rows: Sequence[Row], drafts: Sequence[Draft]) -> None:
-    pairs = zip(rows, drafts, strict=False)
-    same = all(row.redacted or decode(head, row).message == draft.message for row, draft in pairs)
+    pairs = zip((decode(head, row) for row in rows), drafts, strict=False)
+    same = all(stored.lost_words or stored.message == draft.message for stored, draft in pairs)
     if len(rows) < len(drafts) or not same:
         raise InputError("That key was already used for another message, so this one was not stored.")
 

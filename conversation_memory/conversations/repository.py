@@ -99,9 +99,9 @@ class Repository:
             for h in self.store.transcripts.heads(metadata)
         ]
 
-    def erase(self, names: Iterable[str], *, withdrawn: bool = False) -> list[str]:
+    def erase(self, names: Iterable[str], *, withdrawn: bool = False, study: str | None = None) -> list[str]:
         """Returns the ids that there were."""
-        erased = erasure.erase(self.store.database, names, withdrawn=withdrawn)
+        erased = erasure.erase(self.store.database, names, withdrawn=withdrawn, study=study)
         self.purge(erased)
         return [head.id for head in erased]
 

@@ -12,7 +12,7 @@ from ..text.reasoning import without_reasoning
 from ..text.sentences import is_question, split_sentences
 from ..text.terms import content_terms, words
 from .guide import Question
-from .probes import COVERED, subject_of
+from .probes import COVERED, holds, subject_of
 from .progress import Place
 
 Ask = Callable[[list[dict[str, str]]], str]
@@ -71,10 +71,6 @@ def earlier_answer(question: Question, answers: Mapping[int, str], ask: Ask) -> 
     ]
     # A model that copies everything has found nothing.
     return Evidence(max(pointed, key=shared.__getitem__)) if 0 < len(pointed) <= 2 else None
-
-
-def holds(text: str, phrase: str) -> bool:
-    return bool(wanted := " ".join(words(phrase))) and f" {wanted} " in f" {' '.join(words(text))} "
 
 
 def _worth_showing(sentences: dict[Place, str], shared: dict[Place, int]) -> dict[Place, str]:

@@ -3,12 +3,14 @@
 import hashlib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-_IF = re.compile(
-    r"\W{0,2}if (?:(?P<yes>yes|so)|no|not)\s*(?:[,:;)\]–—-]|(?=\s(?:wh(?:at|o|en|ere|y|ich)|how|please)\b))",
-    re.I,
-)
+from ..errors import InputError
+from .language import Language, holds_any, words_of
+
+_CONDITION_ENDS = re.compile(r"[,:;)\]–—，、：；）،]|\s-")
+_OPENING_QUESTIONS = 3  # later, it is more likely consent to something else
+_LONGEST_CONDITION = 60  # characters
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Guide:
     consent: str = ""
     information: tuple[str, ...] = ()
     definitions: tuple[tuple[str, str], ...] = ()
+    language: Language = field(default_factory=Language)
 
 
 def persona_described(description: str) -> Persona:
@@ -62,17 +65,46 @@ def with_max_probes(guide: Guide, most: int) -> Guide:
     return replace(guide, questions=tuple(replace(each, max_probes=most) for each in guide.questions))
 
 
-def condition_in(text: str) -> bool | None:
-    """True for a question that opens with "If yes" or "If so", False for "If no" or "If not"."""
-    return bool(found["yes"]) if (found := _IF.match(text)) else None
+def condition_in(text: str, language: Language) -> bool | None:
+    """True for a question that opens with "If yes" or its like, and False for "If no".
+
+    A pause or a question word must follow, or "If no one came" would be a condition too.
+    """
+    opening = words_of(_CONDITION_ENDS.split(text[:_LONGEST_CONDITION], maxsplit=1)[0])
+    for key in ("if_yes", "if_no"):
+        for phrase in language.hears(key):
+            rest = opening[len(phrase) :]
+            follows = not rest or holds_any(rest[:1], language.hears("asking") | language.hears("polite"))
+            if opening[: len(phrase)] == phrase and follows:
+                return key == "if_yes"
+    return None
 
 
-def linked(questions: Iterable[Question]) -> tuple[Question, ...]:
+def asks_consent(text: str, language: Language) -> bool:
+    return holds_any(words_of(text), language.hears("asks_consent"))
+
+
+def completed(guide: Guide) -> Guide:
+    """With its conditions linked. A question that asks for consent never stays one that a no would pass."""
+    questions, language = guide.questions, guide.language
+    for at, question in enumerate(() if guide.consent else questions[:_OPENING_QUESTIONS]):
+        if asks_consent(question.text, language):
+            if at:
+                raise InputError(
+                    f'question {at + 1} asks for consent, but a "no" to it would not end the interview. Put '
+                    'it above the questions after "Consent:", or in TOML give it as consent = "...".'
+                )
+            guide, questions = replace(guide, consent=question.text), questions[1:]
+            break
+    return replace(guide, questions=_linked(questions, language))
+
+
+def _linked(questions: Iterable[Question], language: Language) -> tuple[Question, ...]:
     """A conditional question that names no other depends on the last one before it that has no condition."""
     done: list[Question] = []
     last = ""
     for question in questions:
-        when = condition_in(question.text) if question.when is None else question.when
+        when = condition_in(question.text, language) if question.when is None else question.when
         after = "" if when is None else question.after or last
         repeat = (
             sum((each.topic, each.text) == (question.topic, question.text) for each in done) if after else 0

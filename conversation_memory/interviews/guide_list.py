@@ -3,14 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from .guide import Guide, Question, linked
+from ..text.sentences import is_question
+from .guide import Guide, Question
+from .guide_head import ENDS, MARKER, head_of
+from .language import speakers_of
 
-_MARKER = re.compile(r"(?:[-*+•◦–]|(?P<letter>\(?[a-z][.)])|(?:Q ?|\()?\d{1,3}(?:\.\d{1,2})?[.):])\s+|Q: ")
-_PROBE = re.compile(r"(?:probes?|prompts?|follow[- ]?ups?) ?: ?", re.IGNORECASE)
+_LABEL = re.compile(r"([^:：]{1,30})[:：] ?")
 _HEADING = re.compile(r"#{1,6}\s*(.*)|\*\*([^*?]+)\*\*:?")
-_ENDS = ("?", ".", "!", "？", "。", "؟", ")", '"', "”", "…")
-_OPEN = re.compile(r"(?:wh(?:at|o|en|ere|y|ich)|how|tell|describe|walk)\b", re.IGNORECASE)
-_FIELD = re.compile(r"\**(consent|information)\**:\** (.+)", re.IGNORECASE)
 
 
 @dataclass
@@ -29,20 +28,11 @@ class _Item:
 
 
 def guide_from_list(text: str) -> Guide:
-    items, consent, information = list[_Item](), "", list[str]()
-    for item in _items(text):
-        field = _FIELD.fullmatch(item.text)
-        # Only above the questions, since further down "Consent:" may be what one of them is about.
-        above = field and not any(each.text.endswith("?") for each in items)
-        if field and above and field[1].lower() == "consent" and not consent and not _OPEN.match(field[2]):
-            consent = field[2]
-        elif field and above and field[1].lower() == "information" and not item.text.endswith("?"):
-            information.append(field[2])
-        else:
-            items.append(item)
+    head = head_of(text)
+    items = _items(head.rest)
     marked = [each.marked for each in items if not each.heading]
     is_list = sum(marked) * 2 > len(marked)
-    first_sentence = next((i for i, each in enumerate(items) if each.marked or each.text.endswith(_ENDS)), 0)
+    first_sentence = next((i for i, each in enumerate(items) if each.marked or each.text.endswith(ENDS)), 0)
     found: list[tuple[_Item, str, list[str]]] = []
     topic = ""
     for position, item in enumerate(items):
@@ -50,18 +40,20 @@ def guide_from_list(text: str) -> Guide:
         if follows and (item.probe or item.indent > found[-1][0].indent + 1):
             found[-1][2].append(item.text)
         elif item.heading or (not item.marked and _is_title(item.text, is_list or position < first_sentence)):
-            item.heading, topic = True, item.text.rstrip(":")
+            item.heading, topic = True, item.text.rstrip(":： ")
         else:
             found.append((item, topic, []))
-    questions = linked(Question(item.text, topic, tuple(probes)) for item, topic, probes in found)
-    return Guide(questions, consent=consent, information=tuple(information))
+    questions = tuple(Question(item.text, topic, tuple(probes)) for item, topic, probes in found)
+    return Guide(questions, consent=head.consent, information=tuple(head.information), language=head.language)
 
 
 def _is_title(text: str, stands_out: bool) -> bool:
     """As against a prompt that someone typed without its question mark."""
     if re.match(r"(?:wh(?:at|o|en|ere|y|ich)|how|tell|describe|walk|do|did|have|can|is|are)\b", text, re.I):
         return False
-    return text.endswith(":") or (stands_out and not text.endswith(("?", ".", "？", "。")))
+    return text.endswith((":", "：")) or (
+        stands_out and not (is_question(text) or text.endswith((".", "。")))
+    )
 
 
 def _items(text: str) -> list[_Item]:
@@ -76,9 +68,10 @@ def _items(text: str) -> list[_Item]:
             items.append(_Item([heading[1] or heading[2] or ""], indent, False, heading=True))
             open_item = False
         else:
-            marker = _MARKER.match(line)
+            marker = MARKER.match(line)
             line = line[marker.end() :] if marker else line
-            probe = _PROBE.match(line)
+            label = _LABEL.match(line)
+            probe = label if label and speakers_of("probe_label", label[1]) else None
             if open_item and not marker and not probe and _continues(items[-1], line, indent):
                 items[-1].lines.append(line)
                 continue
@@ -97,7 +90,7 @@ def _is_numbered(text: str) -> bool:
 
 def _continues(item: _Item, line: str, indent: int) -> bool:
     """Whether the line is the rest of a hard-wrapped question."""
-    if item.lines[-1].endswith((*_ENDS, ":")):
+    if item.lines[-1].endswith((*ENDS, ":")):
         return item.marked and indent > item.indent
     runs_on = line[0].islower() and item.lines[0][:1].isupper() and len(item.lines[-1]) > 20
     return runs_on or (item.marked and indent > item.indent)

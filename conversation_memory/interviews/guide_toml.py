@@ -4,7 +4,8 @@ import tomllib
 from typing import Any
 
 from ..errors import InputError
-from .guide import Guide, Persona, Question, condition_in, linked, persona_described
+from .guide import Guide, Persona, Question, condition_in, persona_described
+from .language import Language, language_named
 
 
 def guide_from_toml(text: str) -> Guide:
@@ -13,12 +14,13 @@ def guide_from_toml(text: str) -> Guide:
     except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
         raise InputError(f"its TOML is not valid: {error}.") from None
     title, consent = top.text("title"), top.text("consent")
+    language = language_named(top.text("language") or "en", top.values("phrases"))
     named: dict[str, Question] = {}
     most = top.count("max_probes", 1)
-    questions = _questions(top, "", most, named)
+    questions = _questions(top, "", most, named, language)
     for topic in top.tables("topics", "topic"):
         name = topic.text("name", "title")
-        found = _questions(topic, name, topic.count("max_probes", most), named)
+        found = _questions(topic, name, topic.count("max_probes", most), named, language)
         topic.finish()
         if not found:
             raise InputError(f'{topic.where} has no "questions".')
@@ -32,7 +34,8 @@ def guide_from_toml(text: str) -> Guide:
     if asked and asked[0].when is not None and not asked[0].after:
         raise InputError('the first question has "when", but no question before it.')
     guide = Guide(
-        questions=linked(asked),
+        questions=tuple(asked),
+        language=language,
         title=title,
         consent=consent,
         information=tuple(top.texts("information")),
@@ -49,7 +52,9 @@ def guide_from_toml(text: str) -> Guide:
     return guide
 
 
-def _questions(table: "_Table", topic: str, most: int, named: dict[str, Question]) -> list[Question]:
+def _questions(
+    table: "_Table", topic: str, most: int, named: dict[str, Question], language: Language
+) -> list[Question]:
     """`named` gains those that have an id."""
     probes, questions = tuple(table.texts("probes")), []
     for entry in table.entries("questions", "question"):
@@ -59,7 +64,7 @@ def _questions(table: "_Table", topic: str, most: int, named: dict[str, Question
         entry.finish()
         if not text:
             raise InputError(f'{entry.where} has no "text".')
-        if when not in ("yes", "no") and (when or (after and condition_in(text) is None)):
+        if when not in ("yes", "no") and (when or (after and condition_in(text, language) is None)):
             raise InputError(f'in {entry.where}, "when" must be "yes" or "no".')
         if after and after not in named:
             raise InputError(f'in {entry.where}, "after" must be the id of an earlier question.')
@@ -117,8 +122,11 @@ class _Table:
             for number, each in enumerate(values, 1)
         ]
 
+    def values(self, name: str) -> dict[str, Any]:
+        return dict(self._take((name,), dict, f"a table, headed [{name}]", {}))
+
     def pairs(self, name: str) -> tuple[tuple[str, str], ...]:
-        values = self._take((name,), dict, f"a table of strings, headed [{name}]", {})
+        values = self.values(name)
         table = _Table(values, f"[{name}]")
         return tuple((key, table.text(key)) for key in values)
 

@@ -1,106 +1,102 @@
-"""What a participant wants, read from their words by rules, so that it needs no model. Pure; English.
+"""What a reply wants, as far as its language's short lists of phrases tell. Pure.
 
-A request is a whole clause addressed to the interviewer: "please delete my answers", and never "we delete
-the data" or "they write, delete my data". Wording that could also be an answer ("I have to go") counts only
-in a short reply or at its end. The wordings are in intents.toml.
+These alone decide consent and confirmations, and they stand in when there is no model. A phrase counts only
+where nothing but politeness stands beside it: "please delete my data", and never "we delete my data weekly".
 """
 
 import re
-import tomllib
-from functools import cache
-from importlib.resources import files
-from itertools import pairwise
 from typing import Literal
 
-from ..text.sentences import is_question
-from .clauses import LONGEST_CLAUSE, own_clauses, plain, sentences_of
+from ..text.sentences import is_question, sentences_of
+from .language import Language, holds_any, words_of
 
 Intent = Literal["answer", "delete", "stop", "skip", "repeat", "explain", "enquire"]
+Choice = Literal["delete", "stop", "continue"]
 
-_SHORT = 25  # words
-_OF_THE_STUDY = re.compile(
-    r"\b(my (answers?|responses?|replies|name|identity)|th(is|e) (interview|study|survey)|this research|"
-    r"anonym\w+|confidential|(being|be) (recorded|quoted|identified)|(see|sees|read|reads) (this|my data)|"
-    r"what i (say|tell you|write)|(more|many) questions)\b"
-)
+_BREAK = re.compile(r"[,;:.!?…\n–—，、；：。！？،؛؟]+|\s-+\s")
+_LONGEST = 40  # words; no request is longer
+_SHORTEST_CLAUSE = 3  # words; beside other clauses, a bare "stop" is more likely part of an answer
 
 
-def intent_of(reply: str) -> Intent:
+def intent_of(reply: str, language: Language) -> Intent:
     """The weightiest thing that the reply asks for."""
-    said = own_clauses(reply)
-    own = [clause for sentence in said for clause in sentence]
-    size = len(reply.split())
-    brief = own if size <= _SHORT else [clause for sentence in said[-1:] for clause in sentence[-2:]]
-    # "And" also joins the things to delete: "remove my name and my answers".
-    pairs = [a + b for sentence in said for a, b in pairwise(sentence) if b.startswith(("my ", "all my "))]
-    meant = [clause for clause in own if not _any("filler", [clause])]
-    stops = _any("stop", own) or _any("stop_if_brief", brief)
-    if size <= _SHORT and _any("stop_if_alone", own):
-        stops |= all(_any("stop_if_alone", [each]) or _any("delete_if_stopping", [each]) for each in meant)
-    if (
-        _any("delete", own + pairs)
-        or _any("delete_if_brief", brief)
-        or (stops and _any("delete_if_stopping", brief))
-    ):
+    clauses = [each for each in _BREAK.split(reply) if len(words_of(each)) >= _SHORTEST_CLAUSE]
+    if any(_consists(each, language, "delete", "stop") for each in (reply, *clauses)):
         return "delete"
-    if meant in (["delete "], ["erase "]):
-        return "delete"
-    if stops:
+    if any(_consists(each, language, "stop") for each in (reply, *clauses)):
         return "stop"
-    if size > _SHORT:
-        return "answer"
-    # These must open the reply, since after an answer they are figures of speech.
-    if _any("skip", meant[:1]) and all(_any("skip", [each]) or len(each.split()) > 2 for each in meant):
+    if _consists(reply, language, "skip"):
         return "skip"
-    if _any("explain", meant[:1]) or (_any("explain", meant) and is_question(reply.strip())):
-        return "explain"
-    if _asks_again(meant) or (not meant and re.fullmatch(r"(sorry|excuse me)?\W*\?", reply.lower())):
+    if _consists(reply, language, "repeat"):
         return "repeat"
-    return "enquire" if enquiry_in(reply) else "answer"
+    said = words_of(reply)
+    asks = len(said) <= _LONGEST and all(map(is_question, sentences_of(reply)))
+    if _consists(reply, language, "explain") or (asks and holds_any(said, language.hears("explain"))):
+        return "explain"
+    return "enquire" if asks and holds_any(said, language.hears("asking")) else "answer"
 
 
-def _asks_again(clauses: list[str]) -> bool:
-    """A bare "what" or "repeat" must be all that is said."""
-    return _any("repeat", clauses[-1:]) and (len(clauses[-1].split()) > 1 or _any("repeat", clauses[:1]))
+def agreement(reply: str, language: Language) -> bool | None:
+    """True for a yes with no condition or question attached, False for a refusal, otherwise None."""
+    if _asks(reply):
+        return None
+    if _consists(reply, language, "yes", "agree") or _consists(reply, language, "agree"):
+        return True
+    opening = _opening(reply, language)
+    refuses = _consists(opening, language, "no", "refuse") or _consists(opening, language, "refuse")
+    return False if refuses else None
 
 
-def enquiry_in(reply: str) -> str | None:
-    """A question for the interviewer: one that is about the study, or is all that the reply holds."""
-    sentences = [each for each in sentences_of(reply) if not _any("filler", [plain(each)])]
-    for sentence in sentences[-3:]:
-        last = [clause for clauses in own_clauses(sentence) for clause in clauses][-1:]
-        about_study = bool(_OF_THE_STUDY.search(plain(sentence)))
-        # People leave out the question mark when they type.
-        asks = is_question(sentence) or (about_study and sentence[-1].isalnum())
-        whole = [plain(sentence)[:LONGEST_CLAUSE]]
-        if about_study and _any("wondering", whole):
-            return sentence
-        direct = _any("interrogative", whole + (last if about_study else [])) and not _any(
-            "rhetorical", whole
-        )
-        if asks and direct and (about_study or all(map(is_question, sentences))):
-            return sentence
+def choice_in(reply: str, offered: Choice, language: Language) -> Choice | None:
+    """The reply to an offer to stop or to delete. "No" to deleting leaves open whether to stop."""
+    if _asks(reply):
+        return None
+    if _consists(reply, language, "delete", "yes", "stop"):
+        return "delete"
+    if _consists(reply, language, "yes"):
+        return offered
+    # Only after a comma is a "no" an answer to the offer, and not part of "no stop".
+    rest = reply
+    if _consists(opening := _opening(reply, language), language, "no"):
+        rest = reply.partition(opening)[2]
+        if offered == "stop" and not words_of(rest):
+            return "continue"
+    if _consists(rest, language, "stop", "keep", "yes") or _consists(rest, language, "keep"):
+        return "stop"
+    return "continue" if _consists(rest, language, "go_on", "yes") else None
+
+
+def polarity(answer: str, language: Language) -> bool | None:
+    """Whether an answer opens with a plain yes or a plain no. None if it is neither, or is qualified."""
+    opening, said = _opening(answer, language), words_of(answer)
+    if holds_any(said, language.hears("but")):
+        return None
+    for key, other in (("yes", "no"), ("no", "yes")):
+        if _consists(opening, language, key):
+            taken_back = any(_consists(each, language, other) for each in _BREAK.split(answer))
+            return None if taken_back else key == "yes"
     return None
 
 
-def asks_to_delete(reply: str) -> bool:
-    """Once stopping is in question, "delete it" is plain enough."""
-    clauses = [clause for sentence in own_clauses(reply) for clause in sentence]
-    return any(_any(name, clauses) for name in ("delete", "delete_if_brief", "delete_if_stopping"))
+def _asks(reply: str) -> bool:
+    return any(mark in reply for mark in "?？؟")
 
 
-def _any(request: str, clauses: list[str]) -> bool:
-    pattern = _patterns()[request]
-    return any(len(each) <= LONGEST_CLAUSE and pattern.fullmatch(each) for each in clauses)
+def _opening(reply: str, language: Language) -> str:
+    """The first clause that is more than politeness."""
+    clauses = (each for each in _BREAK.split(reply) if words_of(each))
+    return next((each for each in clauses if not _consists(each, language, "polite")), "")
 
 
-@cache
-def _patterns() -> dict[str, re.Pattern[str]]:
-    rules = tomllib.loads((files(__package__) / "intents.toml").read_text("utf-8"))
-    patterns = {}
-    for name, wordings in rules["requests"].items():
-        text = f"({{filler}})*({'|'.join(wordings)})({{tail}})*"
-        while "{" in text:
-            text = text.format_map(rules["parts"])
-        patterns[name] = re.compile(text)
-    return patterns
+def _consists(text: str, language: Language, key: str, *beside: str) -> bool:
+    """Whether it is a phrase of the list `key`, with nothing else but politeness and phrases of `beside`."""
+    said, wanted = words_of(text), language.hears(key)
+    if len(said) > _LONGEST:
+        return False
+    allowed = [wanted, *map(language.hears, ("polite", *beside))]
+    reached = {0: False}  # how far phrases reach from the start, and whether a wanted one is among them
+    for start in range(len(said)):
+        for end in range(start + 1, len(said) + 1) if start in reached else ():
+            if any(said[start:end] in phrases for phrases in allowed):
+                reached[end] = reached.get(end, False) or reached[start] or said[start:end] in wanted
+    return reached.get(len(said), False)

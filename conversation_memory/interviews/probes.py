@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ..text.reasoning import without_reasoning
-from ..text.sentences import is_question
+from ..text.sentences import is_question, sentences_of
 from ..text.terms import content_terms, words
-from .clauses import sentences_of
+from ..text.values import numbers_in
 
 _LONGEST_PROBE = 400
 _SAME = 0.75  # the share of two questions' terms that makes them one question
@@ -29,13 +29,7 @@ _INVITES = re.compile(
     r"give (?:me|us) an example|help me understand|i(?:'d| would) (?:like|love) to (?:hear|know))\b.*\.$",
     re.I,
 )
-_NUMBERS = dict(enumerate(words("zero one two three four five six seven eight nine ten eleven twelve")))
-_NUMBERS |= dict(enumerate(words("thirteen fourteen fifteen sixteen seventeen eighteen nineteen"), 13))
-_NUMBERS |= dict(
-    zip(range(20, 100, 10), words("twenty thirty forty fifty sixty seventy eighty ninety"), strict=True)
-)
-_VALUES = {word: value for value, word in _NUMBERS.items()} | {"dozen": 12}
-_SCALES = {"hundred": 100, "thousand": 1000, "k": 1000, "million": 10**6, "billion": 10**9}
+_QUOTATION = re.compile(r'[“„«「"]([^“”„«»「」"]{1,400})[”“»」"]')
 # Words that ask, and say nothing of what is asked about.
 _ASKING = frozenset(
     content_terms("tell describe explain please little bit talk walk say said mention earlier")
@@ -67,43 +61,31 @@ def repeats(question: str, others: Iterable[str]) -> bool:
 
 def usable_explanation(reply: str, question: str) -> str | None:
     """The reply's first sentence, unless it asks, brings a figure of its own or speaks for the study."""
-    first = next((_LABEL.sub("", each).strip("*_ ") for each in sentences_of(reply)), "")
+    first = next((_LABEL.sub("", each).strip("*_ ") for each in sentences_of(without_reasoning(reply))), "")
     whole = first.rstrip('"”').endswith((".", "。")) and len(first) <= _LONGEST_PROBE
     foreign = _FOREIGN.search(first) or _PROMISE.search(first) or _new_figures(first, [question])
     return first if whole and not foreign and words(first) != words(question) else None
 
 
 def _misquotes(probe: str, answers: Sequence[str]) -> bool:
-    """A figure that was never given, or a "you said" whose words mostly were not."""
-    if _new_figures(probe, answers):
+    """A figure or a quotation that was never given, or a "you said" whose words mostly were not."""
+    quotations = _QUOTATION.findall(probe)
+    if _new_figures(probe, answers) or not all(any(holds(a, each) for a in answers) for each in quotations):
         return True
     said = {term for answer in answers for term in content_terms(answer)}
     claims = [subject_of(claim.split(". ")[0]) for claim in _ATTRIBUTION.findall(probe)]
-    claims = [{term for term in claim if not _figures(term)} for claim in claims]
+    claims = [{term for term in claim if not numbers_in(term)} for claim in claims]
     return any(len(claim & said) < COVERED * len(claim) for claim in claims)
 
 
-def _new_figures(text: str, said: Sequence[str]) -> set[str]:
+def _new_figures(text: str, said: Sequence[str]) -> set[float]:
     # "One" is more often a pronoun than a figure.
-    return _figures(re.sub(r"(?i)(?<![\w-])one\b", "", text)).difference(*map(_figures, said))
+    pronoun = {1.0} if "1" not in text else set()
+    return numbers_in(text).difference(pronoun, *map(numbers_in, said))
 
 
-def _figures(text: str) -> set[str]:
-    """Its numbers, whether in digits or in words: "twenty-five thousand", "25k" and "25,000" are one."""
-    found: list[float] = []
-    previous = ""
-    for word in words(text):
-        digits = re.fullmatch(r"\d{1,15}(?:\.\d{1,9})?", word.replace(",", ""))
-        if word in _SCALES and previous:
-            found[-1] *= _SCALES[word]
-        elif word in _VALUES and (previous in _SCALES or (_VALUES.get(previous, 0) >= 20 > _VALUES[word])):
-            found[-1] += _VALUES[word]
-        elif digits or word in _VALUES or (word in _SCALES and word != "k"):
-            found.append(float(digits[0]) if digits else _VALUES.get(word, _SCALES.get(word, 0)))
-        else:
-            word = ""
-        previous = word
-    return {f"{each:.12g}" for each in found}
+def holds(text: str, phrase: str) -> bool:
+    return bool(wanted := " ".join(words(phrase))) and f" {wanted} " in f" {' '.join(words(text))} "
 
 
 def subject_of(text: str) -> set[str]:

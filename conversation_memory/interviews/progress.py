@@ -12,7 +12,10 @@ from .guide import Guide
 
 Said = Sequence[Mapping[str, Any]]  # a transcript, in which the interviewer is `user`
 Place = tuple[int, int, int]  # a message's index, and a start and an end in its text
-Outcome = Literal["asked", "acknowledged", "already answered", "not applicable", "skipped", "not reached"]
+Request = Literal["stop", "delete"]
+Outcome = Literal[
+    "asked", "unanswered", "acknowledged", "already answered", "not applicable", "skipped", "not reached"
+]
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,10 @@ class Progress:
     open: tuple[int, int] | None = None  # the message with the latest question, and where that starts in it
     consent: int | None = None
     asides: tuple[int, ...] = ()  # replies that were requests, and no answers
-    confirming: Literal["stop", "delete"] | None = None
+    plain: dict[str, bool] = field(default_factory=dict)  # the yes or no that something depends on
+    confirming: Request | None = None
+    late: Request | None = None  # heard after the interview had gone on, and not yet put to them
+    slow: bool = False  # the model last took too long, so it is not waited for
     stopped: bool = False
 
     @classmethod
@@ -70,6 +76,7 @@ class Progress:
     def coverage(self, guide: Guide, said: Said) -> list[Coverage]:
         outcomes: dict[str, Outcome] = dict.fromkeys(self.asked, "asked")
         outcomes.update(dict.fromkeys(self.evidence, "acknowledged"))
+        outcomes.update(dict.fromkeys(self._unanswered(said), "unanswered"))
         outcomes.update(dict.fromkeys(self.skipped, "already answered"))
         outcomes.update(dict.fromkeys(self.unmet, "not applicable"))
         outcomes.update(dict.fromkeys(self.passed, "skipped"))
@@ -80,6 +87,13 @@ class Progress:
                 quote, turn = quote_at(said, place), sum(each["role"] == "user" for each in said[: place[0]])
             found.append(Coverage(question.text, outcomes.get(question.key, "not reached"), quote, turn))
         return found
+
+    def _unanswered(self, said: Said) -> list[str]:
+        """Those that got only a request, and the open one if it has got nothing else yet."""
+        found = [key for key, at in self.replies.items() if at in self.asides]
+        since = self.open[0] if self.open else len(said) - 1
+        waiting = not self.probes and not any(at >= since for at in self.answers(said))
+        return found + list(self.asked[-1:] if waiting else ())
 
 
 _STORED = TypeAdapter(Progress)

@@ -51,7 +51,7 @@ def simulate(
             conversation.reply(key=f"answer {len(said)}")
             on_progress(progress)
             continue
-        question, progress = questioner.next_question(said, progress)
+        question, progress, _ = questioner.next_question(said, progress)
         changes = {"progress": progress.as_json()}
         if question is None:
             conversation.update_metadata(changes)

@@ -9,9 +9,11 @@ from ..conversations.repository import Repository
 from ..errors import InputError
 from ..formats.chat import CHAT
 from ..store.records import Draft, checked_id
+from ..store.redaction import without
 from ..store.transcripts import rows_of
 from ..store.withdrawals import was_withdrawn
 from ..transcripts import Transcript
+from .copies import redacted_in
 
 
 class WithdrawnError(InputError):
@@ -47,14 +49,15 @@ def store_transcript(
             raise InputError(f"The store already has a different conversation {id!r}. Give another --id.")
         if system:
             edit.set_system("\n\n".join(system))
-        edit.append(drafts + later)
+        gone = set() if withdrawn_too else redacted_in(edit.connection, drafts + later)
+        edit.append(without(edit.head, drafts + later, gone))
         edit.update_metadata({"simulated": transcript.simulated or None, **metadata})
     return True
 
 
 def _is_same(stored: list[Stored], drafts: list[Draft]) -> bool:
     return len(stored) == len(drafts) and all(
-        old.redacted or _words(old.message) == _words(new.message)
+        old.lost_words or _words(old.message) == _words(new.message)
         for old, new in zip(stored, drafts, strict=True)
     )
 

@@ -6,12 +6,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
+from difflib import SequenceMatcher
 from pathlib import Path
+
+from sqlalchemy import Connection
 
 from ..conversations.entries import decode
 from ..errors import InputError
-from ..store.records import Draft
-from ..store.transcripts import Edit, rows_of
+from ..store.records import Draft, Head
+from ..store.transcripts import Edit, rows_of, with_redactions
 from ..text.terms import words
 from ..transcripts import read_text
 from .diary import page_of
@@ -33,6 +36,7 @@ class Imported:
     added: int
     already_there: int
     skipped: dict[str, str]  # why, by the file's path
+    redacted: int = 0  # left out, since they stand where an entry was redacted
 
 
 def read_tree(path: Path) -> tuple[list[Item], dict[str, str]]:
@@ -67,13 +71,15 @@ def read_tree(path: Path) -> tuple[list[Item], dict[str, str]]:
     return items, skipped
 
 
-def store_items(edit: Edit, items: list[Item]) -> tuple[int, int]:
-    """Append what the journal does not hold yet. Returns how many were new, and how many were not."""
-    head, zone = edit.head, settings_of(edit.head).zone
-    pages = [page_of(decode(head, row), zone) for row in rows_of(edit.connection, head) if not row.redacted]
-    held = [
-        Item(p.entry.text, p.entry.time, p.entry.role, None, p.stored.details.get("category")) for p in pages
-    ]
+def store_items(edit: Edit, items: list[Item]) -> tuple[int, int, int]:
+    """Append what the journal does not hold yet. Returns how many were new, were not, and were redacted."""
+    zone, offered = settings_of(edit.head).zone, len(items)
+    held = [item for item, _ in _held(edit.connection, edit.head, zone)]
+    for head in with_redactions(edit.connection, "journal"):
+        theirs = _held(edit.connection, head, zone)
+        kept = {_identity(item, zone) for item, lost in theirs if not lost}
+        if head.uid == edit.head.uid or any(_identity(item, zone) in kept for item in items):
+            items = _unredacted(items, theirs, zone)
     # Counted, because the same words may be said twice on one day.
     known = Counter(_identity(item, zone) for item in held)
     new, originals = [], [item for item in items if not item.cited]
@@ -86,7 +92,52 @@ def store_items(edit: Edit, items: list[Item]) -> tuple[int, int]:
     new += _unsourced([item for item in items if item.cited], [*held, *new], zone)
     new.sort(key=lambda item: _day(item, zone) or date.min)
     edit.append([_draft(item, zone) for item in new])
-    return len(new), there
+    return len(new), there, offered - len(items)
+
+
+def _held(connection: Connection, head: Head, zone: tzinfo) -> list[tuple[Item, bool]]:
+    """A journal's entries, each with whether it lost words to a redaction."""
+    held = []
+    for page in (page_of(decode(head, row), zone) for row in rows_of(connection, head)):
+        entry, stored = page.entry, page.stored
+        category = stored.details.get("category") or (DEFAULT_CATEGORY if stored.part == "sticky" else None)
+        held.append((Item(entry.text, entry.time, entry.role, None, category), stored.lost_words))
+    return held
+
+
+def _unredacted(items: list[Item], held: list[tuple[Item, bool]], zone: tzinfo) -> list[Item]:
+    """Without those that stand where an entry was redacted: at its time, and in its place among its like."""
+    slots: defaultdict[object, list[str | None]] = defaultdict(list)
+    for item, lost in held:
+        slots[_slot(item, zone)].append(None if lost else _text(item))
+    offered: defaultdict[object, list[int]] = defaultdict(list)
+    for at, item in enumerate(items):
+        if not item.cited:
+            offered[_slot(item, zone)].append(at)
+    known, gone = {_text(item) for item, _ in held}, set[int]()
+    for slot, places in offered.items():
+        if None in slots[slot]:
+            texts: list[str | None] = [_text(items[at]) for at in places]
+            for _, start, stop, first, last in SequenceMatcher(None, slots[slot], texts, False).get_opcodes():
+                if None in slots[slot][start:stop]:
+                    gone.update(
+                        at for at in places[first:last][: stop - start] if _text(items[at]) not in known
+                    )
+    # A line of MEMORY.md has only its day. If its entry is nowhere, it may be a redacted one's.
+    days = {(_ordinal(item, zone), item.role) for item, lost in held if lost}
+    sources = [item for at, item in enumerate(items) if not item.cited and at not in gone]
+    cited = [item for item in items if item.cited and (_ordinal(item, zone), item.role) in days]
+    orphans = set(_unsourced(cited, [*sources, *(item for item, _ in held)], zone))
+    return [item for at, item in enumerate(items) if at not in gone and item not in orphans]
+
+
+def _slot(item: Item, zone: tzinfo) -> object:
+    """All that a redaction keeps of an entry."""
+    return ("sticky", _day(item, zone)) if item.category else _identity(item, zone)[:2]
+
+
+def _text(item: Item) -> str:
+    return " ".join(unicodedata.normalize("NFC", saved(item.text)).split())
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -124,7 +175,7 @@ def _unsourced(cited: list[Item], sources: Iterable[Item], zone: tzinfo) -> Iter
 def _identity(item: Item, zone: tzinfo) -> tuple[object, ...]:
     when = parse_time(item.time) if item.time and not item.category else None
     at = local(when, zone).timestamp() if isinstance(when, datetime) else when
-    return at, item.role, item.category, " ".join(unicodedata.normalize("NFC", saved(item.text)).split())
+    return at, item.role, item.category, _text(item)
 
 
 def _day(item: Item, zone: tzinfo) -> date | None:

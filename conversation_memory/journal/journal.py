@@ -273,7 +273,8 @@ class Journal:
         """Read an exported tree, a folder of daily files or a MEMORY.md. What is already here is left out."""
         items, skipped = read_tree(Path(path))
         with self._transcripts.editing(self.id, "journal") as edit:
-            return Imported(*store_items(edit, items), skipped)
+            added, there, redacted = store_items(edit, items)
+        return Imported(added, there, skipped, redacted)
 
     def redact(self, entry: int) -> None:
         """Remove one entry's words, and all that was derived from them."""

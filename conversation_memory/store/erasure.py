@@ -1,7 +1,7 @@
-"""Removes words for good: a whole conversation, or some of its messages."""
+"""Removes words for good: whole conversations, and the traces that deleted rows leave in a file."""
 
 import logging
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
@@ -13,8 +13,7 @@ from ..formats.chat import CHAT
 from . import participants, schema, withdrawals
 from .chain import Chain, mac
 from .database import Database
-from .marks import delete_sources, parse_judgement, sources_in, text_hash, written
-from .records import REDACTED, Head, Row, encoded
+from .records import Head, Row, is_id
 from .transcripts import Edit, head_of, rows_of
 
 log = logging.getLogger("conversation_memory")
@@ -25,21 +24,25 @@ _SAVE_ROW = schema.messages.update().where(
 _UNSCRUBBED = schema.settings.c.name.startswith("unscrubbed ")
 
 
-def erase(database: Database, names: Iterable[str], *, withdrawn: bool = False) -> list[Head]:
+def erase(
+    database: Database, names: Iterable[str], *, withdrawn: bool = False, study: str | None = None
+) -> list[Head]:
     """Delete these conversations and their participants' names. Follow it with `scrub`.
 
-    Returns the conversations that there were.
+    With `study`, all its participants are forgotten too. Returns the conversations that there were.
     """
     with database.writing() as connection:
         found = {name: head_of(connection, name, hold=True) for name in sorted(set(names))}
         for name, head in found.items():
-            participants.leave(connection, name, head and _study(head), "withdrawn" if withdrawn else None)
+            participants.leave(connection, name, head and study_of(head), "withdrawn" if withdrawn else None)
+        if study is not None and is_id(study):
+            participants.forget_study(connection, study)
         heads = list(filter(None, found.values()))
         for head in heads:
             if withdrawn:
                 withdrawals.record(connection, database.salt, _speech(head, rows_of(connection, head)))
             # Noted until the file is rewritten, so that this can be run again.
-            marks = f"{_mark(database, 'id', head.id)} {_mark(database, 'study', _study(head))}"
+            marks = f"{_mark(database, 'id', head.id)} {_mark(database, 'study', study_of(head))}"
             connection.execute(schema.settings.insert(), {"name": f"unscrubbed {head.uid}", "value": marks})
             # Messages, marks and tiers go with it.
             connection.execute(schema.conversations.delete().where(schema.conversations.c.uid == head.uid))
@@ -80,7 +83,7 @@ def _mark(database: Database, kind: str, name: object) -> str:
     return mac(database.salt.encode(), "unscrubbed", kind, name)[:16]
 
 
-def _study(head: Head) -> object:
+def study_of(head: Head) -> object:
     with suppress(StoreError):  # damage must not stand in the way of an erasure
         return head.data.get("study")
     return None
@@ -91,33 +94,11 @@ def _speech(head: Head, rows: Sequence[Row]) -> withdrawals.Speech:
     for row in (row for row in rows if row.part == "main"):
         try:
             reading = CHAT.read(head.decoded(row.body, dict, "message"))
-            speech.append((reading.role, None if row.redacted else reading.speech))
+            lost = row.redacted or head.decoded(row.details, dict, "message").get("struck")
+            speech.append((reading.role, None if lost else reading.speech))
         except (StoreError, InputError):
             speech.append(("assistant", None))
     return speech
-
-
-def redact(edit: Edit, rows: Sequence[Row], positions: Collection[int]) -> None:
-    """Leave a marker in place of these messages, and delete what was derived. Follow it with `scrub`."""
-    head, connection = edit.head, edit.connection
-    blanked = {row.position: _blanked(head, row) for row in rows if row.position in positions}
-    relink(edit, rows, blanked, edit.chain)
-    remaining = [row for row in rows if row.position not in positions]
-    lines = schema.lines.c
-    stored = connection.execute(select(schema.lines).where(lines.conversation == head.uid)).all()
-    fields = {row.speech_field for row in stored}
-    living = {source for field in fields for source in sources_in(head, remaining, field)}
-    judgements = {row.source: parse_judgement(row.spans) for row in stored}
-    delete_sources(
-        connection, [one for one in judgements if text_hash(one) not in living or not judgements[one]]
-    )
-    # Any passage's search words may have been taken from the words that go.
-    for source, judgement in judgements.items():
-        if judgement and any(mark.words for mark in judgement.marks):
-            wordless = written(judgement, words=False)
-            connection.execute(schema.lines.update().where(lines.source == source).values(spans=wordless))
-    if any(row.part == "main" for row in blanked.values()):
-        connection.execute(schema.tiers.delete().where(schema.tiers.c.conversation == head.uid))
 
 
 def relink(edit: Edit, rows: Sequence[Row], changed: Mapping[int, Row], chain: Chain) -> None:
@@ -134,11 +115,3 @@ def relink(edit: Edit, rows: Sequence[Row], changed: Mapping[int, Row], chain: C
     head = edit.head
     whole = bool(rows) and rows[-1].hash == head.last_hash
     edit.head = replace(head, revision=head.revision + 1, last_hash=previous if whole else head.last_hash)
-
-
-def _blanked(head: Head, row: Row) -> Row:
-    """Role and time stay, so that turns keep their numbers. So does the key, so that a retry stays out."""
-    role = head.decoded(row.body, dict, "message").get("role")
-    time = head.decoded(row.details, dict, "message").get("time")
-    body = encoded({"role": role, "content": REDACTED}, "A message")
-    return replace(row, body=body, details=encoded({"time": time}, "A message"), redacted=True)

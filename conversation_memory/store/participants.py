@@ -4,9 +4,12 @@ A row is named by its interview's id, which may hold a person's name. So when so
 replaced, unless it ends in a mere number such as p12, which must stay so that nobody else is given it.
 """
 
+import json
 import re
 import secrets
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, select
@@ -14,10 +17,14 @@ from sqlalchemy import ColumnElement, Connection, select
 from .chain import mac
 from .records import now
 from .schema import participants as table
+from .schema import settings
+from .transcripts import head_of
 
 Outcome = Literal["declined", "withdrawn"]
 
-_NAMELESS = re.compile(r"p\d{1,6}|anon-[0-9a-f]{8}")
+_LINKS = "links "
+_NUMBERED = re.compile(r"p\d{1,6}")
+_NAMELESS = re.compile(rf"{_NUMBERED.pattern}|anon-[0-9a-f]{{8}}")
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,10 @@ class Enrolment:
     @property
     def code(self) -> str:
         return code_of(self.interview, self.study)
+
+
+def is_numbered(code: str) -> bool:
+    return bool(_NUMBERED.fullmatch(code))
 
 
 def code_of(interview: str, study: str) -> str:
@@ -70,6 +81,15 @@ def change(connection: Connection, id: str, **values: str | None) -> None:
     connection.execute(table.update().where(table.c.interview == id).values(**values, updated=now()))
 
 
+def enter(connection: Connection, interview: str) -> None:
+    """An interview begins. A withdrawal under the same id still counts, and its link stays closed."""
+    known = of_interview(connection, interview)
+    if known and known.outcome == "withdrawn":
+        change(connection, interview, interview=nameless_id(known.study))
+    elif known and known.outcome:
+        change(connection, interview, outcome=None)
+
+
 def leave(connection: Connection, interview: str, study: object, outcome: Outcome | None) -> bool:
     """Take the name off a participant who declined, withdrew or, with no outcome, was merely erased.
 
@@ -92,6 +112,25 @@ def leave(connection: Connection, interview: str, study: object, outcome: Outcom
 
 def forget_study(connection: Connection, study: str) -> None:
     connection.execute(table.delete().where(table.c.study == study))
+    connection.execute(settings.delete().where(settings.c.name == _LINKS + study))
+
+
+def links_file(connection: Connection, study: str) -> str | None:
+    """Where the study's links were last written, so that a name can be taken off that file too."""
+    stored = connection.scalar(select(settings.c.value).where(settings.c.name == _LINKS + study))
+    return None if stored is None else str(json.loads(stored))
+
+
+def set_links_file(connection: Connection, study: str, path: str) -> None:
+    connection.execute(settings.delete().where(settings.c.name == _LINKS + study))
+    connection.execute(settings.insert(), {"name": _LINKS + study, "value": json.dumps(path)})
+
+
+def free_codes(connection: Connection, study: str, first: int = 1) -> Iterator[str]:
+    """The numbered codes that no interview has, and that nobody was ever given."""
+    for code in map("p{}".format, count(first)):
+        if not of_interview(connection, f"{study}-{code}") and not head_of(connection, f"{study}-{code}"):
+            yield code
 
 
 def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Enrolment]:

@@ -74,6 +74,7 @@ class Draft:
     details: dict[str, Any] = field(repr=False)
     part: Part = "main"
     key: str | None = field(default=None, repr=False)
+    redacted: bool = False
 
 
 def now() -> str:
@@ -88,8 +89,12 @@ def encoded(value: object, what: str) -> str:
     return text.encode("utf-8", "backslashreplace").decode()  # a lone surrogate becomes its JSON escape
 
 
+def is_id(name: str) -> bool:
+    return bool(name.strip()) and len(name) <= _LONGEST_ID and name.isprintable()
+
+
 def checked_id(name: object) -> str:
-    if not isinstance(name, str) or not name.strip() or len(name) > _LONGEST_ID or not name.isprintable():
+    if not isinstance(name, str) or not is_id(name):
         raise InputError(f"An id must be a string of 1 to {_LONGEST_ID} printable characters.")
     return name
 

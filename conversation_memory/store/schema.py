@@ -22,7 +22,7 @@ versions = Table(
     Column("applied", Text, nullable=False),
 )
 
-# The salt, the fingerprints of withdrawn interviews, and erasures whose rewrite of the file is still due.
+# The salt, fingerprints of withdrawn interviews, erasures whose rewrite is still due, and files of links.
 settings = Table(
     "cm_settings",
     TABLES,

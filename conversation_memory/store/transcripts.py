@@ -26,6 +26,10 @@ _ROWS = _OWN_ROWS.where(messages.c.position >= bindparam("first")).order_by(mess
 _KEYED_ROW = _OWN_ROWS.where(messages.c.request == bindparam("request"))
 
 
+class ErasedError(StoreError):
+    """A write came after the erasure of its conversation."""
+
+
 class Transcripts:
     def __init__(self, database: Database, secret: bytes) -> None:
         self.database, self.secret = database, secret
@@ -69,7 +73,7 @@ class Transcripts:
         with self.database.writing() as connection:
             head = head_of(connection, name, hold=True)
             if uid and (head is None or head.uid != uid):
-                raise StoreError(f"{name!r} was erased meanwhile, so nothing was stored.")
+                raise erased(name)
             while head is None:
                 if not create:
                     raise missing(name, kind)
@@ -119,7 +123,8 @@ class Edit:
             if head.ended and draft.part == "main":
                 raise ended(head)
             body, details = encoded(draft.message, "A message"), encoded(draft.details, "A message")
-            row = Row(head.uid, position, draft.part, body, details, stored, request_hash(head, draft.key))
+            request = request_hash(head, draft.key)
+            row = Row(head.uid, position, draft.part, body, details, stored, request, draft.redacted)
             last = self.chain.link(last, row)
             rows.append({**vars(row), "hash": last})
             turns += draft.part == "main" and opens_turn(draft.message["role"], turns)
@@ -143,6 +148,12 @@ def _same(stored: object, wanted: object) -> bool:
 def head_of(connection: Connection, name: str, *, hold: bool = False) -> Head | None:
     row = connection.execute(_HELD_HEAD if hold else _HEAD, {"name": name}).mappings().first()
     return Head(**row) if row else None
+
+
+def with_redactions(connection: Connection, kind: Kind) -> list[Head]:
+    has_one = select(messages).where(messages.c.conversation == conversations.c.uid, messages.c.redacted)
+    query = select(conversations).where(conversations.c.kind == kind, has_one.exists())
+    return [Head(**row) for row in connection.execute(query).mappings()]
 
 
 def save_head(connection: Connection, head: Head) -> None:
@@ -176,6 +187,10 @@ def of_kind(head: Head, kind: Kind) -> Head:
 
 def missing(name: str, kind: str = "conversation") -> InputError:
     return InputError(f"The store has no {kind} {name!r}. `conversation-memory list` shows what it holds.")
+
+
+def erased(name: str) -> ErasedError:
+    return ErasedError(f"{name!r} was erased meanwhile, so nothing was stored.")
 
 
 def ended(head: Head) -> InputError:

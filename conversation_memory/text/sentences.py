@@ -36,6 +36,10 @@ def split_sentences(text: str) -> list[Span]:
     return spans + trimmed(text, start, len(text))
 
 
+def sentences_of(text: str) -> list[str]:
+    return [text[start:end] for start, end in split_sentences(text)]
+
+
 def is_question(sentence: str) -> bool:
     return bool(_QUESTION_END.search(sentence[-8:]))
 

@@ -9,9 +9,9 @@ import Stemmer
 from .lexicon import table
 from .tokens import TOKEN
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]")
-_PIECE = re.compile(rf"[{_UNSPACED}]+|[^'’ʼ{_UNSPACED}]+")
+UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]")
+_PIECE = re.compile(rf"[{UNSPACED}]+|[^'’ʼ{UNSPACED}]+")
 _HIRAGANA = re.compile("[\u3040-\u309f]+")
 _HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]")
 _DIGIT = re.compile(r"\d")

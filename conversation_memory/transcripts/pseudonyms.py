@@ -31,6 +31,8 @@ ALSO_WORDS = frozenset(
 )
 _UNSPACED = "\u0e00-\u0eff\u2e80-\ud7ff"  # scripts in which a name touches the words around it
 _TOKEN = re.compile(rf"[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f])+|\d+")
+# An email address, a handle or a web address, in which names are in lower case and may run together.
+_ADDRESS = re.compile(r"(?<![\w.+-])(?:[\w.+-]{0,64}@|https?://|www\.)[\w./~%+-]{0,200}\w")
 
 Key = tuple[str, ...]
 
@@ -80,6 +82,7 @@ class Pseudonyms:
     def __init__(self, table: Mapping[str, str]) -> None:
         self._table = {key_of(name): (name, pseudonym) for name, pseudonym in table.items()}
         self._beginnings = {key[:length] for key in self._table for length in range(1, len(key) + 1)}
+        self._joined = {"".join(order): key for key in self._table for order in (key[::-1], key)}
         self._parts = {
             _folded(part)
             for name in table
@@ -133,9 +136,15 @@ class Pseudonyms:
 
     def _found(self, text: str, is_label: bool) -> Iterator[tuple[int, int, Key]]:
         tokens, at = list(_TOKEN.finditer(text)), 0
+        addresses = {at: found[0] for found in _ADDRESS.finditer(text) for at in range(*found.span())}
         while at < len(tokens):
             first, key = tokens[at], self._longest(text, tokens, at)
-            if len(key) == 1 and not is_label and self._is_ordinary(first, key):
+            if (address := addresses.get(first.start())) and not key:
+                if joined := self._joined.get(word := _folded(first[0])):
+                    yield *first.span(), joined
+                elif any(part in word for part in self._parts):
+                    self._left[address] += 1
+            elif len(key) == 1 and not (is_label or address) and self._is_ordinary(first, key):
                 key = ()
                 self._left[first[0]] += 1
             elif key:

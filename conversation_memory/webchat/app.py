@@ -1,17 +1,13 @@
-"""The page's routes. It is a plain form, so it works without scripts; speech enters it only escaped."""
+"""The page's routes. A request only reads and writes the store; the interviewer's turn has its own thread."""
 
 import asyncio
-import base64
-import hashlib
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
-from functools import cache
-from importlib.resources import files
-from typing import Any
+from collections.abc import Callable, Collection
+from concurrent.futures import Future
+from dataclasses import dataclass, field
 from urllib.parse import parse_qsl
 
-from jinja2 import Environment, StrictUndefined, Template
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -21,77 +17,120 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..errors import ConversationMemoryError
 from ..hosts import is_own_host
-from .links import Link
-from .visits import LONGEST_MESSAGE, NotSentError, Visit
+from ..interviews.assistance import in_background
+from ..interviews.guide import Guide
+from ..interviews.interview import Interview
+from ..store.participants import Enrolment
+from ..store.transcripts import ErasedError
+from .links import Links
+from .pages import headers, page
+from .visits import NotSentError, Rate, View, Visit
 
 log = logging.getLogger("conversation_memory.webchat")
 
 _LARGEST_FORM = 256 * 1024  # bytes; room for the longest message in any script, percent-encoded
-_UNKNOWN = "This link opens no interview. Check that you have all of it, or ask the researcher for another."
-_WITHDRAWN = "You have withdrawn. Everything that you said has been deleted."
-_TROUBLE = "Something went wrong on our side. Please reload the page in a moment."
+_MOMENT = 0.5  # seconds that a request waits for a model, before the page says so instead
 _FOREIGN = "This server does not answer to this name. The researcher can give it as --public-url."
-_TOO_LARGE = f"That was not sent: a message may have {LONGEST_MESSAGE:,} characters. Go back and shorten it."
+
+
+@dataclass
+class _Seat:
+    """All that is kept of a link between its requests."""
+
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    rate: Rate = field(default_factory=Rate)
+    turn: Future[None] | None = None
+    status: str | None = None
 
 
 class InterviewSite:
-    """The pages of one study. `open_visit` makes the interview behind a link, at its first use."""
+    """The pages of one study. `on_change` hears of each new status, with the participant as they were."""
 
-    def __init__(self, title: str, links: Iterable[Link], open_visit: Callable[[Link], Visit]) -> None:
-        self._title, self._open_visit = title or "Interview", open_visit
-        # By digest, so that the time of a look-up tells nothing about a token.
-        self._links = {_digest(link.token): link for link in links}
-        self._visits: dict[Link, Visit] = {}
-        self._locks: defaultdict[Link, asyncio.Lock] = defaultdict(asyncio.Lock)
+    def __init__(
+        self,
+        guide: Guide,
+        links: Links,
+        interview_of: Callable[[Enrolment], Interview],
+        on_change: Callable[[Enrolment, str], None],
+        *,
+        has_model: bool,
+    ) -> None:
+        self._moment = _MOMENT if has_model else None
+        self._guide, self._links, self._interview_of, self._on_change = guide, links, interview_of, on_change
+        self._seats: defaultdict[str | None, _Seat] = defaultdict(_Seat)
         routes = [Route("/i/{token}", self._handle, methods=["GET", "POST"])]
         self.app = Starlette(routes=routes, exception_handlers={404: self._not_found})
         self.app.router.redirect_slashes = False
 
     async def _not_found(self, *_: object) -> Response:
-        return self._page(404, notice=_UNKNOWN)
+        return page(self._guide, 404, notice="unknown_link")
 
     async def _handle(self, request: Request) -> Response:
-        link = self._links.get(_digest(request.path_params["token"]))
-        if link is None:
-            return await self._not_found()
-        if link.participant is None:
-            return self._page(410, notice=_WITHDRAWN)
-        form = await _form(request) if request.method == "POST" else None
-        if request.method == "POST" and form is None:
-            return self._page(413, notice=_TOO_LARGE)
+        token, form = request.path_params["token"], None
         try:
-            async with self._locks[link]:  # waiting here holds no thread that others need
-                if link not in self._visits:
-                    self._visits[link] = await run_in_threadpool(self._open_visit, link)
-                return await run_in_threadpool(self._answer, self._visits[link], link, form)
+            if (holder := await run_in_threadpool(self._links.holder, token)) is None:
+                return await self._not_found()
+            if request.method == "POST" and (form := await _form(request)) is None:
+                return page(self._guide, 413, notice="too_long")
+            seat = self._seats[holder.link]
+            if form is None:
+                view = await self._answered(token, seat, await run_in_threadpool(self._look, token, seat))
+                return page(self._guide, 200, view) if view else page(self._guide, 410, notice="withdrawn")
+            async with seat.lock:  # waiting here holds no thread that others need
+                view, response = await run_in_threadpool(self._act, token, seat, form)
+            await self._answered(token, seat, view)  # now, since they may close the page
+            return response
+        except ErasedError:
+            return _back_to(token)
         except (ConversationMemoryError, OSError) as error:
-            log.error("%s: %s", link.participant, error)
-            return self._page(503, notice=_TROUBLE, draft=(form or {}).get("text", ""))
+            log.error("A participant's request failed: %s", error)
+            return page(self._guide, 503, notice="trouble", draft=(form or {}).get("text", ""))
 
-    def _answer(self, visit: Visit, link: Link, form: dict[str, str] | None) -> Response:
-        if form is None:
-            return self._page(200, view=visit.view())
-        action, text = form.get("action", "send"), form.get("text", "").replace("\r\n", "\n")
+    async def _answered(self, token: str, seat: _Seat, view: View | None) -> View | None:
+        """Begin the interviewer's turn if it is due, and give it a moment."""
+        if not view or view.status != "waiting" or (seat.turn and not seat.turn.done()):
+            return view
+        last, seat.turn = seat.turn, None
+        if last:
+            last.result()  # its failure is told once, and a reload tries again
+        seat.turn = in_background(lambda: self._take_turn(token, seat))
+        await asyncio.wait([asyncio.wrap_future(seat.turn)], timeout=self._moment)
+        return await run_in_threadpool(self._look, token, seat)
+
+    def _act(self, token: str, seat: _Seat, form: dict[str, str]) -> tuple[View | None, Response]:
+        text = form.get("text", "").replace("\r\n", "\n")
+        holder, visit = self._open(token, seat)
+        if visit is None:
+            return None, _back_to(token)
+        seat.status = seat.status or visit.status()
         try:
-            if action == "again":
-                visit.forget_refusal()
-            else:
-                visit.act(action, text, form.get("step", ""))
+            unstored = visit.act(form.get("action", "send"), text.strip(), form.get("step", ""))
         except NotSentError as refusal:
-            return self._page(refusal.status, view=visit.view(), notice=str(refusal), draft=text)
-        # Relative, for a server behind another's path. A reload then repeats nothing.
-        return RedirectResponse(link.token, 303, _headers())
-
-    def _page(self, status: int, **values: Any) -> Response:
-        values = {"view": None, "notice": "", "draft": "", **values}
-        page = _template().render(
-            title=self._title,
-            style=_source("page.css"),
-            script=_source("page.js"),
-            longest=LONGEST_MESSAGE,
-            **values,
+            view = self._look(token, seat)
+            return view, page(self._guide, refusal.status, view, refusal.phrase, text)
+        return self._look(token, seat, holder), page(self._guide, 200, unstored) if unstored else _back_to(
+            token
         )
-        return Response(page.encode(errors="replace"), status, _headers(), "text/html")
+
+    def _take_turn(self, token: str, seat: _Seat) -> None:
+        if visit := self._open(token, seat)[1]:
+            visit.interview.go_on()
+            self._look(token, seat)
+
+    def _look(self, token: str, seat: _Seat, before: Enrolment | None = None) -> View | None:
+        """None if the link is closed. A change of status is reported here."""
+        holder, visit = self._open(token, seat)
+        view = visit.view() if visit else None
+        last, seat.status = seat.status, view.status if view else "withdrawn"
+        if holder and last not in (None, seat.status):
+            self._on_change(before or holder, seat.status)
+        return view
+
+    def _open(self, token: str, seat: _Seat) -> tuple[Enrolment | None, Visit | None]:
+        holder = self._links.holder(token)
+        if holder is None or holder.outcome == "withdrawn":
+            return holder, None
+        return holder, Visit(self._interview_of(holder), holder.outcome == "declined", seat.rate)
 
 
 def for_own_hosts(app: ASGIApp, also: Collection[str]) -> ASGIApp:
@@ -99,9 +138,14 @@ def for_own_hosts(app: ASGIApp, also: Collection[str]) -> ASGIApp:
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         own = scope["type"] != "http" or is_own_host(Request(scope).headers.get("host", ""), also)
-        await (app if own else PlainTextResponse(_FOREIGN, 403, _headers()))(scope, receive, send)
+        await (app if own else PlainTextResponse(_FOREIGN, 403, headers()))(scope, receive, send)
 
     return guarded
+
+
+def _back_to(token: str) -> Response:
+    """Relative, for a server behind another's path. A reload then repeats nothing."""
+    return RedirectResponse(token, 303, headers())
 
 
 async def _form(request: Request) -> dict[str, str] | None:
@@ -115,34 +159,3 @@ async def _form(request: Request) -> dict[str, str] | None:
     except ClientDisconnect:
         return None
     return dict(parse_qsl(body.decode(errors="replace")))
-
-
-@cache
-def _headers() -> dict[str, str]:
-    style, script = (base64.b64encode(_digest(_source(name))).decode() for name in ("page.css", "page.js"))
-    return {
-        "Content-Security-Policy": f"default-src 'none'; style-src 'sha256-{style}'; "
-        f"script-src 'sha256-{script}'; "
-        "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-        "Cache-Control": "no-store",
-        "Referrer-Policy": "no-referrer",  # the address is the key
-        "X-Content-Type-Options": "nosniff",
-        "X-Robots-Tag": "noindex",
-    }
-
-
-@cache
-def _template() -> Template:
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    return environment.from_string(_source("page.html"))
-
-
-@cache
-def _source(name: str) -> str:
-    return (files(__package__) / name).read_text("utf-8")
-
-
-def _digest(text: str) -> bytes:
-    return hashlib.sha256(text.encode(errors="replace")).digest()

@@ -1,96 +1,161 @@
-"""A study's links, in the researcher's CSV file. The store learns of nobody until they take part."""
+"""Keeps a study's file of links and the store in step. The store says whose a link is, and if it is open."""
 
-import csv
-import io
-import os
-import re
 import secrets
-import tempfile
-import threading
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from ..errors import InputError
-from ..transcripts.decoding import decode, naming, read_bytes
+from ..store import participants
+from ..store.database import Database
+from ..store.participants import Enrolment
+from ..store.records import checked_id
+from ..store.transcripts import head_of
+from .link_file import Link, read_links, write_links
 
-_COLUMNS = ["participant", "link"]
-_WITHDRAWN = "(withdrawn)"
-_TOKEN = re.compile(r"/i/([\w-]{32})\s*\Z", re.ASCII)
 _TOKEN_BYTES = 24
-_MAX_BYTES = 10_000_000
 
 
-@dataclass(frozen=True)
-class Link:
-    """One participant's way in. A withdrawal takes the participant's name off it."""
+class Links:
+    """Without a `path`, the file is the one that the study last used, or else STUDY-links.csv."""
 
-    participant: str | None
-    token: str = field(repr=False)
+    def __init__(self, database: Database, study: str, path: Path | None = None) -> None:
+        self._database, self._study = database, checked_id(study)
+        with database.reading() as connection:
+            last = participants.links_file(connection, study)
+        self.path = path or Path(last if last and Path(last).is_file() else f"{study}-links.csv")
+        # Rows that are new to the store, any of which may be that of someone who has withdrawn.
+        self.doubtful: list[Link] = []
 
+    def holder(self, token: str) -> Enrolment | None:
+        with self._database.reading() as connection:
+            found = participants.of_link(connection, self._hash(token))
+        return found if found and found.study == self._study else None
 
-class LinkFile:
-    """The links of one study. `base` is the server's address as participants reach it."""
-
-    def __init__(self, path: Path, base: str) -> None:
-        self.path, self._base = path, base.rstrip("/")
-        self._lock = threading.Lock()
-
-    def url(self, link: Link) -> str:
-        return f"{self._base}/i/{link.token}"
-
-    def read(self) -> list[Link]:
-        if not self.path.exists():
-            return []
-        with naming(self.path):
-            text = decode(read_bytes(self.path, _MAX_BYTES))
-            # A spreadsheet may have saved it with semicolons or tabs.
-            delimiter = next((each for each in ";\t" if each in text.partition("\n")[0]), ",")
-            rows = [row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if "".join(row).strip()]
-            if not rows or [cell.strip().lower() for cell in rows[0] if cell] != _COLUMNS:
-                raise InputError('a file of links has the two columns "participant" and "link".')
-            links = [_link(row, number) for number, row in enumerate(rows[1:], 2)]
-            names = [link.participant for link in links if link.participant]
-            if len(set(names)) < len(names) or len({link.token for link in links}) < len(links):
-                raise InputError("two rows have the same participant or the same link.")
-            return links
-
-    def invite(self, person: str | None, at_least: int, codes: Callable[[int], Iterator[str]]) -> list[Link]:
+    def invite(self, base: str, person: str | None, at_least: int) -> list[Link]:
         """Give `person` a link if they have none, and others theirs, up to `at_least` in all.
 
-        `codes(n)` gives the codes that are free, from the nth on.
+        `base` is the server's address as participants reach it. A link whose row was deleted is revoked.
         """
         if person is not None and not person[:1].isalnum():  # a spreadsheet would run it
             raise InputError("--person must begin with a letter or a digit.")
-        with self._lock:
-            links = self.read()
-            names = {link.participant for link in links}
-            new = [person] if person is not None and person not in names else []
-            # Past every row, so that the code of someone who withdrew is not given again.
-            free = (code for code in codes(len(links) + 1) if code not in names and code != person)
-            while len(links) + len(new) < at_least:
-                new.append(next(free))
-            links += [Link(name, secrets.token_urlsafe(_TOKEN_BYTES)) for name in new]
-            self._write(links)
-            return links
+        with self._editing(person) as (connection, links):
+            if self.path.exists():
+                self._revoke_others(connection, links)
+            listed = self._listed(connection, links)
+            at_hand = [link.participant for link in listed if link.url]
+            new = [person] if person is not None and person not in at_hand else []
+            wanted = (
+                at_least
+                - len(listed)
+                - len(self.doubtful)
+                - len(set(new) - {link.participant for link in listed})
+            )
+            free = (
+                code
+                for code in participants.free_codes(connection, self._study, len(listed) + 1)
+                if code != person
+            )
+            for name in [*new, *islice(free, max(wanted, 0))]:
+                links += self._issue(connection, name)
+            links[:] = [
+                replace(link, url=link.url and f"{base.rstrip('/')}/i/{link.token}") for link in links
+            ]
+        return links
 
-    def close(self, token: str) -> None:
-        with self._lock:
-            self._write([Link(None, token) if link.token == token else link for link in self.read()])
+    def refresh(self) -> None:
+        """Have the store learn the file's links, and the file lose the names that the store has lost."""
+        if self.path.exists():
+            with self._editing(None):
+                pass
 
-    def _write(self, links: list[Link]) -> None:
-        """Whole or not at all, and for its owner's eyes only."""
-        descriptor, draft = tempfile.mkstemp(dir=self.path.parent, prefix=f".{self.path.name}.")
-        with os.fdopen(descriptor, "w", encoding="utf-8-sig", newline="") as file:
-            rows = ([link.participant or _WITHDRAWN, self.url(link)] for link in links)
-            csv.writer(file).writerows([_COLUMNS, *rows])
-        Path(draft).replace(self.path)
+    def clear(self) -> None:
+        """Delete the file, from which the store would otherwise learn an erased study's links again."""
+        self.path.unlink(missing_ok=True)
 
+    @contextmanager
+    def _editing(self, person: str | None) -> Iterator[tuple[Connection, list[Link]]]:
+        """The file is written first: a link that the store then failed to keep is learned the next time."""
+        with self._database.writing() as connection:
+            links = read_links(self.path) if self.path.exists() else []
+            self.doubtful = [link for link in links if link.url and not self._learn(connection, link, person)]
+            yield connection, links
+            links[:] = self._listed(connection, links)
+            write_links(self.path, [*links, *self.doubtful])
+            participants.set_links_file(connection, self._study, str(self.path.absolute()))
 
-def _link(row: list[str], number: int) -> Link:
-    name = row[0].strip()
-    if "".join(row[2:]).strip():  # it would be lost when the file is written again
-        raise InputError(f"row {number} has more than a participant and a link.")
-    if len(row) < 2 or not name or not (found := _TOKEN.search(row[1])):
-        raise InputError(f"row {number} needs a participant and a link that this command made.")
-    return Link(None if name == _WITHDRAWN else name, found[1])
+    def _learn(self, connection: Connection, link: Link, person: str | None) -> bool:
+        hashed, name = self._hash(link.token), link.participant
+        if known := participants.of_link(connection, hashed):
+            if known.study != self._study:
+                raise InputError(f"{self.path} holds the links of {known.study!r}. Give another --links.")
+        elif name is None:
+            participants.add(
+                connection, participants.nameless_id(self._study), self._study, hashed, "withdrawn"
+            )
+        elif known := self._enrolment(connection, name):
+            participants.change(connection, known.interview, link=known.link or hashed)
+        elif name == person or not self._may_have_withdrawn(connection, name):
+            participants.add(connection, self._id(name), self._study, hashed)
+        else:
+            return False
+        return True
+
+    def _may_have_withdrawn(self, connection: Connection, name: str) -> bool:
+        """A withdrawal keeps no name, so one that came before the store knew the links cannot be matched."""
+        if participants.is_numbered(name) or head_of(connection, self._id(name)):
+            return False
+        return any(
+            each.outcome == "withdrawn" and not each.link and not participants.is_numbered(each.code)
+            for each in participants.of_study(connection, self._study)
+        )
+
+    def _issue(self, connection: Connection, name: str) -> list[Link]:
+        token, known = secrets.token_urlsafe(_TOKEN_BYTES), self._enrolment(connection, name)
+        if known and known.outcome == "withdrawn":
+            return []
+        if known:
+            participants.change(connection, known.interview, link=self._hash(token))
+        else:
+            participants.add(connection, self._id(name), self._study, self._hash(token))
+        return [Link(name, token)]
+
+    def _revoke_others(self, connection: Connection, links: list[Link]) -> None:
+        hashes = {self._hash(link.token) for link in links}
+        unkept = {link.participant for link in links if not link.url}
+        for each in participants.of_study(connection, self._study):
+            if (
+                each.link
+                and each.outcome != "withdrawn"
+                and each.link not in hashes
+                and each.code not in unkept
+            ):
+                participants.change(connection, each.interview, link=None)
+
+    def _listed(self, connection: Connection, links: list[Link]) -> list[Link]:
+        """The study's links in the file's order, under the store's names."""
+        urls = {self._hash(link.token): link.url for link in links if link.url}
+        linked = {each.link: each for each in participants.of_study(connection, self._study) if each.link}
+        return [
+            Link(None if linked[key].outcome == "withdrawn" else linked[key].code, urls.get(key, ""))
+            for key in urls | linked
+            if key in linked
+        ]
+
+    def _enrolment(self, connection: Connection, name: str) -> Enrolment | None:
+        known = participants.of_interview(connection, self._id(name))
+        if known and known.study != self._study:
+            raise InputError(
+                f"{known.interview!r} belongs to the study {known.study!r}. Choose another --study."
+            )
+        return known
+
+    def _id(self, name: str) -> str:
+        return checked_id(f"{self._study}-{name}")
+
+    def _hash(self, token: str) -> str:
+        return participants.link_hash(self._database.salt, token)

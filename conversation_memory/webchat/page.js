@@ -4,8 +4,11 @@ const box = document.querySelector("textarea");
 
 document.getElementById("latest")?.scrollIntoView();
 form?.addEventListener("submit", () => {
-  document.getElementById("waiting").textContent = "One moment…";
+  const waiting = document.getElementById("waiting");
+  waiting.textContent = waiting.dataset.text;
 });
+// Back may bring the page from the browser's memory, with a question that has since been answered.
+addEventListener("pageshow", (event) => event.persisted && location.replace(location.href));
 box?.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
     form.requestSubmit(form.querySelector("[value=send]"));

@@ -255,13 +255,29 @@ def test_consent_skipping_and_withdrawal_in_the_terminal(cli, server):
         with pytest.raises(InputError, match="g-p1 asked for deletion"):
             cli(*command)
     outcomes = re.findall(r"\[(.*)\]", cli("interview", "g.txt", "--coverage").stdout)
-    assert outcomes == ["skipped", "asked", "not applicable", "asked"]
+    assert outcomes == ["skipped", "asked", "not applicable", "unanswered"]
 
     assert "has been deleted" in cli(*run, input="yes\n").stdout
     assert "withdraw" in cli("import", "kept.json").output
     assert "g-p1" not in cli("list").stdout
 
 
-def test_a_consent_question_that_is_not_named_is_remarked_on(cli):
+def test_a_no_to_a_consent_question_that_is_not_marked_ends_the_interview(cli):
     Path("g.txt").write_text("Do you agree to take part?\nWhy?\n")
-    assert 'begin the question with "Consent:"' in cli("interview", "g.txt", input="").stderr
+    assert "Why?" not in cli("interview", "g.txt", input="No\n").stdout
+
+
+def test_status_shows_and_counts_every_participant(cli):
+    Path("g.txt").write_text("Consent: Do you agree?\nWhy?\n")
+    for typed in ("", "Yes", "Yes\nRye.", "Yes\n/end", "No", "Yes\n/withdraw", "Yes\n/withdraw\nyes", ""):
+        cli("interview", "g.txt", "--max-probes", "0", input=typed)
+    shown = json.loads(cli("status", "g", "--json").stdout)
+    assert [each["state"] for each in shown["participants"]] == [*shown["counts"], "not started"]
+    assert cli("status", "g").stdout.endswith(
+        "8 participants: 2 not started, 1 under way, 1 finished, 1 stopped, 1 declined, "
+        "1 asked for deletion, 1 withdrawn.\n"
+    )
+    assert "[unanswered]" in cli("interview", "g.txt", "--coverage", "--person", "p4").stdout
+    cli("erase", "--study", "g")
+    with pytest.raises(InputError, match="no study 'g'"):
+        cli("status", "g")

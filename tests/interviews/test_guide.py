@@ -112,3 +112,91 @@ def test_toml_questions_refer_to_each_other_by_id(guide):
 def test_a_bad_condition_names_the_cause(guide, text, cause):
     with pytest.raises(InputError, match=cause):
         guide(text, "guide.toml")
+
+
+ASK = "Do you agree to take part?"
+TOLD = [
+    "Only Ann sees your answers.",
+    "We delete them after a year.",
+    "Write to ann@example.org at any time.",
+]
+LINES = "\n".join(TOLD)
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        f"Information: {LINES}\nConsent: {ASK}\n",
+        f"Information:\n{LINES}\n\nConsent:\n{ASK}\n\n",
+        f"# Bakeries\n\n**Information:** {LINES}\n\n**Consent:**\n\n{ASK}\n\n",
+        f"## Information\n\n{LINES}\n\n## Consent\n\n{ASK}\n\n## Questions\n",
+        f"Consent: {ASK}\nInformation: {LINES}\n",
+        f"Consent:\n- {ASK}\n\nInformation:\n" + "".join(f"- {each}\n" for each in TOLD) + "\nOrdering:\n",
+        "Information: " + "\n\n".join(TOLD) + f"\n\nCONSENT : {ASK}\n",
+        f"Information: {LINES.replace(' after', chr(10) + 'after')}\nConsent: Do you agree\nto take part?\n",
+        f"Information: {LINES}\n\n{ASK}\n",
+    ],
+)
+@pytest.mark.parametrize("shape", ["{q}\n", "{n}. {q}\n"])
+def test_information_and_consent_however_they_are_laid_out(guide, head, shape):
+    read = guide(head + "".join(shape.format(n=n, q=q) for n, q in enumerate(QUESTIONS, 1)))
+    assert (read.consent, [each.text for each in read.questions]) == (ASK, QUESTIONS)
+    assert "\n".join(read.information).replace("- ", "").splitlines() == TOLD
+
+
+def test_information_may_ask_and_answer_and_consent_may_be_a_statement(guide):
+    read = guide("Information:\nWho sees my answers?\nOnly Ann.\nConsent: I agree to take part.\nAny staff?")
+    assert (read.information, read.consent) == (("Who sees my answers?\nOnly Ann.",), "I agree to take part.")
+    assert [each.text for each in read.questions] == ["Any staff?"]
+
+
+def test_an_unmarked_consent_question_is_taken_as_one_or_refused(guide):
+    assert guide(f'questions = ["{ASK}", "Why?"]').consent == ASK
+    for text, cause in (
+        (f"Your name?\n{ASK}\nWhy?", "question 2 asks for consent"),
+        ("Consent:\n", "no question"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            guide(text)
+
+
+@pytest.mark.parametrize(
+    ("tag", "text"),
+    [
+        ("de", "Information: A.\nEinwilligung: B?\nC?\nNachfrage: D?\nFalls ja, E?"),
+        ("fr", "Informations : A.\nConsentement : B?\nC?\nRelance : D?\nSi oui, E?"),
+        ("es", "Información: A.\nConsentimiento: B?\nC?\nRepregunta: D?\nEn caso afirmativo, E?"),
+        ("pt-BR", "Idioma: pt-BR\nInformações: A.\nConsentimento: B?\nC?\nSondagem: D?\nSe sim, E?"),
+        ("ja", "説明：A.\n同意：B?\n1．C？\n追加質問：D?\n2．はいの場合、E？"),
+        ("zh", "说明：A.\n同意：B?\n1、C？\n追问：D?\n2、如果是，E？"),
+        ("ar", "معلومات: A.\nالموافقة: B?\nC؟\nسؤال متابعة: D?\nإذا نعم، E؟"),
+        ("de", "Language: German\nInformation: A.\nConsent: B?\nC?\nProbe: D?\nIf so, E?"),
+    ],
+)
+def test_a_guides_labels_are_read_in_its_language_and_tell_it(guide, tag, text):
+    read = guide(text)
+    first, second = read.questions
+    assert (read.language.tag, read.information, read.consent) == (tag, ("A.",), "B?")
+    assert (first.text[0], first.probes, second.when, second.after) == ("C", ("D?",), True, first.key)
+
+
+def test_a_researcher_overrides_phrases_or_brings_a_language(guide):
+    read = guide(
+        'language = "it"\nquestions = ["Perché?"]\n[phrases]\nsend_button = "Invia"\nstop = ["basta così"]'
+    )
+    assert (read.language.says("send_button"), read.language.says("stop_button")) == ("Invia", "Stop")
+    assert read.language.hears("stop") == {("basta", "cosi")}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('language = "it"', 'no phrases for the language "it"'),
+        ('phrases = {sned = "x"}', 'unknown key "sned"'),
+        ('phrases = {yes = "ja"}', "list of phrases"),
+        ('phrases = {progress = "Frage {n}"}', "{number} {total}"),
+    ],
+)
+def test_bad_phrases_name_the_cause(guide, text, cause):
+    with pytest.raises(InputError, match=cause):
+        guide(f'questions = ["Why?"]\n{text}')

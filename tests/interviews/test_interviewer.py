@@ -1,3 +1,4 @@
+import json
 import re
 from contextlib import closing
 from pathlib import Path
@@ -24,6 +25,10 @@ questions = [
 model = "a trained predictor"
 """
 FIRST, VENDOR = "How do you version your models?", "Have you used a labelling vendor?"
+
+
+def explaining(text):
+    return lambda _: json.dumps({"intent": "explain", "explanation": text})
 
 
 def down(messages):
@@ -115,15 +120,10 @@ def test_someone_who_stopped_keeps_their_answers_and_may_still_withdraw(say, mem
     [
         ("Can you repeat that?", down, ""),
         ("What do you mean by models?", down, "“model”: a trained predictor."),
-        ("What do you mean by version?", lambda _: "I mean telling copies apart. Do you?", "copies apart."),
-        ("What do you mean by version?", lambda _: "Most teams keep 3.", "the sense that fits you best."),
+        ("What do you mean by version?", explaining("I mean telling copies apart. Do you?"), "copies apart."),
+        ("What do you mean by version?", explaining("Most teams keep 3."), "the sense that fits you best."),
         ("What do you mean by version?", down, "the sense that fits you best."),
-        ("Who will see my answers?", down, "says: “Only the research team will see your answers.”"),
-        ("How long do you keep my data?", down, "says: “We delete them after a year.”"),
         ("Do I get paid?", lambda _: "Yes, $50.", "ask the researcher who invited you."),
-        ("What is this study for?", down, "ask the researcher who invited you."),
-        ("Are you a real person?", down, "not a person."),
-        ("How many questions are left?", down, "at most 5 more questions, and I may follow some up."),
     ],
 )
 def test_a_participants_question_is_answered_and_the_guides_is_asked_again(say, text, model, lead):
@@ -139,10 +139,12 @@ def test_a_question_that_was_redacted_is_repeated_from_the_guide(say, memory):
     assert say("Pardon?").text == FIRST
 
 
-def test_a_long_answer_that_ends_in_a_question_counts_and_is_answered(say):
-    reply = say("Yes", "We tag each release and write the tag on a card. " * 3 + "Who will see my answers?")
-    assert reply.text.endswith(f"see your answers.”\n\n{VENDOR}")
-    assert say("Pardon?").text == VENDOR
+def test_without_a_model_a_question_about_the_study_gets_all_its_information(say):
+    assert "will see your answers. We delete them after a year.”" in say("Yes", "Who will see this?").text
+
+
+def test_the_information_stays_until_consent(say):
+    assert all("Only the research team" in say(text).text for text in ("Do I get paid?", "Hm."))
 
 
 @pytest.mark.parametrize(
@@ -159,7 +161,7 @@ def test_a_conditional_question_is_left_out_only_when_it_plainly_does_not_apply(
     say, interviewer, answers, asked
 ):
     assert (say("Yes", "With tags.", *answers).text == "If yes, which vendor?") == asked
-    assert interviewer().coverage()[2].outcome == ("asked" if asked else "not applicable")
+    assert interviewer().coverage()[2].outcome == ("unanswered" if asked else "not applicable")
 
 
 def test_earlier_answers_are_acknowledged_or_skipped_with_their_quotes(say, interviewer, memory):

@@ -40,11 +40,30 @@ def test_a_probe_is_one_new_question_that_misquotes_nobody(reply, probe):
     assert usable_probe(reply, ASKED, ANSWERS) == probe
 
 
+@pytest.mark.parametrize(
+    ("said", "right", "wrong"),
+    [
+        ("two thousand five hundred", "2,500", "200,500"),
+        ("a hundred and twenty thousand", "120k", "100"),
+        ("$1.2 million", "1,200,000", "2 million"),
+        ("2,500", "two thousand five hundred", "five hundred"),
+    ],
+)
+def test_a_probe_may_name_a_number_that_was_said_in_another_way(said, right, wrong):
+    probes = [usable_probe(f"Was {each} enough?", [], [f"It cost {said}."]) for each in (right, wrong)]
+    assert probes == [f"Was {right} enough?", None]
+
+
+def test_a_probe_in_any_language_quotes_only_what_was_said():
+    probes = ["Was heißt „zu teuer“ genau?", "Was heißt „viel zu billig“ genau?"]
+    assert [usable_probe(each, [], ["Das war zu teuer."]) for each in probes] == [probes[0], None]
+
+
 def run(guide, model, answers):
     questioner = Questioner(guide, Memory(budget=400, condenser="rules").wrap(model))
     said, progress, answers = [], Progress(), iter(answers)
     while True:
-        question, progress = questioner.next_question(said, Progress.of(progress.as_json()))
+        question, progress, _ = questioner.next_question(said, Progress.of(progress.as_json()))
         if question is None:
             return [each["content"] for each in said[::2]]
         said += [

@@ -240,6 +240,7 @@ def test_a_table_that_would_leave_a_name_by_accident_is_refused(cli, table, caus
         ("Bo met ann\nlee. I met Ann. Lee left.", "Ann met Bo. I met Cy. Lee left."),
         ("Will will come. Don, don't. Don't.", "W will come. D, don't. Don't."),
         ("Ines, Ine\u0302s and ines@mill.example", "I, I and I@mill.example"),
+        ("annlee@x.org, will@x.org, @lee.ann or www.annlee.org", "Bo@x.org, W@x.org, @lee.Cy or www.Bo.org"),
         ("P1 and P10", "X and P10"),
         ("我和李明去了", "我和L去了"),
     ],
@@ -258,3 +259,10 @@ def test_whole_names_are_replaced_once(text, expected):
     renamed = Pseudonyms(table).apply([("Ann", [Spoken(1, "user", "will", text, None, False)]), ("ann", [])])
     assert [id for id, _ in renamed] == ["Cy", "Cy-2"]
     assert (renamed[0][1][0].name, renamed[0][1][0].content) == ("W", expected)
+
+
+def test_an_address_that_still_holds_part_of_a_name_is_listed():
+    pseudonyms = Pseudonyms({"Inês Duarte": "P1"})
+    text = "Write to iduarte77@mill.example, ines@mill.example or post@mill.example."
+    pseudonyms.apply([("a", [Spoken(1, "user", None, text, None, False)])])
+    assert pseudonyms.remarks()[-1].endswith(": iduarte77@mill.example (1), ines@mill.example (1).")

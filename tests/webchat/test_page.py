@@ -1,103 +1,17 @@
-import re
-import socket
-import subprocess
-import sys
-from contextlib import closing
-
 import httpx
 import pytest
 
-from conversation_memory import InputError, Memory
-from conversation_memory.webchat.links import LinkFile
+from conversation_memory.interviews.language import shipped
 from conversation_memory.webchat.visits import LONGEST_MESSAGE, MESSAGES_A_MINUTE
+from tests.support.site import Site, free_port, post, press
 
-GUIDE = """
-title = "Bakeries <b>"
-consent = "Do you agree to take part?"
-information = "Only Ann will see your answers."
-max_probes = 0
-questions = ["Why bread?", "Any staff?", "Where next?"]
-"""
 MARKUP = "<img src=x onerror=alert(1)></p><script>document.title='x'</script> {{ 7*7 }} &amp;\nzwölf"
-
-
-class Site:
-    """The real command, with no model."""
-
-    def __init__(self, folder, *flags, port=0):
-        self.folder, self.flags, self.port = folder, flags, port
-        (folder / "g.toml").write_text(GUIDE)
-        self.start()
-
-    def start(self):
-        command = ["interview", "g.toml", "--web", "--participants", "6", "--port", str(self.port)]
-        self.process = subprocess.Popen(
-            [sys.executable, "-m", "conversation_memory", *command, *self.flags],
-            cwd=self.folder,
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        self.links = {}
-        while "p6" not in self.links:
-            name, link = self.process.stdout.readline().split()
-            self.links[name] = link
-        self.port = httpx.URL(link).port
-
-    def stop(self):
-        self.process.kill()
-        self.process.communicate()
-
-    def restart(self):
-        self.stop()
-        self.start()
-
-    def stored(self, name):
-        with closing(Memory(budget=99, store=self.folder / "conversation-memory.db")) as memory:
-            held = {each.id for each in memory.conversations()}
-            said = memory.conversation(f"g-{name}").transcript
-            return [each["content"] for each in said[3::2]] if f"g-{name}" in held else None
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    running = Site(tmp_path_factory.mktemp("site"))
-    yield running
-    running.stop()
-
-
-@pytest.fixture
-def phone(browser):
-    """A script error, a policy violation or a request to another address fails the test."""
-    contexts, problems = [], []
-
-    def open_page(link, **options):
-        contexts.append(
-            browser.new_context(viewport={"width": 320, "height": 568}, is_mobile=True, **options)
-        )
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: problems.append(str(error)))
-        page.on("console", lambda message: "status of 4" in message.text or problems.append(message.text))
-        page.on("request", lambda request: request.url == link or problems.append(request.url))
-        page.goto(link)
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert problems == []
-
-
-def press(page, name, text=None):
-    if text is not None:
-        page.get_by_role("textbox").fill(text)
-    with page.expect_navigation():
-        page.get_by_role("button", name=name, exact=True).click()
-    return page.locator("#question").inner_text()
-
-
-def post(link, **form):
-    step = re.search(r'name="step" value="(.*?)"', httpx.get(link).text)[1]
-    return httpx.post(link, data={"step": step, **form})
+    with Site(tmp_path_factory.mktemp("site"), participants=12) as running:
+        yield running
 
 
 def test_an_interview_on_a_phone_survives_a_reload_and_a_restart_and_is_withdrawn(site, phone):
@@ -126,23 +40,23 @@ def test_an_interview_on_a_phone_survives_a_reload_and_a_restart_and_is_withdraw
     assert "last question" in press(page, "Skip question")
     press(page, "Withdraw")
     assert "has been deleted" in press(page, "Delete my answers")
-    assert (site.stored("p1"), page.locator("li").count()) == (None, 1)
+    assert (site.stored("p1"), page.locator("li").count()) == (None, 0)
     assert page.evaluate("sessionStorage.length") == 0
     site.restart()
     assert page.reload().status == 410
-    assert list(site.links) == ["p2", "p3", "p4", "p5", "p6"]
+    assert list(site.links) == [f"p{n}" for n in range(2, 13)]
 
 
 def test_declining_and_stopping_work_without_scripts(site, phone):
     page = phone(site.links["p2"], java_script_enabled=False)
     assert "nothing that you wrote was kept" in press(page, "No")
-    assert site.stored("p2") is None
+    assert (site.stored("p2"), site.states()["p2"]) == (None, "declined")
     press(page, "I have changed my mind")
     press(page, "Yes")
     press(page, "Send", "For love.")
-    press(page, "Stop")
+    assert "Say" not in press(page, "Stop", "Just me.")
     assert "so far are kept" in press(page, "Stop and keep my answers")
-    assert (site.stored("p2"), page.get_by_role("textbox").count()) == (["For love."], 0)
+    assert (site.stored("p2"), page.get_by_role("textbox").count()) == (["For love.", "Just me."], 0)
 
 
 def test_a_link_opens_only_its_own_interview(site):
@@ -179,36 +93,112 @@ def test_the_rate_is_limited_but_leaving_is_not(site):
     link = site.links["p5"]
     post(link, action="yes")
     with httpx.Client() as client:
-        forms = ({"step": f"{3 + 2 * n}-question", "text": "Pardon?"} for n in range(MESSAGES_A_MINUTE + 1))
-        assert [client.post(link, data=form).status_code for form in forms][-2:] == [303, 429]
+        statuses = [post(link, client, text="Pardon?").status_code for _ in range(MESSAGES_A_MINUTE + 1)]
+    assert statuses[-2:] == [303, 429]
     assert [post(link, action=action).status_code for action in ("withdraw", "delete")] == [303, 303]
     assert site.stored("p5") is None
 
 
-def test_the_file_of_links_grows_follows_the_address_and_is_never_guessed_at(tmp_path):
-    def codes(first):
-        return (f"p{n}" for n in range(first, 99) if n != 2)
+def double_tap(page, name):
+    """The second tap comes once the next page is there, on whichever of its buttons would do most harm."""
+    with page.expect_navigation(wait_until="domcontentloaded"):
+        page.get_by_role("button", name=name, exact=True).click()
+    worst = page.locator("[value=delete], [value=skip]")
+    worst.scroll_into_view_if_needed()
+    box = worst.bounding_box()
+    page.mouse.click(box["x"] + 5, box["y"] + 5)
+    page.wait_for_load_state("networkidle")
 
-    path = tmp_path / "links.csv"
-    first = LinkFile(path, "http://a").invite(None, 2, codes)
-    path.write_bytes(path.read_text("utf-8-sig").replace(",", ";").encode("utf-16"))
-    later = LinkFile(path, "https://b/").invite("Zoë", 4, codes)
-    assert (later[:2], [link.participant for link in later]) == (first, ["p1", "p3", "Zoë", "p4"])
-    assert f"https://b/i/{first[0].token}" in path.read_text("utf-8")
-    for text in (
-        "name,email\nAnn,a@b",
-        "participant,link\np1,http://a/i/p1",
-        f"participant,link\np1,http://a/i/{first[0].token},a note",
-    ):
-        path.write_text(text)
-        with pytest.raises(InputError, match=r"links\.csv"):
-            LinkFile(path, "http://a").invite(None, 1, codes)
-        assert path.read_text() == text
+
+def test_a_double_tap_counts_once(site, phone):
+    page = phone(site.links["p7"])
+    press(page, "Yes")
+    # However slow this machine is, the second tap must come within the moment that a finger's would.
+    animations = page.context.new_cdp_session(page)
+    animations.send("Animation.enable")
+    for name, shown in (("Skip question", "Any staff?"), ("Withdraw", "cannot be undone")):
+        animations.send("Animation.setPlaybackRate", {"playbackRate": 0.1})
+        double_tap(page, name)
+        assert shown in page.locator("#question").inner_text()
+    assert site.stored("p7") == ["[skipped]"]
+
+
+def test_a_double_tap_on_one_page_counts_once(site):
+    link = site.links["p8"]
+    post(link, action="yes")
+    for action in ("skip", "skip", "withdraw", "withdraw"):
+        assert httpx.post(
+            link, data={"step": "3-question", "action": action}, follow_redirects=True
+        ).is_success
+    assert (site.stored("p8"), site.states()["p8"]) == (["[skipped]"], "asked for deletion")
+
+
+def test_back_shows_the_open_question_with_an_empty_box(site, phone):
+    page = phone(site.links["p9"])
+    press(page, "Yes")
+    press(page, "Send", "For love.")
+    page.go_back()
+    assert page.locator("#question").inner_text() == "Any staff?"
+    assert page.get_by_role("textbox").input_value() == ""
+
+
+def test_a_tab_that_is_out_of_date_can_still_refuse_and_delete(site, phone):
+    first, second = phone(site.links["p10"]), phone(site.links["p10"])
+    press(first, "Yes")
+    press(first, "Send", "For love.")
+    assert "Shall I delete" in press(second, "No")
+    first.reload()
+    press(first, "Continue")
+    press(first, "Send", "Two.")
+    assert "has been deleted" in press(second, "Delete my answers")
+    assert "has been deleted" in press(first, "Send", "Leeds.")
+    assert site.stored("p10") is None
+
+
+def test_a_confirmation_after_the_end_offers_what_it_asks(site, phone):
+    page = phone(site.links["p11"])
+    for name in ("Yes", "Stop", "Stop and keep my answers"):
+        press(page, name)
+    assert press(page, "Withdraw").endswith("cannot be undone.")
+    assert page.get_by_role("button").all_inner_texts() == ["Keep my answers", "Delete my answers"]
+    assert "are kept" in press(page, "Keep my answers")
+    assert (
+        "Why bread? [unanswered]" in site.run("interview", "g.toml", "--coverage", "--person", "p11").stdout
+    )
+
+
+def test_a_preview_stores_nothing_even_without_a_consent_question(tmp_path, phone):
+    with Site(tmp_path, guide='questions = ["Why bread?", "Where?"]') as site:
+        link = site.links["p1"]
+        assert httpx.head(link).is_success and "Why bread?" in httpx.get(link).text
+        assert (site.stored("p1"), site.states()["p1"]) == (None, "not started")
+        page = phone(link)
+        assert press(page, "Send", "For love.") == "Where?"
+        assert page.locator("li p").all_inner_texts() == ["Why bread?", "For love.", "Where?"]
+
+
+@pytest.mark.parametrize(
+    ("tag", "yes"), [("de", "Ja, gerne"), ("ja", "はい、同意します。"), ("ar", "نعم، أوافق")]
+)
+def test_the_page_follows_the_guides_language(tmp_path, phone, tag, yes):
+    says, english = shipped()[tag], shipped()["en"]
+    guide = f'language = "{tag}"\nconsent = "1?"\nquestions = ["2?", "3?"]\n[phrases]\nskip_button = ">>"'
+    with Site(tmp_path, guide=guide) as site:
+        page = phone(site.links["p1"])
+        assert page.locator("html").get_attribute("lang") == tag
+        assert page.evaluate("getComputedStyle(document.body).direction") == ("rtl" if tag == "ar" else "ltr")
+        assert press(page, says["send_button"], yes) == "2?"
+        seen = page.inner_text("body")
+        assert press(page, ">>") == "3?"
+        assert press(page, says["send_button"], says["delete"][0]) == says["confirm_delete"]
+        seen += page.inner_text("body")
+        assert page.evaluate("document.documentElement.scrollWidth") == 320
+        assert press(page, says["delete_button"]) == says["withdrawn"]
+        assert [text for key, text in english.items() if str(text) in seen and text not in says[key]] == []
 
 
 def test_on_loopback_only_its_own_names_are_answered(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     site = Site(tmp_path, "--public-url", "https://étude.example/a", port=port)
     token = site.links["p1"].rpartition("/")[2]
 

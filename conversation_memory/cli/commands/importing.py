@@ -35,7 +35,7 @@ def import_files(
     encoding: Encoding = None,
     store: StoreUrl = DEFAULT_STORE,
     withdrawn_too: Annotated[
-        bool, typer.Option("--withdrawn-too", help="Import even an interview that was erased as withdrawn.")
+        bool, typer.Option("--withdrawn-too", help="Import even words that were withdrawn or redacted.")
     ] = False,
 ) -> None:
     """Store transcript files as interviews. A file that fails does not stop the rest."""

@@ -25,7 +25,7 @@ from ..studies import AtOnce
 if TYPE_CHECKING:
     from ...interviews.guide import Guide, Persona
 
-_WHILE_SOMEONE_WAITS = {"timeout": 90.0, "retries": 0}
+_STILL_WORTH_HEARING = 90.0  # seconds; a late reply words no probe, but it may report a request to stop
 
 
 def register(app: typer.Typer) -> None:
@@ -53,6 +53,9 @@ def interview(
         int | None,
         typer.Option(min=0, max=20, help="The most probes after a question, in place of the guide's."),
     ] = None,
+    patience: Annotated[
+        float, typer.Option(min=0.1, max=3600, help="The most seconds that a person waits for the model.")
+    ] = 6.0,
     concurrency: AtOnce = 4,
     web: Annotated[
         bool, typer.Option("--web", help="Serve a chat page, with a link for each participant.")
@@ -62,7 +65,7 @@ def interview(
     ] = 1,
     links: Annotated[
         Path | None,
-        typer.Option(help="With --web, the file that keeps the links. By default, STUDY-links.csv."),
+        typer.Option(help="With --web, the file that keeps the links. At first, STUDY-links.csv."),
     ] = None,
     host: Annotated[str, typer.Option(help="With --web, the address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="With --web. 0 takes any free port.")] = 8788,
@@ -97,21 +100,22 @@ def interview(
     simulator = required_client(base_url, model, max_tokens=max_tokens) if personas else None
     options: dict[str, Any] = {"budget": budget, "condenser": condenser.value, "background": False}
     with closing(open_memory(store, create=not coverage, **options)) as memory:
-        running = Fieldwork(study or guide.stem, plan, memory)
+        running = Fieldwork(study or guide.stem, plan, memory, patience)
         if coverage:
             return running.print_coverage(person)
         if simulator:
             from ..interviewing.personas import interview_personas
 
             return interview_personas(running, personas, simulator, concurrency)
-        client = optional_client(base_url, model, max_tokens=max_tokens, **_WHILE_SOMEONE_WAITS)
+        client = optional_client(
+            base_url, model, max_tokens=max_tokens, timeout=max(_STILL_WORTH_HEARING, patience), retries=0
+        )
         running.remark_on_setup(client)
         if web:
             with needs_extra("proxy"):
                 from ..interviewing.web import serve_interviews
 
-            path = links or Path(f"{running.name}-links.csv")
-            return serve_interviews(running, client, path, person, participants, host, port, public_url)
+            return serve_interviews(running, client, links, person, participants, host, port, public_url)
         from ..interviewing.terminal import interview_in_terminal
 
         return interview_in_terminal(running, client, person)

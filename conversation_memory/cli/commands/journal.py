@@ -127,6 +127,8 @@ def import_(
     for file, reason in done.skipped.items():
         print(printable(f"Skipped {file}: {reason}."), file=sys.stderr)
     print(f"Imported {done.added:,} entries; {done.already_there:,} were already there.")
+    if done.redacted:
+        print(f"Left out {done.redacted:,} that stand where an entry was redacted.")
 
 
 def notes(id: Id, store: StoreUrl = DEFAULT_STORE) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..output import printable
+from ..output import print_columns
 from ..storage import DEFAULT_STORE, StoreUrl, open_memory
 
 _COLUMNS = ("ID", "STUDY", "STATE", "TURNS", "FOLLOW-UPS", "UPDATED (UTC)")
@@ -36,6 +36,4 @@ def list_(
         in_study = " ".join(str(info.metadata.get("study", "-")).split())
         updated = info.updated[:16].replace("T", " ")
         rows.append((info.id, in_study, state, str(info.turns), str(info.follow_ups), updated))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:  # not a Rich table, which would cut or fold an id that is there to be copied
-        print(printable("  ".join(map(str.ljust, row, widths)).rstrip()))
+    print_columns(rows)

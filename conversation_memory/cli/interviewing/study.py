@@ -1,24 +1,25 @@
 """A guide as it is being run: its interviews' ids, and what the researcher is told about them."""
 
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
+from pathlib import Path
 
 from ...conversations.conversation import Conversation
 from ...errors import InputError
+from ...interviews.assistance import Assistance
 from ...interviews.guide import Guide
+from ...interviews.interview import Interview
 from ...interviews.interviewer import Interviewer
 from ...interviews.progress import Coverage, Progress
+from ...interviews.record import Record
 from ...interviews.study import enrolment, require_same
 from ...llm.client import ChatClient
 from ...memory import Memory
+from ...store import participants
+from ...store.participants import Enrolment
+from ...store.records import checked_id
+from ...webchat.links import Links
 from ..output import printable
 from ..transcripts import tell
-
-_ASKS_CONSENT = re.compile(
-    r"\bdo you (?:agree|consent) to\b|\bdo (?:I|we) have your (?:consent|permission)", re.I
-)
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,20 @@ class Fieldwork:
     name: str
     guide: Guide
     memory: Memory
+    patience: float
 
     def id_of(self, participant: str) -> str:
         return f"{self.name}-{participant}"
 
-    def free_codes(self, first: int = 1) -> Iterator[str]:
-        taken = {each.id for each in self.memory.conversations()}
-        return (f"p{number}" for number in count(first) if self.id_of(f"p{number}") not in taken)
+    def links(self, path: Path | None = None) -> Links:
+        return Links(self.memory._stored().store.database, self.name, path)
+
+    def new_code(self) -> str:
+        """One that nobody has or had, and that nobody else will get."""
+        with self.memory._stored().store.database.writing() as connection:
+            code = next(participants.free_codes(connection, self.name))
+            participants.add(connection, checked_id(self.id_of(code)), self.name, None)
+        return code
 
     def open(self, participant: str, *, simulated: bool = False) -> Conversation:
         """This stores nothing."""
@@ -53,20 +61,21 @@ class Fieldwork:
             model=client,
             budget=self.memory.budget,
             metadata=enrolment(self.name, participant, simulated=False),
-            on_failure=lambda error: tell(
-                f"The model failed, so the next question comes from the guide. {error}"
-            ),
+            on_failure=_tell_failure,
+            patience=self.patience,
         )
+
+    def linked_interview(self, holder: Enrolment, client: ChatClient | None) -> Interview:
+        metadata = enrolment(self.name, holder.code, simulated=False)
+        record = Record(self.open(holder.code), metadata, holder.link)
+        model = Assistance(client, self.memory.budget, self.patience, _tell_failure)
+        return Interview(self.guide, record, model, buttons=True)
 
     def remark_on_setup(self, client: ChatClient | None) -> None:
         if client is None:
-            tell("No model was given (--base-url and --model), so only the guide's own probes are asked.")
-        if not self.guide.consent and any(
-            _ASKS_CONSENT.search(each.text) for each in self.guide.questions[:3]
-        ):
             tell(
-                'The guide seems to ask for consent, but a "no" will not end the interview. For that, begin '
-                'the question with "Consent:", or in TOML give it as consent = "...".'
+                "No model was given (--base-url and --model), so only the guide's own probes are asked, and "
+                "only set phrases are heard as requests to stop or delete."
             )
 
     def tell_coverage(self, conversation: Conversation) -> None:
@@ -89,6 +98,11 @@ class Fieldwork:
         return Progress.of(conversation.metadata.get("progress")).coverage(
             self.guide, conversation.transcript
         )
+
+
+def _tell_failure(error: Exception) -> None:
+    hint = " --patience allows it longer." * isinstance(error, TimeoutError)
+    tell(f"The model failed, so the next question comes from the guide. {error}{hint}")
 
 
 def _evidence(coverage: Coverage) -> str:
