@@ -36,6 +36,11 @@ def intent_of(reply: str, language: Language) -> Intent:
     return "enquire" if asks and holds_any(said, language.hears("asking")) else "answer"
 
 
+def plainly_deletes(reply: str, language: Language) -> bool:
+    """Whether the whole reply spells out a request for deletion, which no model may then overrule."""
+    return len(words_of(reply)) >= _SHORTEST_CLAUSE and _consists(reply, language, "delete", "stop")
+
+
 def agreement(reply: str, language: Language) -> bool | None:
     """True for a yes with no condition or question attached, False for a refusal, otherwise None."""
     if _asks(reply):

@@ -15,7 +15,7 @@ from .assistance import Assistance
 from .explaining import answer_enquiry, defined, explain, informed
 from .guide import Guide
 from .hearing import Heard
-from .intents import Choice, Intent, agreement, choice_in, intent_of
+from .intents import Choice, Intent, agreement, choice_in, intent_of, plainly_deletes
 from .listening import Listener
 from .progress import Progress, Request, text_of
 from .questioning import Next, Questioner
@@ -89,11 +89,11 @@ class Interview:
 
     def take(self, state: State, text: str) -> None:
         """Store a reply to the open question. Even a request is stored, as it may be an answer after all."""
-        intent = intent_of(text, self.guide.language)
+        deletes = plainly_deletes(text, self.guide.language)
         while state.head and not state.ended:
             progress, at = state.progress, len(state.said)
-            if intent == "stop" or intent == "delete":
-                progress = replace(progress, asides=(*progress.asides, at), confirming=intent)
+            if deletes:
+                progress = replace(progress, asides=(*progress.asides, at), confirming="delete")
             if self.record.advance(state, progress, [message("assistant", text)]):
                 return
             state = self.record.read()
@@ -103,6 +103,7 @@ class Interview:
         state = self.record.read()
         if state.said and len(state.said) - 1 not in state.progress.asides:
             self._listener.hear(state, None, waiting=False)
+            self._listener.note(state, Heard(intent_of(text_of(state.said[-1]), self.guide.language)))
 
     def hear_afterwards(self, state: State, text: str) -> None:
         """A message after the end is not stored, but it may ask for deletion."""
@@ -185,6 +186,8 @@ class Interview:
             self._listener.note(state, replace(heard, intent=intent))
         else:
             self._say(state, self._next(state, intent, heard, questioner))
+        if last == SKIPPED and not progress.slow and time.monotonic() >= deadline:
+            self._listener.give_up(state)
         return lead
 
     def _next(self, state: State, intent: Intent, heard: Heard, questioner: Questioner) -> Next:

@@ -47,7 +47,10 @@ class Language:
 @cache
 def shipped() -> dict[str, dict[str, Any]]:
     """By tag, with English first."""
-    found = {each.name.removesuffix(".toml"): each for each in (files(__package__) / "languages").iterdir()}
+    folder = files(__package__) / "languages"
+    found = {
+        each.name.removesuffix(".toml"): each for each in folder.iterdir() if each.name.endswith(".toml")
+    }
     tags = sorted(found, key=lambda tag: (tag != "en", tag))
     return {tag: tomllib.loads(found[tag].read_text("utf-8")) for tag in tags}
 

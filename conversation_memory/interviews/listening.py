@@ -33,9 +33,13 @@ class Listener:
             return None if (text := reply.result()) is None else heard_in(text, self._guide)
         reply.add_done_callback(partial(self._arrived, state, began))
         if waiting:
-            self._record.change(state, lambda progress: replace(progress, slow=True))
-            self._model.report(TimeoutError(f"It gave no reply within {patience:g} seconds."))
+            self.give_up(state)
         return None
+
+    def give_up(self, state: State) -> None:
+        """Wait no more, until the model has answered in time."""
+        self._record.change(state, lambda progress: replace(progress, slow=True))
+        self._model.report(TimeoutError(f"It gave no reply within {self._model.patience:g} seconds."))
 
     def note(self, state: State, heard: Heard) -> None:
         """Keep a request that was heard after the interview had gone on."""

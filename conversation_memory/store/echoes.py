@@ -77,6 +77,9 @@ def echoes_of(said: Sequence[Said], positions: Collection[int]) -> list[Echo]:
         short = (tuple(_words(each)) for each in sentences_of(source.text) if terms & terms_in(each))
         runs |= {each for each in short if 0 < len(each) < _RUN}
         specifics = terms & terms_in(" ".join(_specifics(source.text)))
+        # A question's subject lives on in the answers, so a follow-up may still name it.
+        answers = (each for each in said if each.role == "assistant" and not each.derived)
+        terms = terms.difference(*(terms_in(each.text) for each in answers if each.position not in positions))
         echoes.append(Echo(source, frozenset(terms), frozenset(specifics), frozenset(runs)))
     return echoes
 

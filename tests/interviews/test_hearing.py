@@ -80,6 +80,10 @@ def test_what_the_model_hears_is_still_confirmed(make, model, memory, intent, st
     assert make().coverage()[0].outcome == "unanswered"
 
 
+def test_a_phrase_that_the_model_takes_for_an_answer_is_one(make):
+    assert make().respond("Aufhören.").text == "Falls ja, wie viele?"
+
+
 def test_a_model_cannot_overrule_a_set_phrase_for_deletion(make, model):
     assert make().respond("Bitte löschen Sie meine Daten").status == "confirm_delete"
     assert (make().respond("ja").status, model.requests) == ("withdrawn", [])
@@ -157,7 +161,7 @@ def test_deletion_can_be_asked_for_in_any_words_after_the_end(make, model, memor
 
 def test_a_decline_and_a_withdrawal_are_counted_without_name_or_words(make, memory, tmp_path):
     assert make("s-Zenobia").respond("Nein, Quokka.").status == "declined"
-    for text in ("Ja", "Nur Wombat.", "löschen", "ja"):
+    for text in ("Ja", "Nur Wombat.", "Meine Daten löschen", "ja"):
         make("s-Xaver").respond(text)
     assert sorted(states(memory).values()) == ["declined", "under way", "withdrawn"]
     stored = (tmp_path / "s.db").read_bytes()

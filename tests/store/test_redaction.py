@@ -52,6 +52,17 @@ def test_what_the_interviewer_quoted_or_a_model_made_of_a_turn_goes_with_it(memo
     assert interviewer.respond("Pardon?").text == "Which oven?"
 
 
+def test_a_follow_up_on_the_subject_of_a_redacted_question_stays(memory):
+    conversation = memory.conversation("p1", model=lambda _: "Rye.")
+    conversation.extend(
+        {"role": role, "content": text}
+        for role, text in zip(("user", "assistant") * 2, ("Any loaves?", SECRET, "And?", OTHER), strict=True)
+    )
+    conversation.follow_up("Which loaves?")
+    conversation.redact(1)
+    assert said(conversation)[2:] == ["And?", OTHER, "Which loaves?", "Rye."]
+
+
 def test_a_speakers_own_later_words_stay_and_an_echo_in_a_tool_call_goes(store_url):
     call = {"id": "c", "type": "function", "function": {"name": "f", "arguments": '{"who": "Philippa"}'}}
     with closing(Memory(budget=2000, store=store_url)) as memory:

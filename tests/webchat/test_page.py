@@ -160,7 +160,7 @@ def test_a_confirmation_after_the_end_offers_what_it_asks(site, phone):
     for name in ("Yes", "Stop", "Stop and keep my answers"):
         press(page, name)
     assert press(page, "Withdraw").endswith("cannot be undone.")
-    assert page.get_by_role("button").all_inner_texts() == ["Keep my answers", "Delete my answers"]
+    assert page.get_by_role("button").all_inner_texts() == ["Delete my answers", "Keep my answers"]
     assert "are kept" in press(page, "Keep my answers")
     assert (
         "Why bread? [unanswered]" in site.run("interview", "g.toml", "--coverage", "--person", "p11").stdout
