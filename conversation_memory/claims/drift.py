@@ -8,7 +8,6 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from heapq import nlargest
 from itertools import islice
 
 from ..core.analysis import Ref
@@ -26,6 +25,7 @@ from .vocabulary import spellings, stems
 _ENTRIES = 12  # that are read for each statement
 _SENTENCES = 100
 _REACH = 200  # mentions of each term
+_OWN = ("we", "")  # the persons of a statement about the speaker's affairs
 
 
 def conflicts(log: Log) -> list[Conflict]:
@@ -54,17 +54,19 @@ def mentioning(log: Log, one: Statement, end: int, among: Among) -> list[Ref]:
     ]
     for postings in map(log.index.postings, wanted):
         stop = bisect_left(postings, end)
+        weight = idf(stop, end)
         for entry in postings[max(0, stop - _REACH) : stop]:
-            scores[entry] += idf(stop, end)
-            scores[entry + 1] += idf(stop, end) / 2
-    entries = (entry for entry in scores if entry < end and among(entry))
+            scores[entry] += weight
+            scores[entry + 1] += weight / 2
+    ranked = sorted(zip(scores.values(), scores, strict=True), reverse=True)
+    entries, spelled = (entry for _, entry in ranked if entry < end and among(entry)), frozenset(wanted)
     found = {
-        (entry, log.sentence(ref).text): ref  # of a sentence that a message repeats, only the last
-        for entry in nlargest(_ENTRIES, entries, key=lambda entry: (scores[entry], entry))
-        for ref in log.refs(entry)
-        if ref.sentence < 2 or not log.sentence(ref).terms.isdisjoint(wanted)
+        (entry, sentence.text): at  # of a sentence that a message repeats, only the last
+        for entry in islice(entries, _ENTRIES)
+        for at, sentence in enumerate(log.entries[entry].sentences)
+        if at < 2 or not spelled.isdisjoint(sentence.terms)
     }
-    return sorted(found.values())[-_SENTENCES:]
+    return sorted(Ref(entry, at) for (entry, _), at in found.items())[-_SENTENCES:]
 
 
 def rivals(log: Log, ref: Ref) -> Iterator[Ref]:
@@ -103,6 +105,8 @@ def _conflict(log: Log, ref: Ref, later: Statement) -> Conflict | None:
         later, amends = replace(later, topic=later.topic.union(before[0].subject)), False
     if amends:
         near = [one for entry in islice(filter(among, log.before(ref.entry)), 1) for one in log.refs(entry)]
+    elif later.person not in _OWN:
+        return None
     else:
         near = mentioning(log, later, ref.entry + 1, among)
     # One message lists cases more often than it drifts.
@@ -123,7 +127,9 @@ def _conflict(log: Log, ref: Ref, later: Statement) -> Conflict | None:
 
 def _difference(one: Statement, other: Statement) -> Outcome | None:
     """Either may be the briefer, and so stand as the claim. A figure needs only the same subject."""
-    if {one.person, other.person} - {"we", ""}:
+    if one.person not in _OWN or other.person not in _OWN:
+        return None
+    if not (one.figures and other.figures) and (one.terms | one.topic).isdisjoint(other.terms | other.topic):
         return None
     one, other = _proper(one), _proper(other)
     if outcome := compare(one, other) or compare(other, one):
@@ -151,6 +157,8 @@ def _same_doing(one: Statement, other: Statement) -> bool:
 
 def _proper(one: Statement) -> Statement:
     """Without its asides, its "mostly", and the tense of a "We raised it"."""
+    if not (one.limits or one.verb in stems("changing") or any(word.aside for word in one.words)):
+        return one
     named = {term for name in one.names for term in name.terms}
     words = tuple(word for word in one.words if not word.aside or word.term in named)
     end = min((word.at for word in one.words if word not in words), default=math.inf)
