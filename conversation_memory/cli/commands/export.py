@@ -2,8 +2,9 @@
 
 import sys
 from contextlib import closing
+from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,6 +18,16 @@ if TYPE_CHECKING:
     from ...transcripts.exports import Interviews
 
 
+class Format(StrEnum):
+    """What `export` writes."""
+
+    markdown = "markdown"
+    json = "json"
+    csv = "csv"
+    docx = "docx"
+    qdpx = "qdpx"
+
+
 def register(app: typer.Typer) -> None:
     app.command()(export)
 
@@ -25,7 +36,7 @@ def export(
     ids: Annotated[list[str] | None, typer.Argument(help="Interviews or studies. By default, all.")] = None,
     study: Annotated[str | None, typer.Option(help="Every interview of this study.")] = None,
     format: Annotated[
-        Literal["markdown", "json", "csv", "docx", "qdpx"] | None,
+        Format | None,
         typer.Option(case_sensitive=False, help="By default, by the output's suffix, or Markdown."),
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A file to write.")] = None,
@@ -44,7 +55,7 @@ def export(
 
     if draft_pseudonyms and (pseudonyms or output or format):
         raise InputError("--draft-pseudonyms writes only the table. Edit it, then export with --pseudonyms.")
-    chosen = exporting.format_of(output, format)
+    chosen = exporting.format_of(output, format.value if format else None)
     if chosen in ("docx", "qdpx") and output is None and sys.stdout.isatty():
         raise InputError(f"A {chosen} file cannot be shown on a terminal. Give -o FILE.{chosen}.")
     with closing(open_memory(store, create=False)) as memory:
