@@ -111,8 +111,8 @@ def merged(findings: Sequence[StudyFinding], groups: Iterable[Sequence[StudyFind
     """Each group stands where its first member stood. A finding joins only the first group that names it."""
     leader = dict[StudyFinding, StudyFinding]()
     for group in groups:
-        free = [one for one in group if one not in leader]
-        leader.update(dict.fromkeys(free, free[0]))
+        if free := [one for one in group if one not in leader]:
+            leader.update(dict.fromkeys(free, free[0]))
     by_text = dict[str, list[StudyFinding]]()
     for one in findings:
         by_text.setdefault(leader.get(one, one).text, []).append(one)

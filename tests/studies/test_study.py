@@ -162,3 +162,18 @@ def test_a_model_that_cannot_point_leaves_the_passages_that_match(memory):
     summary = memory.study("s", model=lambda messages: "Everyone is happy.").summary("Is the contract good?")
     assert not summary.complete and not summary.nothing_in and list(summary.unread) == list(SAID)
     assert SAID["ann"] in summary.markdown() and "happy" not in summary.markdown()
+
+
+@pytest.mark.parametrize("same", [[[]], [[1, 2], [2, 1]]])
+def test_a_group_that_names_nothing_new_is_passed_over(same):
+    memory, reader = Memory(budget=600), Reader("van", same=same)
+    for n in range(40):
+        interview = memory.conversation(f"p{n}", metadata={"study": "s"})
+        interview.extend(long_interview("The van is late.", turns=5))
+
+    def model(messages):
+        return reader(messages).replace("Something", "Thing " + "x" * len(reader.prompts))
+
+    summary = memory.study("s", model=model).summary(QUESTION)
+    assert reader.asked("same") and summary.complete
+    assert sum(len(one.interviews) for one in summary.findings) == 40
