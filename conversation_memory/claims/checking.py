@@ -12,7 +12,7 @@ from ..core.report import Reading
 from ..errors import InputError
 from ..recall import Among, Embed
 from ..recall.lookup import hits, widened
-from ..text.sentences import is_question, split_sentences
+from ..text.sentences import is_question, sentences_of
 from ..text.terms import content_terms, terms_in
 from ..text.tokens import Tokens
 from .comparing import compare
@@ -142,7 +142,7 @@ def _runs(log: Log, claim: str, voices: Among) -> Iterator[list[Ref]]:
 
 def _by_comparison(log: Log, claim: str, voices: Among) -> Verdict:
     verdicts = []
-    for sentence in dict.fromkeys(claim[start:end] for start, end in split_sentences(claim)):
+    for sentence in dict.fromkeys(sentences_of(claim)):
         text, named, reported = attributed(log, sentence)
         parts = [] if is_question(text) else statements_of(text)
         if reported:  # "You said you lived in Oslo" reports "I live in Oslo" too

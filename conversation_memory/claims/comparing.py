@@ -78,7 +78,7 @@ def _is_parallel(one: Statement, other: Statement) -> bool:
     return ours == theirs and same_voice and len(one.figures) == len(other.figures)
 
 
-def nouns(one: Statement) -> frozenset[str]:
+def _nouns(one: Statement) -> frozenset[str]:
     return one.terms - stems("vague") - stems("singling")
 
 
@@ -89,7 +89,7 @@ def _may_be_a_part(said: Statement, claim: Statement, figure: Figure) -> bool:
     if dated[0] - dated[1] and figure.kind not in DATES:
         return True
     spare = [word for word in spare if word.at < figure.start or word.item == said.words[0].item]
-    if not nouns(claim) - stems("measuring") - {figure.unit, claim.verb}:
+    if not _nouns(claim) - stems("measuring") - {figure.unit, claim.verb}:
         return bool(spare) or not claim.terms - stems("measuring")
     named = {term for name in said.names for term in name.terms} | stems("singling")
     return any(word.term in named or (word.at == figure.stop and figure.kind == "count") for word in spare)
@@ -161,7 +161,7 @@ def _doer(one: Statement) -> frozenset[str] | None:
 def _denies(one: Statement, other: Statement) -> bool:
     """Whether one of the two denies no more than the other states."""
     denial, stated = (one, other) if one.negated else (other, one)
-    if not nouns(denial) or (denial.terms == {denial.verb} and not (denial.figures or denial.passive)):
+    if not _nouns(denial) or (denial.terms == {denial.verb} and not (denial.figures or denial.passive)):
         return False
     if _is_parallel(denial, stated) and denial.points == stated.points and len(denial.words) > 2:
         return all(map(_is_figure, denial.figures, stated.figures))

@@ -5,7 +5,7 @@ import re
 from ..core.log import Log
 from ..errors import InputError
 from ..recall import Among
-from ..text.sentences import split_sentences
+from ..text.sentences import sentences_of
 
 _ROLES = {"user": "user", "interviewer": "user", "assistant": "assistant"}
 _ROLES |= dict.fromkeys(("participant", "interviewee", "respondent"), "assistant")
@@ -37,7 +37,7 @@ def voices_of(log: Log, speaker: str | None) -> Among:
 def voices_for(log: Log, claim: str, speaker: str | None) -> Among:
     """For a claim as a whole: `speaker`, narrowed to those whom its sentences name, if each names one."""
     voices = voices_of(log, speaker)
-    named = [attributed(log, claim[start:end])[1] for start, end in split_sentences(claim)]
+    named = [attributed(log, sentence)[1] for sentence in sentences_of(claim)]
     if not all(named):
         return voices
     return lambda entry: voices(entry) and any(one(entry) for one in named if one)

@@ -22,8 +22,7 @@ def print_finding(name: str | None, finding: Finding) -> None:
 def print_conflicts(name: str, conflicts: Sequence[Conflict]) -> None:
     lines = [f"{name}: {counted(len(conflicts), 'conflict')}"] if conflicts else []
     for one in conflicts:
-        what = "Something" if one.kind == "other" else f"A {one.kind}"
-        lines.append(f"  {what} changed, {'and they said so' if one.announced else 'unannounced'}:")
+        lines.append(f"  A {one.kind} changed, {'and they said so' if one.announced else 'unannounced'}:")
         quotes = sorted([*one.questions, one.earlier, one.later], key=lambda quote: quote.turn)
         lines += [f"  {_line(quote)}" for quote in quotes]
     if lines:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from ..errors import InputError, StoreError
+from ..errors import StoreError
 from ..memory import Memory
 from ..runtime.flow import Model
 from .storage import open_memory
@@ -46,12 +46,14 @@ def interviews_of(
     # A pipe counts as a file, and a folder that is named like the study does not.
     if os.path.exists(target) and not os.path.isdir(target):  # noqa: PTH110, PTH112
         from ..interviews.transfer import store_transcript
+        from ..store.records import is_id
         from ..transcripts import read_transcript
 
         transcript = read_transcript(target, interviewer=interviewer, conversation=which, encoding=encoding)
         tell_remarks([transcript])
         with closing(Memory(**options)) as memory:
-            store_transcript(memory._stored(), id := _id_for(target), transcript, {})
+            id = target if is_id(target) else "file"
+            store_transcript(memory._stored(), id, transcript, {})
             yield Interviews(memory, id, is_study=False)
         return
     try:
@@ -60,12 +62,3 @@ def interviews_of(
         raise StoreError(f"There is no file {target!r}, so it was looked for in the store. {error}") from None
     with closing(memory):
         yield Interviews(memory, target, is_study=chosen_ids(memory, [target], None) != [target])
-
-
-def _id_for(path: str) -> str:
-    from ..store.records import checked_id
-
-    try:
-        return checked_id(path)
-    except InputError:
-        return "file"

@@ -15,7 +15,7 @@ from ..formats.base import Wire
 from ..llm.replies import CutOff, joined
 from ..runtime import consulting
 from ..runtime.flow import Flow, Model, Wait, arun, run
-from ..runtime.models import chat_client_of, condenser_for
+from ..runtime.models import chat_client_of, condenser_for, require_model
 from ..runtime.pointer import Pace
 from ..runtime.request import MemorySource, Prepared, Request, chat_request, check_budget
 from ..store import redaction
@@ -66,8 +66,7 @@ class Flows:
     kind: Kind = "conversation"
 
     def __init__(self, repository: Repository, name: str, model: Model | None, system: str | None) -> None:
-        if model is not None and not callable(model):
-            raise InputError("model must be a function from chat messages to text, such as a ChatClient.")
+        require_model(model)
         if not isinstance(system, str | None):
             raise InputError("system must be a string.")
         self.repository, self.name, self.model, self.system = repository, checked_id(name), model, system

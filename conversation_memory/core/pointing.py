@@ -139,9 +139,10 @@ class Answer(Generic[T]):
         return [list(map(self._passage, group)) for group in found]
 
     def pairs(self, name: str) -> list[tuple[T, T]]:
-        if any(len(group) < 2 for group in self.groups(name)):
+        groups = self.groups(name)
+        if any(len(group) < 2 for group in groups):
             raise UnusableReplyError(f'Its "{name}" was no list of pairs.')
-        return [(first, other) for first, *others in self.groups(name) for other in others]
+        return [(first, other) for first, *others in groups for other in others]
 
     def texts(self, name: str) -> list[tuple[T, str]]:
         found = [

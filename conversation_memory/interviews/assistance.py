@@ -2,16 +2,16 @@
 
 import contextvars
 import logging
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from functools import partial
 from typing import Any, TypeVar
 
 from ..conversations.calls import whole
 from ..errors import BudgetError, InputError
 from ..memory import Memory
-from ..runtime.flow import Model
+from ..runtime.flow import Model, in_daemon
 from ..runtime.models import chat_client_of
 from ..runtime.request import check_budget
 
@@ -24,18 +24,8 @@ Messages = list[dict[str, Any]]
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:
-    """The thread is a daemon, unlike a pool's, so that a model that hangs cannot keep the program alive."""
-    outcome = Future[T]()
-    outcome.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
-    return outcome
+    """In the caller's context, so that their tracing sees the interviewer's calls."""
+    return in_daemon(partial(contextvars.copy_context().run, work))
 
 
 class Assistance:

@@ -7,6 +7,7 @@ from ..conversations.conversation import Conversation
 from ..conversations.entries import SKIPPED
 from ..errors import InputError
 from ..runtime.flow import Model
+from ..runtime.models import require_model
 from .assistance import PATIENCE, Assistance
 from .guide import Guide
 from .intents import intent_of
@@ -44,8 +45,7 @@ class Interviewer:
     ) -> None:
         if not isinstance(guide, Guide) or not isinstance(conversation, Conversation):
             raise InputError("Give a guide from read_guide() and a conversation from Memory.conversation().")
-        if model is not None and not callable(model):
-            raise InputError("model must be a function from chat messages to text, such as a ChatClient.")
+        require_model(model)
         if not isinstance(patience, int | float) or not 0 < patience <= _LONGEST_PATIENCE:
             raise InputError(f"patience must be a number of seconds, above 0 and up to {_LONGEST_PATIENCE}.")
         self._guide, self._record = guide, Record(conversation, {"simulated": False, **(metadata or {})})

@@ -10,7 +10,7 @@ from ..core.analysis import BRIEF, size_of
 from ..core.index import idf
 from ..core.log import Log
 from ..text.dates import Period, date_of, period_in
-from ..text.sentences import is_question, split_sentences
+from ..text.sentences import is_question, sentences_of
 from ..text.terms import content_terms, terms_in, words
 from ..text.values import NUMBERS
 from .position import pointed_at
@@ -59,7 +59,7 @@ class Query:
 def read_query(log: Log, text: str, end: int, *, follows_on: bool = True) -> Query:
     """For a message that follows the first `end` entries, or for a search of them, which borrows no words."""
     text = text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]} {text[-_EDGE:]}"
-    sentences = [text[start:stop] for start, stop in split_sentences(text)]
+    sentences = sentences_of(text)
     question = " ".join(filter(is_question, sentences))
     speakers, names = _named_speakers(log, question or text, end)
     asked = terms_in(question or text)

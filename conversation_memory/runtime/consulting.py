@@ -21,7 +21,7 @@ from ..recall.lookup import hits
 from ..recall.reading import MOST_PARTS, Material, material, up_to
 from .engine import Engine
 from .flow import Flow, Model, Wait
-from .models import chat_client_of, condenser_for
+from .models import chat_client_of, condenser_for, require_model
 from .pointer import Outcome, Pace, Pointer, reading_of, shortfall
 from .request import Request
 
@@ -35,8 +35,7 @@ _INDEX_HITS = 3  # that stand beside the model's own choice
 def pointer_for(engine: Engine, model: Model | None) -> Flow[Pointer | None]:
     if model is None:
         return None
-    if not callable(model):
-        raise InputError("model must be a function from chat messages to text, such as a ChatClient.")
+    require_model(model)
     client, request = chat_client_of(model), Request([{}], endpoint=f"function {id(model)}")
     request = replace(request, model=client.model, endpoint=client.base_url) if client else request
     return (yield from _pointer(engine, request, condenser_for(model).model))

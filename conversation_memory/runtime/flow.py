@@ -123,10 +123,10 @@ def _perform(step: Step) -> Any:
         case Call(work):
             return not_async(work())
         case Ask() as ask:
-            return _in_daemon(lambda: _joined(not_async(_called(ask)))).result(ask.timeout)
+            return in_daemon(lambda: _joined(not_async(_called(ask)))).result(ask.timeout)
         case Together(flows, at_once):
             waiting, results = list(enumerate(flows))[::-1], dict[int, Any]()
-            workers = [_in_daemon(lambda: run(_worker(waiting, results))) for _ in flows[:at_once]]
+            workers = [in_daemon(lambda: run(_worker(waiting, results))) for _ in flows[:at_once]]
             try:
                 for worker in as_completed(workers):
                     worker.result()
@@ -134,7 +134,7 @@ def _perform(step: Step) -> Any:
                 waiting.clear()
             return [results[at] for at in range(len(flows))]
         case Spawn(flow):
-            return _in_daemon(lambda: run(flow))
+            return in_daemon(lambda: run(flow))
     assert_never(step)
 
 
@@ -183,7 +183,7 @@ def _called(ask: Ask) -> Any:
 async def _ask(ask: Ask) -> str:
     LISTENER.set(ask.listener)
     # Whether a model is async shows only in what it returns, so it is called where it may block.
-    calling = _in_daemon(lambda: _called(ask))
+    calling = in_daemon(lambda: _called(ask))
     try:
         reply = await asyncio.wrap_future(calling)
     except asyncio.CancelledError:
@@ -193,7 +193,7 @@ async def _ask(ask: Ask) -> str:
         reply = await reply
     if isinstance(reply, AsyncIterable):
         reply = [piece async for piece in reply]
-    return reply if isinstance(reply, str) else await asyncio.wrap_future(_in_daemon(lambda: _joined(reply)))
+    return reply if isinstance(reply, str) else await asyncio.wrap_future(in_daemon(lambda: _joined(reply)))
 
 
 def not_async(result: T) -> T:
@@ -224,7 +224,7 @@ def _joined(reply: object) -> str:
     return "".join(pieces)
 
 
-def _in_daemon(work: Callable[[], T]) -> Future[T]:
+def in_daemon(work: Callable[[], T]) -> Future[T]:
     """Executors join their threads at exit, which a hung model would then hold up."""
     future: Future[T] = Future()
 

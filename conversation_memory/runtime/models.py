@@ -4,6 +4,7 @@ import inspect
 import sys
 from typing import TYPE_CHECKING
 
+from ..errors import InputError
 from ..formats.base import Body, Wire, plain
 from ..formats.chat import CHAT
 from ..formats.condenser import whole_text
@@ -13,6 +14,12 @@ from .request import Condenser
 
 if TYPE_CHECKING:
     from ..llm.client import ChatClient
+
+
+def require_model(model: object) -> None:
+    """None passes, since a model is optional wherever one is taken."""
+    if model is not None and not callable(model):
+        raise InputError("model must be a function from chat messages to text, such as a ChatClient.")
 
 
 def chat_client_of(model: object) -> "ChatClient | None":

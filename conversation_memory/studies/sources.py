@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..core.rendering import GAP
 from ..core.report import Report
-from ..text.sentences import split_sentences
+from ..text.sentences import sentences_of, split_sentences
 from ..transcripts.exports import Spoken
 from .searching import Hit
 
@@ -33,18 +33,19 @@ def sources_of(hits: Sequence[Hit], said: list[Spoken], report: Report) -> Sourc
     given = _given(report, said)
     relevant, leading = [], list[Passage]()
     for hit in hits:
-        sentences = [hit.quote[start:end].replace("\n", " ") for start, end in split_sentences(hit.quote)]
+        sentences = sentences_of(hit.quote)
         near = [each for each in given if (each.turn, each.speaker) == (hit.turn, hit.speaker)]
-        carriers = [
-            each for each in near if any(sentence in each.text.replace("\n", " ") for sentence in sentences)
-        ]
-        whole = all(
-            any(sentence in each.text.replace("\n", " ") for each in carriers) for sentence in sentences
-        )
+        carriers = [each for each in near if any(_carries(each, one) for one in sentences)]
+        whole = all(any(_carries(each, one) for each in carriers) for one in sentences)
         part = carriers[0].part if whole else "partly given" if carriers else "not given"
         relevant.append(Passage(hit.turn, hit.speaker, part, hit.quote))
         leading += carriers
     return Sources(relevant, list(dict.fromkeys([*leading, *given])))
+
+
+def _carries(passage: Passage, sentence: str) -> bool:
+    """A quote of prose is put on one line."""
+    return sentence.replace("\n", " ") in passage.text.replace("\n", " ")
 
 
 def _given(report: Report, said: Iterable[Spoken]) -> list[Passage]:

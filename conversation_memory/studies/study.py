@@ -17,7 +17,7 @@ from ..core.report import Reading
 from ..errors import InputError
 from ..runtime import consulting
 from ..runtime.flow import Call, Flow, Model, Together, Wait, arun, run
-from ..runtime.models import blocking
+from ..runtime.models import blocking, require_model
 from ..runtime.pointer import Pace, Pointer, cause_of
 from ..store.records import checked_id
 from ..text.terms import terms_in
@@ -57,8 +57,7 @@ class Study:
     def __init__(
         self, repository: Repository, name: str, model: Model | None, *, alone: bool = False
     ) -> None:
-        if model is not None and not callable(model):
-            raise InputError("model must be a function from chat messages to text, such as a ChatClient.")
+        require_model(model)
         self.name, self._repository, self._model, self._alone = checked_id(name), repository, model, alone
         self._engine, self._embed = repository.engine, repository.engine.settings.embed
 
@@ -110,9 +109,7 @@ class Study:
         on_answer: Callable[[Answer], object] | None = None,
     ) -> list[Answer]:
         """Put a follow-up to each interview, apart from the others. One failure does not stop the rest."""
-        return run(
-            self._ask(Question(question, None, None, None, True, independent, system), whole, on_answer)
-        )
+        return run(self._ask(question, independent, system, whole, on_answer))
 
     async def aask(
         self,
@@ -122,8 +119,7 @@ class Study:
         system: str | None = None,
         on_answer: Callable[[Answer], object] | None = None,
     ) -> list[Answer]:
-        asked = Question(question, None, None, None, True, independent, system)
-        return await arun(self._ask(asked, awhole, on_answer))
+        return await arun(self._ask(question, independent, system, awhole, on_answer))
 
     def summary(self, question: str, *, system: str | None = None) -> Summary:
         """One answer across the study: findings, each with its quotations. `system` guides their wording."""
@@ -176,12 +172,11 @@ class Study:
         if pointer:
             at_once, pointer.pace = pointer.pace.shared_by(len(ids))
         results = yield Together([self._check_one(id, claim, speaker, pointer) for id in ids], at_once)
-        pairs = list(zip(ids, results, strict=True))
         if all(error for _, error in results):
             if len(ids) > 1 and not any(finding for finding, _ in results):
                 raise InputError(f"Nobody called {speaker!r} speaks in this study.")
             raise next((error for finding, error in results if finding), results[0][1])
-        return {id: finding for id, (finding, _) in pairs if finding}
+        return {id: finding for id, (finding, _) in zip(ids, results, strict=True) if finding}
 
     def _check_one(
         self, id: str, claim: str, speaker: str | None, pointer: Pointer | None
@@ -199,9 +194,14 @@ class Study:
             return Finding("unsure", reading=reading), error
 
     def _ask(
-        self, question: Question, call: Callable[..., Any], on_answer: Callable[[Answer], object] | None
+        self,
+        text: str,
+        independent: bool,
+        system: str | None,
+        call: Callable[..., Any],
+        on_answer: Callable[[Answer], object] | None,
     ) -> Flow[list[Answer]]:
-        said(question.text)
+        question = Question(said(text), follow_up=True, independent=independent, system=system)
         if self._model is None:
             raise InputError("A follow-up needs a model. Open the study with model=.")
         ids: list[str] = (yield Wait(self._members)).required()
@@ -226,9 +226,9 @@ class Study:
         text = yield from flows.answer(
             replace(question, system=question.system or own or READER_PROMPT), call
         )
-        if (report := flows.last_report) is None:
-            return Answer(id, text)
-        chosen = [one for one in flows.last_chosen if one.entry in interview.entries("assistant")][:_BEST]
+        report, theirs = flows.last_report, set(interview.entries("assistant"))
+        assert report  # a call without a key is always made
+        chosen = [one for one in flows.last_chosen if one.entry in theirs][:_BEST]
         chosen = chosen or (
             yield Wait(partial(interview.passages_on, said(question.text), _BEST, self._embed))
         )

@@ -2,15 +2,14 @@
 
 import csv
 import io
-import os
 import re
-import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import InputError
 from ..transcripts.decoding import decode, naming, read_bytes
+from ..transcripts.saving import write_private
 
 _COLUMNS = ["participant", "link"]
 _WITHDRAWN = "(withdrawn)"
@@ -48,15 +47,10 @@ def read_links(path: Path) -> list[Link]:
 
 
 def write_links(path: Path, links: Iterable[Link]) -> None:
-    """Whole or not at all, and for its owner's eyes only."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(descriptor, "w", encoding="utf-8-sig", newline="") as file:
-            rows = ([link.participant or _WITHDRAWN, link.url or _NOT_KEPT] for link in links)
-            csv.writer(file).writerows([_COLUMNS, *rows])
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    text = io.StringIO()
+    rows = ([link.participant or _WITHDRAWN, link.url or _NOT_KEPT] for link in links)
+    csv.writer(text).writerows([_COLUMNS, *rows])
+    write_private(path, text.getvalue().encode("utf-8-sig"))
 
 
 def _link(row: list[str], number: int) -> Link:

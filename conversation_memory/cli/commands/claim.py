@@ -56,10 +56,10 @@ def claim(
     options: dict[str, Any] = {"budget": budget, "concurrency": concurrency, "on_progress": show_progress}
     with interviews_of(target, store, interviewer, conversation, encoding, **options) as chosen:
         findings = chosen.study(client).check(claim, "assistant" if participant_only else speaker)
-        asked = chosen.study(None).check(claim, "user") if participant_only else {}
-    for id in filter(asked.__contains__, findings):
-        if findings[id].status in ("not_found", "unsure") and asked[id].status == "supported":
-            tell(f"{id}: the interviewer said this. --with-interviewer counts their words too.")
+        undecided = [id for id, one in findings.items() if one.status in ("not_found", "unsure")]
+        for id in undecided if participant_only else ():
+            if chosen.memory.conversation(id, create=False).check(claim, "user").status == "supported":
+                tell(f"{id}: the interviewer said this. --with-interviewer counts their words too.")
     if as_json:
         print(json.dumps([{"id": id, **asdict(one)} for id, one in findings.items()], indent=2))
     else:
