@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conversation_memory import InputError, Memory
+from conversation_memory.claims import vocabulary
 from tests.test_docs import ROOT, blocks
 
 MEMORY = Memory(budget=2000, condenser="rules")
@@ -294,3 +295,11 @@ def test_the_manuals_example_prints_what_it_says(capsys):
 def test_a_pronoun_at_the_start_of_a_sentence_is_no_rival_name():
     messages = [{"role": "assistant", "content": "Everybody is my boss."}]
     assert Memory(budget=900).check(messages, "Her boss is Imke.").status != "contradicted"
+
+
+def test_forget_empties_the_cache_of_claims_words():
+    memory, messages = Memory(budget=900), [{"role": "user", "content": "We pay Zylbrock weekly."}]
+    memory.check(messages, "They pay Zylbrock monthly.")
+    assert vocabulary._term_of.cache_info().currsize
+    memory.forget(messages)
+    assert not vocabulary._term_of.cache_info().currsize
